@@ -1,0 +1,1 @@
+"""Detectors: from a picture to cue maps and facts."""

@@ -1,0 +1,159 @@
+"""A trained model on ONNX Runtime."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.core.errors import HybridError
+from hybrid.core.facts import Fact, Vocabulary
+from hybrid.images.picture import Picture
+from hybrid.perception.levels import covered, level_probabilities
+from hybrid.perception.settings import METADATA_KEY, Settings
+from hybrid.perception.view import View, make_view, resize_mask
+
+DEFAULT_SPREAD = 0.03
+MIN_REGION = 0.002  # a smaller outline is noise, and coverage is then taken over the frame
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The network's outputs for a batch of n images of one size."""
+
+    maps: Mapping[str, NDArray[np.float32]]  # (n, rows, columns) in 0..1, coarser than the view
+    region: NDArray[np.float32] | None  # (n, rows, columns): each cell's weight in the coverage
+    coverage: Mapping[str, NDArray[np.float32]]  # (n,)
+    probabilities: Mapping[str, NDArray[np.float64]]  # (n, values), for each cue and category
+    embedding: NDArray[np.float32]  # (n, features)
+    gate: NDArray[np.float64] | None  # (n, 1 + reasons): usable, then each reason why not
+    novelty: NDArray[np.float32] | None  # (n,)
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What the detector says of one image."""
+
+    facts: Mapping[str, Fact]
+    maps: Mapping[str, NDArray[np.float32]]  # (rows, columns), spanning the whole picture
+    region: NDArray[np.float32] | None  # where coverage was measured
+    embedding: NDArray[np.float32]
+    unusable: str | None  # a sentence that says why no verdict should be given
+    unfamiliar: bool  # unlike the training images
+
+
+class Detector:
+    """One model file. Calls are thread-safe, and each uses `threads` cores."""
+
+    def __init__(self, path: Path, vocabulary: Vocabulary, *, threads: int = 1) -> None:
+        model = path.read_bytes()
+        self.path = path
+        self.vocabulary = vocabulary
+        self.sha256 = hashlib.sha256(model).hexdigest()
+        self._session = open_session(model, source=path, threads=threads)
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise HybridError(f"{path}: this model was not made by hybrid. Run `hybrid train`.")
+        self.settings = Settings.from_json(metadata[METADATA_KEY], source=str(path))
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def view(self, picture: Picture, *, region: NDArray[np.bool_] | None = None) -> View:
+        return make_view(picture, self.settings, region=region)
+
+    def read(self, batch: NDArray[np.uint8], *, like: View | None = None) -> Readings:
+        """Run on (n, height, width, channels) pixels, with the valid area and region of `like`."""
+        outputs = dict(zip(self._outputs, self._session.run(None, {"pixels": batch}), strict=True))
+        maps = {name: outputs["maps"][..., i] for i, name in enumerate(self.settings.maps)}
+        region = self._region(maps, like) if maps else None
+        coverage, probabilities = {}, {}
+        for variable in self.vocabulary.of_kind("cue", "category"):
+            name = variable.name
+            if name in self.settings.categories:
+                learnt = self.settings.categories[name]
+                chances = softmax(outputs[f"fact_{name}"] / self.settings.temperatures.get(name, 1))
+                probabilities[name] = chances @ self._placement(name, learnt, variable.values)
+            elif name in maps and region is not None:
+                coverage[name] = (covered(maps[name]) * region).sum((1, 2)) / region.sum((1, 2))
+                spread = self.settings.spreads.get(name, DEFAULT_SPREAD)
+                probabilities[name] = level_probabilities(coverage[name], variable.cuts, spread)
+        gate = softmax(outputs["gate"]) if "gate" in outputs else None
+        embedding, novelty = outputs["embedding"], outputs.get("novelty")
+        return Readings(maps, region, coverage, probabilities, embedding, gate, novelty)
+
+    def observe(self, view: View) -> Observation:
+        """A cue that the model was never trained on has no fact, which leaves it open."""
+        readings = self.read(view.pixels[None], like=view)
+        facts = {}
+        for name, chances in readings.probabilities.items():
+            variable = self.vocabulary[name]
+            coverage = float(readings.coverage[name][0]) if name in readings.coverage else None
+            likeliest = variable.values[chances[0].argmax()]
+            value = likeliest if coverage is None else variable.value_at(coverage)
+            by_value = dict(zip(variable.values, chances[0].tolist(), strict=True))
+            facts[name] = Fact(value, by_value, coverage)
+        unusable = None
+        if readings.gate is not None and readings.gate[0, 0] < 0.5:
+            unusable = list(self.settings.unusable.values())[readings.gate[0, 1:].argmax()]
+        limit, novelty = self.settings.novelty_limit, readings.novelty
+        return Observation(
+            facts,
+            {name: each[0] for name, each in readings.maps.items()},
+            None if readings.region is None else readings.region[0],
+            readings.embedding[0],
+            unusable,
+            unfamiliar=limit is not None and novelty is not None and bool(novelty[0] > limit),
+        )
+
+    def _region(
+        self, maps: Mapping[str, NDArray[np.float32]], like: View | None
+    ) -> NDArray[np.float32]:
+        """The user's region, else the outline that the model drew, else the frame."""
+        frame = np.ones_like(next(iter(maps.values())))
+        grid = frame.shape[2], frame.shape[1]
+        if like is not None and like.valid is not None:
+            frame *= resize_mask(like.valid, grid)
+        if like is not None and like.region is not None:
+            frame *= resize_mask(like.region, grid)
+        elif self.settings.region in maps:
+            outline = covered(maps[self.settings.region]) * frame
+            frame = np.where(outline.mean((1, 2), keepdims=True) >= MIN_REGION, outline, frame)
+        if not frame.any():
+            raise HybridError("No image data lies in the area to measure. Check the region.")
+        return frame
+
+    def _placement(self, name: str, learnt: list[str], values: tuple[str, ...]) -> NDArray[Any]:
+        """The matrix that moves the model's values to their places in the ontology's order."""
+        if lost := [value for value in learnt if value not in values]:
+            raise HybridError(
+                f'{self.path}: the model gives {name} the value "{lost[0]}", which the ontology '
+                "no longer has. Put the value back, or run `hybrid train`."
+            )
+        return np.equal.outer(learnt, values)
+
+
+def softmax(logits: NDArray[Any]) -> NDArray[np.float64]:
+    powers = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def open_session(model: bytes, *, source: Path, threads: int = 1) -> Any:
+    """The one place that imports ONNX Runtime, which reports home unless told not to first."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Named one by one, because the default list includes a provider that calls remote models.
+    local = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
+    providers = [name for name in local if name in onnxruntime.get_available_providers()]
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=providers)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise HybridError(
+            f"{source}: the model is damaged ({error}). Restore it, or run `hybrid train`."
+        ) from error

@@ -1,0 +1,23 @@
+"""From cue maps to coverage, and from coverage to a probability for each level."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# Errors in coverage grow with the coverage; on this power of it they are about even.
+POWER = 1 / 3
+
+
+def covered(maps: NDArray[np.float32]) -> NDArray[np.float32]:
+    """How much each map cell counts: faint doubt over a wide area must not add up to a cue."""
+    return np.clip(2 * maps - 0.5, 0, 1)
+
+
+def level_probabilities(
+    coverage: ArrayLike, cuts: Sequence[float], spread: float
+) -> NDArray[np.float64]:
+    """An ordered logistic model, so the ontology's cuts can move without retraining."""
+    margin = np.asarray(coverage, np.float64)[..., None] ** POWER - np.asarray(cuts) ** POWER
+    at_least = 0.5 + 0.5 * np.tanh(margin / (2 * spread))
+    return -np.diff(at_least, prepend=1.0, append=0.0, axis=-1)

@@ -1,0 +1,43 @@
+"""What a model file says about itself. It is stored as JSON in the ONNX file's metadata."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from hybrid.core.errors import HybridError
+
+FORMAT = 1
+METADATA_KEY = "hybrid"
+USABLE = "usable"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A model's preprocessing, the meaning of its outputs, and their calibration."""
+
+    size: int  # a view has about size x size pixels
+    maps: list[str]  # the channels of the `maps` output
+    categories: dict[str, list[str]]  # each is an output of logits, over these values
+    grey: bool = False
+    square: bool = False  # stretch to size x size, for networks that end in a dense layer
+    region: str | None = None  # the map that outlines where coverage is measured
+    unusable: dict[str, str] = field(default_factory=dict)  # the `gate` output: reason -> message
+    spreads: dict[str, float] = field(default_factory=dict)  # each cue's error in coverage
+    temperatures: dict[str, float] = field(default_factory=dict)
+    novelty_limit: float | None = None  # the `novelty` output past which an image is unfamiliar
+    decided_from: float = 0.8  # a less probable verdict is `uncertain`
+    training: dict[str, Any] = field(default_factory=dict)  # how it was made; not read to classify
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str, *, source: str) -> "Settings":
+        stored = json.loads(text)
+        version = stored.pop("format")
+        if version != FORMAT:
+            raise HybridError(
+                f"{source}: the model has format {version}, and this release reads {FORMAT}. "
+                "Upgrade hybrid."
+            )
+        return cls(**stored)

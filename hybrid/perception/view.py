@@ -1,0 +1,72 @@
+"""A picture as the network receives it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from hybrid.images.picture import Picture
+from hybrid.perception.settings import Settings
+
+STRIDE = 32
+MAX_ASPECT = 4.0
+
+
+@dataclass(frozen=True)
+class View:
+    """The whole picture, resized: uint8 pixels (height, width, 1 or 3), and where they count."""
+
+    pixels: NDArray[np.uint8]
+    valid: NDArray[np.bool_] | None = None
+    region: NDArray[np.bool_] | None = None  # where the user asked for coverage to be measured
+
+
+def view_size(width: int, height: int, size: int) -> tuple[int, int]:
+    """The (width, height) with about size x size pixels that best keeps the proportions."""
+    stretch = math.sqrt(min(max(width / height, 1 / MAX_ASPECT), MAX_ASPECT))
+    cells = size / STRIDE
+    return max(round(cells * stretch), 1) * STRIDE, max(round(cells / stretch), 1) * STRIDE
+
+
+def make_view(
+    picture: Picture, settings: Settings, *, region: NDArray[np.bool_] | None = None
+) -> View:
+    """`region` is a mask of any size, which is taken to span the picture."""
+    height, width = picture.pixels.shape[:2]
+    size = (settings.size,) * 2 if settings.square else view_size(width, height, settings.size)
+    pixels = to_channels(picture.pixels, grey=settings.grey)
+    if picture.valid is not None and picture.valid.any():
+        # Black would read as shadow, so a gap takes the picture's own average.
+        pixels = pixels.copy()
+        pixels[~picture.valid] = pixels[picture.valid].mean(axis=0)
+    resized = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
+    if settings.grey:
+        resized = level_grey(resized)
+    return View(
+        resized.reshape(size[1], size[0], -1),
+        None if picture.valid is None else resize_mask(picture.valid, size) > 0.5,
+        None if region is None else resize_mask(region, size) > 0,
+    )
+
+
+def to_channels(pixels: NDArray[np.uint8], *, grey: bool) -> NDArray[np.uint8]:
+    return np.asarray(Image.fromarray(pixels).convert("L" if grey else "RGB"))
+
+
+def level_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Bring the median to a fixed grey, so that gain and palette matter little.
+
+    Black and white stay where they are, which keeps shadows dark and highlights bright.
+    """
+    median = np.searchsorted(np.bincount(pixels.ravel()[::3]).cumsum(), pixels.size / 6)
+    shade = np.linspace(0, 1, 256)
+    gain = float(np.clip(0.6 * (255 - median) / max(median, 1), 0.4, 5.0))
+    curve = gain * shade / (1 + (gain - 1) * shade)
+    return (curve * 255 + 0.5).astype(np.uint8)[pixels]
+
+
+def resize_mask(mask: NDArray[np.bool_], size: tuple[int, int]) -> NDArray[np.float32]:
+    """The share of each pixel of a (width, height) grid that the mask covers."""
+    return np.asarray(Image.fromarray(mask.astype(np.float32)).resize(size, Image.Resampling.BOX))
