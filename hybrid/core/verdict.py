@@ -1,0 +1,30 @@
+"""What the rules say of one set of facts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Status = Literal["decided", "uncertain", "no_rule", "conflict", "unusable", "error"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One rule or axiom that fired."""
+
+    rule: str
+    swrl: str
+    comment: str
+    bindings: Mapping[str, str]  # the facts that it matched, by name
+    concludes: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`label` is None unless the status is `decided` or `uncertain`; `message` then says why."""
+
+    label: str | None
+    status: Status
+    probability: float | None = None
+    probabilities: Mapping[str, float] = field(default_factory=dict)
+    trace: tuple[Step, ...] = ()
+    message: str | None = None
