@@ -1,0 +1,52 @@
+"""Fixtures for every test folder."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner, Result
+from hypothesis import settings
+
+from hybrid.commands import cli
+
+ROOT = Path(__file__).resolve().parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
+    """No test, nor any process that one starts, reads or writes the user's own cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HYBRID_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def repository() -> Path:
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared_data() -> Path:
+    """Other people's data, which the project does not hold."""
+    folder = Path(os.environ.get("HYBRID_SHARED_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"needs the public data sets in {folder} (or set HYBRID_SHARED_DATA)")
+    return folder
+
+
+@pytest.fixture
+def run_hybrid(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[..., Result]:
+    """Run the command in this process, in `tmp_path`, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments: object, status: int = 0) -> Result:
+        result = CliRunner().invoke(cli, [str(each) for each in arguments], prog_name="hybrid")
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
