@@ -1,0 +1,1 @@
+"""LIME: which regions of a picture a cue or a class rests on."""

@@ -1,0 +1,1 @@
+"""Pages and figures: views of records for people to read."""
