@@ -53,3 +53,8 @@ def _walk(top: Path, suffixes: Collection[str]) -> Iterator[Path]:
 
 def _unreadable(error: OSError) -> None:
     log.warning("%s was not searched: %s.", error.filename, error.strerror)
+
+
+def readable(path: str | os.PathLike[str]) -> str:
+    """A path as text that can be stored and printed, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,0 +1,99 @@
+"""What people decided. Reviews are added beside a record and never change or replace it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from hybrid.core.errors import HybridError
+from hybrid.runs.run import Run
+
+Action = Literal["accept", "reject", "relabel", "correct", "comment"]
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    record: int
+    reviewer: str
+    time: str  # ISO 8601, UTC
+    action: Action
+    label: str | None  # the class that the reviewer holds to be right; None after `reject`
+    facts: Mapping[str, str]  # corrected facts, by name
+    comment: str
+    machine_label: str | None  # what the rules said at that time
+    undone: str | None  # when it was taken back
+
+
+def add_review(
+    run: Run,
+    record: int,
+    *,
+    reviewer: str,
+    action: Action,
+    label: str | None = None,
+    facts: Mapping[str, str] | None = None,
+    comment: str = "",
+) -> Review:
+    """On disk when it returns. `accept` without a label takes the record's present one."""
+    with run.transaction() as db:
+        stored = run.entry(record).record
+        label = label or (stored.label if action == "accept" else None)
+        corrected = json.dumps(dict(facts or {}))
+        (row,) = db.execute(
+            "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *",
+            (record, reviewer, _now(), action, label, corrected, comment, stored.label),
+        )
+        run.update(record, stored)
+    return _review(row)
+
+
+def undo(run: Run, review: int) -> Review:
+    """Take a review back. It stays in the history."""
+    with run.transaction() as db:
+        rows = db.execute(
+            "UPDATE reviews SET undone = coalesce(undone, ?) WHERE id = ? RETURNING *",
+            (_now(), review),
+        ).fetchall()
+        if not rows:
+            raise HybridError(f"{run.folder} has no review {review}.")
+        undone = _review(rows[0])
+        run.update(undone.record, run.entry(undone.record).record)
+    return undone
+
+
+def reviews_of(run: Run, record: int) -> list[Review]:
+    """Oldest first, with those that were taken back."""
+    rows = run.query("SELECT * FROM reviews WHERE record = ? ORDER BY id", (record,))
+    return [_review(row) for row in rows]
+
+
+def all_reviews(run: Run) -> dict[int, list[Review]]:
+    """Each record's reviews, for the records that have any."""
+    found: dict[int, list[Review]] = {}
+    for review in map(_review, run.query("SELECT * FROM reviews ORDER BY id")):
+        found.setdefault(review.record, []).append(review)
+    return found
+
+
+def standing(reviews: Sequence[Review]) -> Review | None:
+    """The latest decision that was not taken back."""
+    decisions = (each for each in reversed(reviews) if each.action != "comment")
+    return next((each for each in decisions if not each.undone), None)
+
+
+def corrections(reviews: Sequence[Review]) -> dict[str, str]:
+    """The latest correction of each fact that was not taken back."""
+    kept = (each for each in reviews if not each.undone)
+    return {name: value for each in kept for name, value in each.facts.items()}
+
+
+def _review(row: Sequence[Any]) -> Review:
+    values = list(row)
+    values[6] = json.loads(values[6])
+    return Review(*values)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
