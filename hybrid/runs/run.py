@@ -185,6 +185,9 @@ class Run(Database):
         """The records of the latest work on each source."""
         return (entry.record for entry in self.entries() if not entry.superseded)
 
+    def domains(self) -> set[str]:
+        return {name for (name,) in self.query("SELECT DISTINCT domain FROM records")}
+
     def stale(self, domain: str, rules: str) -> list[int]:
         """The ids of the domain's records that other rules than these decided."""
         sql = "SELECT id FROM records WHERE domain = ? AND rules <> ?"

@@ -1,0 +1,1 @@
+"""The main job: from images, or from facts alone, to records."""

@@ -1,0 +1,122 @@
+"""One image, from its pixels to its record."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hybrid import __version__
+from hybrid.classification.domain import Domain, Given, Region
+from hybrid.core.errors import HybridError
+from hybrid.core.facts import Fact, Variable
+from hybrid.core.record import DIGITS, Record
+from hybrid.images.find import readable
+from hybrid.images.picture import Picture
+from hybrid.images.quality import fault
+from hybrid.images.read import Source, read_image
+from hybrid.images.region import parse_polygon, polygon_mask
+from hybrid.perception.detector import DEFAULT_SPREAD, Observation
+from hybrid.perception.levels import level_probabilities
+from hybrid.perception.settings import Settings
+from hybrid.perception.view import View
+
+OVERSAMPLE = 2  # a large image is decoded at no less than this many times the view's size
+
+
+@dataclass(frozen=True)
+class Case:
+    """`picture` is None if the image could not be read; the others if the network did not run."""
+
+    record: Record
+    picture: Picture | None = None
+    view: View | None = None
+    observation: Observation | None = None
+
+
+def examine(
+    domain: Domain,
+    source: Source | Picture,
+    *,
+    name: str | None = None,
+    facts: Given | None = None,
+    region: Region | None = None,
+) -> Case:
+    given = domain.parse(facts or {})
+    case = look(domain, source, name=name, region=region)
+    return replace(case, record=domain.decide(case.record, given))
+
+
+def look(
+    domain: Domain,
+    source: Source | Picture,
+    *,
+    name: str | None = None,
+    region: Region | None = None,
+) -> Case:
+    """Run the detector. Unless the image is of no use, the record still awaits the rules."""
+    detector, name = domain.detector, name or name_of(source)
+    polygon = None if region is None else parse_polygon(region)
+    picture = source if isinstance(source, Picture) else None
+    try:
+        if not isinstance(source, Picture):
+            picture = read_image(source, at_least=OVERSAMPLE * detector.settings.size)
+        assert picture is not None
+        if reason := fault(picture):
+            return Case(unseen(domain, name, "unusable", reason, picture), picture)
+        mask = None if polygon is None else polygon_mask(polygon, picture)
+        view = detector.view(picture, region=mask)
+        seen = detector.observe(view)
+    except HybridError as error:
+        return Case(unseen(domain, name, "error", str(error), picture), picture)
+    if seen.unusable:
+        return Case(unseen(domain, name, "unusable", seen.unusable, picture), picture, view, seen)
+    record = Record(
+        name,
+        domain.name,
+        None,
+        "no_rule",
+        facts={variable: _rounded(fact) for variable, fact in seen.facts.items()},
+        unfamiliar=seen.unfamiliar,
+        provenance={**_provenance(domain, picture), "decided_from": detector.settings.decided_from},
+        extra={} if polygon is None else {"region": [list(corner) for corner in polygon]},
+    )
+    return Case(record, picture, view, seen)
+
+
+def name_of(source: object) -> str | None:
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
+    return readable(path) if path else None
+
+
+def unseen(
+    domain: Domain, name: str | None, status: Any, message: str, picture: Picture | None = None
+) -> Record:
+    """The record of an image that gave no facts."""
+    provenance = _provenance(domain, picture)
+    return Record(name, domain.name, None, status, message=readable(message), provenance=provenance)
+
+
+def relevelled(fact: Fact, variable: Variable, settings: Settings) -> Fact:
+    """A cue's stored coverage, under other cuts."""
+    assert fact.coverage is not None
+    spread = settings.spreads.get(variable.name, DEFAULT_SPREAD)
+    chances = level_probabilities(fact.coverage, variable.cuts, spread).tolist()
+    by_level = dict(zip(variable.values, chances, strict=True))
+    return _rounded(replace(fact, value=variable.value_at(fact.coverage), probabilities=by_level))
+
+
+def _rounded(fact: Fact) -> Fact:
+    """The rules get what the record shows, so a stored record decides again to the same digits."""
+    return replace(
+        fact,
+        probabilities={value: round(each, DIGITS) for value, each in fact.probabilities.items()},
+        coverage=fact.coverage and round(fact.coverage, DIGITS),
+    )
+
+
+def _provenance(domain: Domain, picture: Picture | None) -> dict[str, Any]:
+    return {
+        "image_sha256": (picture and picture.sha256) or None,
+        "model": domain.detector.sha256,
+        "rules": None,
+        "version": __version__,
+    }
