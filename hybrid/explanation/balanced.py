@@ -1,0 +1,61 @@
+"""LIME on a balanced design, which stops sampling once the ranking has settled."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.explanation.options import LimeOptions
+from hybrid.explanation.perturb import hide, neutral_fill
+from hybrid.explanation.probe import Probe, Reading
+from hybrid.explanation.result import Surrogate
+from hybrid.explanation.sampling import balanced_block, stability
+
+FIRST_BLOCKS = 2  # one block leaves nothing over to measure the noise with
+MOST_BLOCKS = 3
+SETTLED = 0.8
+BATCH = 2  # small batches stay in the processor's cache
+
+
+def fit_balanced(
+    probe: Probe, regions: NDArray[np.intp], options: LimeOptions, pool: Executor
+) -> tuple[list[Surrogate], int]:
+    """A surrogate for each of the probe's targets, and the number of samples that it took."""
+    rng, count = np.random.default_rng(options.seed), int(regions.max()) + 1
+    fill = neutral_fill(probe.view)
+
+    def read(rows: NDArray[np.bool_]) -> Reading:
+        return probe.read(np.stack([hide(probe.view.pixels, fill, row[regions]) for row in rows]))
+
+    def start(rows: NDArray[np.bool_]) -> Iterator[Reading]:
+        return pool.map(read, np.split(rows, range(BATCH, len(rows), BATCH)))
+
+    shown = balanced_block(count, rng)
+    block = len(shown)
+    wanted = options.samples // 2 * 2 if options.samples else FIRST_BLOCKS * block
+    more = [balanced_block(count, rng) for _ in range((wanted - 1) // block)]
+    shown = np.vstack([shown, *more])[:wanted]
+    pending = start(shown)
+    # Imported while the network runs: it brings in scikit-learn, which takes as long.
+    from lime.lime_base import LimeBase
+
+    scores = probe.scores(pending)
+    while options.samples is None and len(shown) < MOST_BLOCKS * block:
+        if stability(shown, scores[:, 0], paired=True) >= SETTLED:
+            break
+        rows = balanced_block(count, rng)
+        shown, scores = np.vstack([shown, rows]), np.vstack([scores, probe.scores(start(rows))])
+
+    # Each sample hides about half of the picture, so all are equally near: weighing them by
+    # distance would only undo the balance.
+    lime = LimeBase(kernel_fn=np.ones_like, random_state=options.seed)
+    surrogates = []
+    for column, target in enumerate(probe.targets):
+        _, found, fit, _ = lime.explain_instance_with_data(
+            shown.astype(float), scores, np.zeros(len(shown)), column, count, "none"
+        )
+        weights = np.array([weight for _, weight in sorted(found)])
+        steady = stability(shown, scores[:, column], paired=True)
+        surrogates.append(Surrogate(target, weights, max(float(fit), 0.0), steady))
+    return surrogates, len(shown)
