@@ -26,7 +26,6 @@ from hybrid.simulation.sonar.noise import (
 from hybrid.simulation.sonar.targets import TARGETS, Target, lay
 
 HIGHLIGHT = 1.6  # a return this many times a flat bed's is a highlight
-FEWEST_PIXELS = 15  # a target is drawn at least this long, where the picture's size allows
 SHARES = {"hull": 5, "airframe": 6, "body": 3, "compact": 1.2, "school": 1, "irregular": 1.3}
 SHARES |= {"rock": 1.2, "empty": 2}
 
@@ -59,7 +58,7 @@ class SonarSimulator:
         extent = rng.triangular(*target.extent) if target else 1.0
         # Many pictures are enlarged from few pings, so draw small and enlarge likewise.
         side = size / (log_uniform(rng, 1, 3.2) if chance(rng, 0.6) else 1)
-        side = int(min(max(side, FEWEST_PIXELS / extent, 32), size))
+        side = int(min(max(side, 1.2 * target.detail / extent if target else 0, 32), size))
         shape, reach = (side, side), log_uniform(rng, 0.7, 5)
         frame = draw_frame(rng, shape)
         real = None
@@ -133,7 +132,7 @@ def _place(
     rng: Generator, target: Target, shape: Shape, frame: Frame, extent: float, reach: float
 ) -> Returns:
     side = shape[0]
-    length = max(extent * frame.room * side, min(FEWEST_PIXELS, extent * side))
+    length = max(extent * frame.room * side, min(target.detail, extent * side))
     play = max(frame.room * 0.85 - length / side, 0.1) / 2
     column, row = side * (frame.centre + rng.uniform(-play, play, 2))
     return lay(rng, target, shape, centre=(column, row), length=length, reach=reach)
@@ -152,14 +151,17 @@ def _compose(
         ground = real / level
         grain = (real + 0.02) / (np.asarray(cv2.blur(real, (9, 9))) + 0.02)
         level *= log_uniform(rng, 0.55, 1.15)
-    darkness = rng.uniform(0.8, 0.98) if chance(rng, 0.7) else rng.uniform(0.4, 0.8)
+    darkness = rng.uniform(0.8, 0.98) if chance(rng, 0.75) else rng.uniform(0.5, 0.8)
     relative = 1 - darkness * (1 - bed.shade).clip(0, 1) + (bed.shade - 1).clip(0, None)
     shadow, footprint = bed.shadow, np.zeros(shape, np.float32)
     image = ground * relative
     if returns is not None:
         footprint = returns.footprint
-        faint = chance(rng, 0.12) and returns.shadow.sum() > 1.5 * footprint.sum()
+        faint = chance(rng, 0.15) and returns.shadow.sum() > max(1.5 * footprint.sum(), 150)
         strength = rng.uniform(0.6, 1.2) if faint else log_uniform(rng, 1.2, 1.2 + 0.6 / level)
+        if not faint:  # a target that is lost in the grain would teach the network to guess
+            typical = float((returns.echo * footprint).sum() / max(footprint.sum(), 1))
+            strength = max(strength, (1 + 2.2 * float(ground[::3].std())) / max(typical, 0.75))
         echo = strength * returns.echo
         if chance(rng, 0.25):  # ringing trails each strong return
             tail = 0.5 ** (np.arange(9, dtype=np.float32) / rng.uniform(0.6, 2.5))[None, ::-1]

@@ -22,16 +22,17 @@ class Target:
     build: Callable[[Generator], list[Part]]
     extent: tuple[float, float, float]  # its least, usual and greatest share of a picture's side
     metres: tuple[float, float]
+    detail: int  # the fewest pixels of length at which its shape can be told
     decays: bool = False
 
 
 TARGETS = {
-    "hull": Target("Ship", hull, (0.15, 0.9, 1.15), (12, 60), decays=True),
-    "airframe": Target("Plane", airframe, (0.18, 0.8, 1.15), (10, 28), decays=True),
-    "body": Target("Human", small.body, (0.07, 0.14, 0.8), (1.5, 1.9)),
-    "compact": Target("Mine", small.mine, (0.04, 0.09, 0.35), (1.0, 2.2)),
-    "school": Target("Fish", small.school, (0.25, 0.5, 0.9), (4, 12)),
-    "irregular": Target("Unknown_Contact", small.debris, (0.08, 0.2, 0.6), (3, 8)),
+    "hull": Target("Ship", hull, (0.15, 0.9, 1.15), (12, 60), 36, decays=True),
+    "airframe": Target("Plane", airframe, (0.18, 0.8, 1.15), (10, 28), 40, decays=True),
+    "body": Target("Human", small.body, (0.07, 0.14, 0.8), (1.5, 1.9), 22),
+    "compact": Target("Mine", small.mine, (0.04, 0.09, 0.35), (1.0, 2.2), 11),
+    "school": Target("Fish", small.school, (0.25, 0.5, 0.9), (4, 12), 60),
+    "irregular": Target("Unknown_Contact", small.debris, (0.08, 0.2, 0.6), (3, 8), 26),
 }
 
 
