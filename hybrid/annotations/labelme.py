@@ -1,0 +1,102 @@
+"""labelme's JSON files, old and new."""
+
+import base64
+import io
+import json
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from hybrid.annotations.documents import read_json, reading
+from hybrid.annotations.shapes import CERTAINTIES, Drawing, Shape, Size, flag_key, shares
+from hybrid.core.files import write
+
+THICKNESS = 10  # pixels, as labelme's own exports draw lines and points
+_WRITTEN_VERSION = "5.5.0"
+
+
+def is_labelme(document: Any) -> bool:
+    return isinstance(document, dict) and "shapes" in document
+
+
+def read_labelme(path: Path, document: Mapping[str, Any], image_size: Size) -> Drawing:
+    with reading(path, "a labelme file"):
+        width, height = document.get("imageWidth"), document.get("imageHeight")
+        size = (int(width), int(height)) if width and height else image_size
+        shapes = tuple(_shape(path, each, size) for each in document["shapes"])
+        return Drawing(shapes, size, dict(document.get("flags") or {}))
+
+
+def embedded_image(path: Path) -> Image.Image:
+    with reading(path, "a labelme file with its image inside"):
+        return _decode(read_json(path)["imageData"])
+
+
+def write_labelme(
+    path: Path,
+    shapes: Iterable[Shape],
+    *,
+    image: str,
+    size: Size,
+    flags: Mapping[str, bool] | None = None,
+) -> None:
+    """Write boxes and polygons. `image` is the image's path from the file's folder."""
+    document = {
+        "version": _WRITTEN_VERSION,
+        "flags": dict(flags or {}),
+        "shapes": [
+            {
+                "label": shape.label,
+                "points": np.multiply(shape.points, size).round(1).tolist(),
+                "group_id": None,
+                "description": "",
+                "shape_type": "rectangle" if shape.kind == "box" else "polygon",
+                "flags": dict.fromkeys(CERTAINTIES, False) | dict.fromkeys(shape.flags, True),
+            }
+            for shape in shapes
+        ],
+        "imagePath": image,
+        "imageData": None,
+        "imageHeight": size[1],
+        "imageWidth": size[0],
+    }
+    write(path, json.dumps(document, indent=2, ensure_ascii=False))
+
+
+def _shape(path: Path, stored: Mapping[str, Any], size: Size) -> Shape:
+    flags = frozenset(flag_key(name) for name, on in (stored.get("flags") or {}).items() if on)
+    shape = partial(Shape, str(stored["label"]).strip(), flags=flags)
+    points = shares(stored["points"], size)
+    match kind := stored.get("shape_type") or "polygon":
+        case "polygon" | "oriented_rectangle" | "rotation":
+            return shape("polygon", points)
+        case "rectangle":
+            return shape("box", points)
+        case "circle":
+            centre, edge = np.multiply(points, size)
+            angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+            ring = np.column_stack([np.cos(angles), np.sin(angles)])
+            return shape("circle", shares(centre + np.linalg.norm(edge - centre) * ring, size))
+        case "line" | "linestrip":
+            return shape("line", points, thickness=THICKNESS / max(size))
+        case "point" | "points":
+            return shape("point", points, thickness=THICKNESS / max(size))
+        case "mask":
+            corner = np.floor(np.multiply(points, size).min(axis=0) + 1e-6)
+            corners = shares([corner, corner + _decode(stored["mask"]).size], size)
+            return shape("mask", corners, raster=partial(_raster, path, stored["mask"]))
+    raise ValueError(f'the shape type "{kind}" is not known')
+
+
+def _decode(text: str) -> Image.Image:
+    return Image.open(io.BytesIO(base64.b64decode(text)))
+
+
+def _raster(path: Path, text: str) -> NDArray[np.float32]:
+    with reading(path, "a labelme file"):
+        return (np.asarray(_decode(text).convert("L")) > 0).astype(np.float32)

@@ -1,0 +1,218 @@
+"""From a folder or a file to a data set in a domain's names."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hybrid.annotations.collection import Collection, Filed
+from hybrid.annotations.layout import ROLES, ImageIndex, files_near, has_mask_name, in_label_folder
+from hybrid.annotations.listing import LISTING, Entry, read_listing
+from hybrid.annotations.model import Annotation, Dataset, Finding
+from hybrid.annotations.names import NOTHING, Names, split_name
+from hybrid.annotations.shapes import CERTAINTIES, IGNORE, MODEL_LABELLED, Shape, flag_key
+from hybrid.core.errors import HybridError, suggest
+from hybrid.core.facts import Vocabulary
+from hybrid.images.find import SUFFIXES, find_images
+
+_DOCUMENTS = frozenset({".json", ".xml", ".txt"})
+_TABLES = (".csv", ".tsv")
+
+
+def load(
+    path: str | os.PathLike[str],
+    vocabulary: Vocabulary | None,
+    *,
+    rename: Mapping[str, str] | None = None,
+    group: str | None = None,
+    extra: Sequence[str] = (),
+    cues: Sequence[str] | None = None,
+) -> Dataset:
+    """Read a folder of images with their labels, a CSV that lists images, or one COCO file.
+
+    `rename` maps the files' words to cues or classes, to "" for what is none of the cues, or to
+    IGNORE. `group` names the CSV column that keeps images together. `extra` names maps that are
+    not cues. A cue counts as drawn if any file of the same format draws it, unless `cues` says
+    which were. Without a vocabulary, labels are kept as they are written.
+    """
+    source = Path(os.path.normpath(Path(path).absolute()))
+    if not source.exists():
+        raise HybridError(f"{path}: there is no such file or folder.")
+    names, findings = Names(vocabulary, rename or {}, extra), list[Finding]()
+    root = source if source.is_dir() else source.parent
+    if source.suffix.lower() in _TABLES and source.is_file():
+        entries = read_listing(source, names, findings, group=group)
+        images, own = [image for image in entries if os.path.isfile(image)], []  # noqa: PTH113
+    else:
+        if root != source and root.name.casefold() in ROLES:
+            root = root.parent
+        images, own = _walk(root)
+        own = own if source.is_dir() else [source]
+        entries = _listing_of(root, names, findings, group)
+    for image in sorted(entries.keys() - set(images)):
+        message = f"{entries[image].where}: there is no image {image}. Correct the path."
+        findings.append(Finding("error", "missing", message))
+
+    collection = Collection(images, findings)
+    near = _near(images, root) if source.is_dir() or not own else []
+    for file, is_own in (dict.fromkeys(near, False) | dict.fromkeys(own, True)).items():
+        collection.add(file, own=is_own)
+    builder = _Builder(collection, names, root, cues)
+    wanted = collection.drawings if own == [source] else collection.sizes
+    annotations = [builder.annotation(image, entries.get(image)) for image in list(wanted)]
+    findings = list(dict.fromkeys([*findings, *builder.unknown_names()]))
+    return Dataset(tuple(filter(None, annotations)), tuple(findings))
+
+
+def _walk(root: Path) -> tuple[list[Path], list[Path]]:
+    """The images under a folder, and the files that may annotate them."""
+    files = find_images([root], suffixes=SUFFIXES | _DOCUMENTS)
+    pictures = [file for file in files if file.suffix.lower() in SUFFIXES]
+    index = ImageIndex(file for file in pictures if not in_label_folder(file, root))
+    images = [file for file in index.images if not (has_mask_name(file) and index.beside(file))]
+    others = set(files) - set(images)
+    return images, sorted(file for file in others if file.suffix.lower() in _DOCUMENTS | {".png"})
+
+
+def _near(images: list[Path], root: Path) -> Iterable[Path]:
+    folders, listed = {image.parent for image in images}, set(images)
+    for file in [*files_near(images), *sorted(root.glob("*.json"))]:
+        is_mask = file.suffix.lower() == ".png" and (
+            file.parent not in folders or has_mask_name(file)
+        )
+        if file not in listed and (is_mask or file.suffix.lower() in _DOCUMENTS):
+            yield file
+
+
+def _listing_of(
+    root: Path, names: Names, findings: list[Finding], group: str | None
+) -> dict[Path, Entry]:
+    """The folder's rows of the nearest labels.csv, which may also list its neighbours."""
+    for folder in (root, *root.parents[:2]):
+        if (folder / LISTING).is_file() and (folder == root or _is_part(root, folder, names)):
+            entries = read_listing(folder / LISTING, names, findings, group=group)
+            return {image: entry for image, entry in entries.items() if image.is_relative_to(root)}
+    if group:
+        raise HybridError(f'{root}: there is no {LISTING} to read the column "{group}" from.')
+    return {}
+
+
+def _is_part(root: Path, above: Path, names: Names) -> bool:
+    first = root.relative_to(above).parts[0]
+    return bool(split_name(first) or first.casefold() in ROLES or names.label(first))
+
+
+class _Builder:
+    """Puts an image's row, folders and drawings together, and keeps the names it did not know."""
+
+    def __init__(
+        self, collection: Collection, names: Names, root: Path, cues: Sequence[str] | None
+    ) -> None:
+        self.collection, self.names, self.root = collection, names, root
+        self._unknown: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._drawn: dict[str, set[str]] = defaultdict(lambda: set(cues or ()))
+        for drawings in collection.drawings.values():
+            for filed in drawings:
+                if cues is None and filed.drawing.only is None:
+                    self._drawn[filed.form] |= {shape.cue for shape in self._shapes(filed)}
+
+    def annotation(self, image: Path, entry: Entry | None) -> Annotation | None:
+        entry = entry or Entry(str(image))
+        drawings = self.collection.drawings.get(image, [])
+        flags = [flag for filed in drawings for flag, on in filed.drawing.flags.items() if on]
+        if IGNORE in flags:
+            return None
+        shapes, cues = self._merged(drawings)
+        labels, stated = self._flagged(flags, image)
+        observed = {each.name for each in self.names.variables if each.kind in ("cue", "category")}
+        inside = image.is_relative_to(self.root)
+        folders = image.relative_to(self.root).parts[:-1] if inside else ()
+        return Annotation(
+            image,
+            self.collection.sizes[image],
+            self._label(image, entry, labels, folders),
+            {name: value for name, value in stated.items() if name in observed} | entry.facts,
+            {name: value for name, value in stated.items() if name not in observed} | entry.given,
+            shapes,
+            cues,
+            tuple(filed.file for filed in drawings),
+            entry.group,
+            entry.split or next(filter(None, map(split_name, folders)), None),
+            entry.model_labelled
+            or MODEL_LABELLED in map(flag_key, flags)
+            or any(shape.model_labelled for shape in shapes),
+        )
+
+    def unknown_names(self) -> Iterable[Finding]:
+        advice = {
+            "label": ("Its areas count as unlabelled.", self.names.cues),
+            "class": ("Its images have no class.", self.names.classes),
+            "flag": ("It was not read.", self.names.classes),
+        }
+        for (kind, name), places in self._unknown.items():
+            effect, known = advice[kind]
+            more = f" and {len(places) - 1} more" if len(places) > 1 else ""
+            hint = suggest(name, known) if known else ""
+            message = f'{next(iter(places))}{more}: unknown {kind} "{name}". {effect} {hint}'
+            yield Finding("warning", f"unknown_{kind}", message.strip())
+
+    def _shapes(self, filed: Filed) -> list[Shape]:
+        ticked = {flag_key(flag) for flag, on in filed.drawing.flags.items() if on}
+        shapes = []
+        for shape in filed.drawing.shapes:
+            cue = self.names.cue(shape.label, in_mask=filed.form == "mask")
+            if cue is None:
+                self._unknown["label", shape.label][str(filed.file)] = None
+            if cue != NOTHING and (cue or filed.drawing.only is None):
+                doubt = set() if shape.flags & set(CERTAINTIES) else ticked & set(CERTAINTIES)
+                shapes.append(replace(shape, cue=cue or IGNORE, flags=shape.flags | doubt))
+        return shapes
+
+    def _merged(self, drawings: list[Filed]) -> tuple[tuple[Shape, ...], tuple[str, ...]]:
+        """Where one file outlines a cue and another only boxes it, the outline stands."""
+        by_file = [self._shapes(filed) for filed in drawings]
+        outlined = [{shape.cue for shape in each if shape.kind != "box"} for each in by_file]
+        anywhere = set().union(*outlined)
+        shapes = tuple(
+            shape
+            for each, own in zip(by_file, outlined, strict=True)
+            for shape in each
+            if shape.cue in own or shape.cue not in anywhere
+        )
+        cues = {shape.cue for shape in shapes}.union(
+            *(self._drawn[filed.form] for filed in drawings if filed.drawing.only is None)
+        )
+        return shapes, tuple(sorted(cues - {IGNORE}))
+
+    def _flagged(self, flags: list[str], image: Path) -> tuple[list[str], dict[str, str]]:
+        labels, facts = [], {}
+        for flag in flags:
+            if flag_key(flag) in (*CERTAINTIES, MODEL_LABELLED):
+                continue
+            if label := self.names.label(flag):
+                labels.append(label)
+            elif fact := self.names.fact(flag):
+                facts[fact[0]] = fact[1]
+            else:
+                self._unknown["flag", flag][str(image)] = None
+        return list(dict.fromkeys(labels)), facts
+
+    def _label(
+        self, image: Path, entry: Entry, flagged: list[str], folders: Sequence[str]
+    ) -> str | None:
+        """A row says more than a flag, and a flag more than a folder."""
+        if entry.label:
+            if (label := self.names.label(entry.label)) is None:
+                self._unknown["class", entry.label][entry.where] = None
+            return label
+        if len(flagged) > 1:
+            message = f"{image}: it is flagged as {' and '.join(flagged)}. Tick one class."
+            self.collection.findings.append(Finding("error", "two_classes", message))
+            return None
+        plain = [name for name in folders if not split_name(name) and name.casefold() not in ROLES]
+        named = plain or ([self.root.name] if self.names.vocabulary else [])
+        label = next(filter(None, [*flagged, *map(self.names.label, named)]), None)
+        if label is None and plain and not entry.facts and image not in self.collection.drawings:
+            self._unknown["class", plain[0]][str(image)] = None
+        return label
