@@ -1,7 +1,7 @@
 """What LIME found, and how far to trust it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from hybrid.explanation.options import LimeOptions
 GOOD_FIT = 0.5
 GOOD_STABILITY = 0.5
 FAINT = 0.1  # a region with less than this share of the largest weight is not shown
+MAIN = 0.3
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Surrogate:
             return "Weak: another seed would pick other regions. More samples would settle it."
         return None
 
+    def rests_on(self, region: int) -> bool:
+        """Whether the region is a main part of the evidence for the target."""
+        return bool(self.weights[region] >= max(self.target.floor, MAIN * self.weights.max()))
+
     def shown(self, options: LimeOptions) -> list[int]:
         """The regions worth showing, strongest first."""
         signed = {"for": self.weights, "against": -self.weights, "both": np.abs(self.weights)}
@@ -76,8 +81,7 @@ class Explanation:
         return {
             "report": None,
             "figure": None,
-            "method": self.options.method,
-            "seed": self.options.seed,
+            "options": asdict(self.options),
             "samples": self.samples,
             "regions": len(self.verdict.weights),
             "classes": {name: self._describe(each) for name, each in self.classes.items()},

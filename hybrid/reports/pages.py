@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hybrid import __version__
+from hybrid.reports.wording import fact_value, headline, percent, reason, words
 
 
 def render(template: str, /, **context: Any) -> str:
@@ -20,26 +21,10 @@ def render(template: str, /, **context: Any) -> str:
     return page.encode(errors="replace").decode()
 
 
-def words(name: str | None) -> str:
-    """An ontology's name as people write it: Fully_Blocked is "Fully Blocked"."""
-    return (name or "").replace("_", " ")
-
-
-def percent(share: float | None) -> str:
-    """A share that never rounds to all or nothing unless it is."""
-    if share is None:
-        return ""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    if 0.995 <= share < 1:
-        return ">99%"
-    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
-
-
 def encode(image: Image.Image, kind: str) -> bytes:
     """`kind` is "jpeg" or "png"."""
     stream = io.BytesIO()
-    image.save(stream, kind, quality=88, compress_level=3)
+    image.save(stream, kind, quality=88, compress_level=1)
     return stream.getvalue()
 
 
@@ -63,5 +48,6 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(words=words, percent=percent, data_uri=data_uri)
+    environment.filters.update(headline=headline, reason=reason, fact_value=fact_value)
     environment.globals["version"] = __version__
     return environment

@@ -1,0 +1,69 @@
+"""The report of one explained image: a page that stands alone, and a figure."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path, PurePath
+from typing import Any
+
+from hybrid.core.files import write
+from hybrid.core.record import Record
+from hybrid.explanation.result import Explanation
+from hybrid.images.picture import Picture
+from hybrid.perception.detector import Observation
+from hybrid.reasoning.rulebook import Rulebook
+from hybrid.reports.figure import draw_figure
+from hybrid.reports.pages import encode, render
+from hybrid.reports.panels import draw_panels
+
+SUFFIXES = ".html", ".png"
+
+
+def write_case(
+    record: Record,
+    picture: Picture,
+    observation: Observation,
+    explanation: Explanation,
+    folder: Path,
+    *,
+    rulebook: Rulebook,
+    name: str,
+) -> dict[str, str]:
+    """Write `name`.html and `name`.png, and return their paths as `report` and `figure`."""
+    report, figure = (folder / f"{name}{suffix}" for suffix in SUFFIXES)
+    panels = draw_panels(picture, observation, explanation)
+    with ThreadPoolExecutor(1) as pool:
+        drawn = pool.submit(
+            lambda: write(figure, encode(draw_figure(record, explanation, panels), "png"))
+        )
+        page = render(
+            "case.html",
+            title=PurePath(record.image or name).name,
+            panels=panels,
+            explanation=explanation,
+            evidence=evidence(explanation, panels.numbers),
+            **reasoning(record, rulebook),
+        )
+        write(report, page)
+        drawn.result()
+    return {"report": str(report), "figure": str(figure)}
+
+
+def reasoning(record: Record, rulebook: Rulebook) -> dict[str, Any]:
+    """What the macros of verdict.html need."""
+    changes: dict[str, dict[str, list[str]]] = {}
+    for other in rulebook.alternatives(record.facts) if record.facts else ():
+        changes.setdefault(other.label or "", {}).setdefault(other.name, []).append(other.value)
+    return {"record": record, "vocabulary": rulebook.vocabulary, "changes": changes}
+
+
+def evidence(explanation: Explanation, numbers: Mapping[int, int]) -> list[dict[str, Any]]:
+    """The first link of the chain: for each numbered region, the facts that it builds up."""
+    weights = explanation.verdict.weights
+    return [
+        {
+            "number": number,
+            "share": float(weights[region] / abs(weights).max()),
+            "facts": [name for name, each in explanation.facts.items() if each.rests_on(region)],
+        }
+        for region, number in numbers.items()
+    ]

@@ -1,0 +1,118 @@
+"""Cue maps and LIME weights as transparent layers to lay over a picture."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from hybrid.explanation.result import Explanation, Surrogate
+from hybrid.perception.levels import covered
+from hybrid.perception.view import MAX_ASPECT
+
+Size = tuple[int, int]
+
+FOR, AGAINST = "#2f9be8", "#f08a12"
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+CUE_COLOURS = ("#f0e442", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#e69f00", "#0072b2")
+
+
+def cue_colour(index: int) -> str:
+    return CUE_COLOURS[index % len(CUE_COLOURS)]
+
+
+def fitted(pixels: NDArray[np.uint8], longest: int) -> Image.Image:
+    """The picture with its longer side this long. A thin strip is widened, as for the network."""
+    height, width = pixels.shape[:2]
+    sides = (
+        round(longest * max(side / max(width, height), 1 / MAX_ASPECT)) for side in (width, height)
+    )
+    return Image.fromarray(pixels).resize(tuple(sides), reducing_gap=2.0)
+
+
+def laid_over(picture: Image.Image, layer: Image.Image) -> Image.Image:
+    """On a grey copy, so that the picture's own palette cannot be mistaken for the layer."""
+    under = ImageOps.grayscale(picture).convert("RGB")
+    under.paste(layer, mask=layer)
+    return under
+
+
+def cue_layer(cue_map: NDArray[np.float32], colour: str, size: Size) -> Image.Image:
+    """Tinted as far as it counts towards the coverage, and outlined."""
+    share = cv2.resize(cue_map, size, interpolation=cv2.INTER_CUBIC)
+    alpha = (covered(share) * 120).astype(np.uint8)
+    _outline(alpha, share > 0.5)
+    layer = Image.new("RGBA", size, colour)
+    layer.putalpha(Image.fromarray(alpha))
+    return layer
+
+
+class LimeLayers:
+    """Draws an explanation's surrogates at one size."""
+
+    def __init__(self, explanation: Explanation, size: Size) -> None:
+        self.size, self.options = size, explanation.options
+        enlarged = cv2.resize(
+            explanation.regions.astype(np.uint16), size, interpolation=cv2.INTER_NEAREST_EXACT
+        )
+        self._regions = enlarged
+        self._hatch = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 12 < 3
+        self._masks: dict[int, NDArray[np.bool_]] = {}
+
+    def draw(self, surrogate: Surrogate, numbers: Mapping[int, int] | None = None) -> Image.Image:
+        """Blue is for, and hatched orange against; the stronger, the more solid."""
+        alphas = np.zeros((2, *self._regions.shape), np.uint8)
+        shown = surrogate.shown(self.options)
+        for region in reversed(shown):
+            weight, mask = surrogate.weights[region], self._mask(region)
+            strength = abs(weight) / np.abs(surrogate.weights).max()
+            alpha = alphas[int(weight < 0)]
+            alpha[mask] = 25 + 125 * strength
+            if weight < 0:
+                alpha[mask & self._hatch] = 130 + 110 * strength
+            _outline(alpha, mask, int(140 + 115 * strength))
+        layer = Image.new("RGBA", self.size, FOR)
+        layer.paste(AGAINST, mask=Image.fromarray(alphas[1] > alphas[0]))
+        layer.putalpha(Image.fromarray(np.maximum(*alphas)))
+        pen, radius = ImageDraw.Draw(layer), max(self.size) / 42
+        for region, number in (numbers or {}).items():
+            if region in shown:
+                depth = cv2.distanceTransform(
+                    np.pad(self._mask(region), 1).view(np.uint8), cv2.DIST_L2, 3
+                )
+                centre = np.clip(
+                    cv2.minMaxLoc(depth)[3], radius, np.subtract(self.size, radius)
+                ).tolist()
+                pen.circle(centre, radius, "white")
+                pen.text(
+                    centre, str(number), "#17202b", font(round(radius * 1.35), bold=True), "mm"
+                )
+        return layer
+
+    def _mask(self, region: int) -> NDArray[np.bool_]:
+        """Rounded off, since regions were cut on a coarser grid."""
+        if region not in self._masks:
+            reach = max(self.size) // 56 | 1
+            inside = (self._regions == region) * np.uint8(255)
+            self._masks[region] = cv2.blur(inside, (reach, reach)) > 127
+        return self._masks[region]
+
+
+@cache
+def font(size: int, *, bold: bool = False) -> ImageFont.FreeTypeFont:
+    """Matplotlib's DejaVu Sans, without importing it. Pillow's own font has no accents."""
+    spec = find_spec("matplotlib")
+    assert spec is not None and spec.origin is not None
+    folder = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return ImageFont.truetype(folder / f"DejaVuSans{'-Bold' * bold}.ttf", size)
+
+
+def _outline(alpha: NDArray[np.uint8], mask: NDArray[np.bool_], opacity: int = 255) -> None:
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(
+        alpha, contours, -1, [opacity], max(round(max(alpha.shape) / 400), 1), cv2.LINE_AA
+    )

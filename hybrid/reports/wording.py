@@ -1,0 +1,48 @@
+"""A record in plain words."""
+
+from hybrid.core.facts import Fact
+from hybrid.core.record import Record
+from hybrid.core.verdict import Step
+
+NO_LABEL = {
+    "no_rule": "No rule covers this picture, so a person must decide.",
+    "conflict": "The rules contradict each other, so a person must decide.",
+    "unusable": "This picture cannot be judged.",
+    "error": "This picture could not be read.",
+}
+
+
+def words(name: str | None) -> str:
+    """An ontology's name as people write it: Fully_Blocked is "Fully Blocked"."""
+    return (name or "").replace("_", " ")
+
+
+def percent(share: float | None) -> str:
+    """A share that never rounds to all or nothing unless it is."""
+    if share is None:
+        return ""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
+def headline(record: Record) -> str:
+    """The verdict in a sentence."""
+    if record.label is None:
+        return NO_LABEL[record.status]
+    doubt = ", but a person should look" if record.status == "uncertain" else ""
+    return f"The rules say {words(record.label)} ({percent(record.probability)} probable){doubt}."
+
+
+def reason(record: Record) -> str:
+    """The sentence of the rule that gave the label."""
+    last: Step | None = next((s for s in record.trace if s.concludes == record.label), None)
+    return last.comment if last else ""
+
+
+def fact_value(fact: Fact) -> str:
+    if fact.number is not None:
+        return f"{fact.number:g}"
+    return words(fact.value) + ("" if fact.coverage is None else f" ({percent(fact.coverage)})")
