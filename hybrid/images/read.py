@@ -3,12 +3,17 @@
 import hashlib
 import io
 import os
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
 
 from hybrid.core.errors import HybridError
 from hybrid.images.depth import to_bytes
@@ -20,7 +25,12 @@ __all__ = ["Source", "find_images", "read_image"]
 Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP")
+MAX_PIXELS = 110_000_000  # as decoded; Pillow itself refuses a file of more than 178 million
+PIXELS_AT_ONCE = 64_000_000  # across threads, so that memory does not grow with the cores
+TIFF = (b"II*\0", b"MM\0*", b"II+\0")  # how such a file starts
 GDAL_NODATA = 42113
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_image(source: Source, *, at_least: int | None = None) -> Picture:
@@ -29,33 +39,94 @@ def read_image(source: Source, *, at_least: int | None = None) -> Picture:
     With `at_least`, a large image is shrunk by a whole factor that leaves its shorter side at
     least that many pixels, which for a JPEG also saves most of the decoding.
     """
-    if isinstance(source, np.ndarray):
-        return _from_memory(_from_array(source), at_least)
-    if isinstance(source, Image.Image):
-        return _from_memory(ImageOps.exif_transpose(source), at_least)
-    name = "The image" if isinstance(source, bytes) else os.fspath(source)
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The image"
     try:
-        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-            return _from_file(file, at_least)
-    except UnidentifiedImageError as error:
-        raise HybridError(
-            f"{name}: not a JPEG, PNG, TIFF, BMP, WebP or GIF image. Save it as one of those."
-        ) from error
+        if isinstance(source, str | os.PathLike):
+            with Path(source).open("rb") as file:
+                return _from_file(file, at_least)
+        if isinstance(source, bytes):
+            return _from_file(io.BytesIO(source), at_least)
+        if isinstance(source, Image.Image):
+            return _from_memory(ImageOps.exif_transpose(source), at_least)
+        return _from_memory(_from_array(np.asarray(source)), at_least)
     except Exception as error:  # Pillow's decoders raise many kinds
-        cause = getattr(error, "strerror", None) or f"damaged ({error}). Copy or export it again"
-        raise HybridError(f"{name}: {cause}.") from error
+        raise HybridError(f"{name}: {_cause(error)}") from error
 
 
-def _from_file(file: IO[bytes], at_least: int | None) -> Picture:
-    sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
-    file.seek(0)
-    image = Image.open(file, formats=FORMATS)
+def _cause(error: Exception) -> str:
+    if isinstance(error, HybridError):
+        return str(error)
+    if isinstance(error, Image.DecompressionBombError | MemoryError):
+        return (
+            f"it is too large (the limit is {MAX_PIXELS // 10**6} megapixels). Shrink or cut it; "
+            "`hybrid scan` reads large sonar mosaics."
+        )
+    if isinstance(error, UnidentifiedImageError):
+        return "not a JPEG, PNG, TIFF, BMP, WebP or GIF image. Save it as one of those."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}. Check the path."
+    return f"it is damaged or cut off ({error}). Copy or export it again."
+
+
+def _from_file(file: BinaryIO, at_least: int | None) -> Picture:
+    start = file.read(32)
+    if not start:
+        raise HybridError("the file is empty. Copy or export it again.")
+    image = _opened(file, start)
+    if image is None:
+        return _from_deep_file(file, start, at_least)
     size = image.size
     if at_least:
         image.draft(None, (at_least, at_least))
     stored = image.size
-    ImageOps.exif_transpose(image, in_place=True)
-    return _finish(image, size if image.size == stored else size[::-1], at_least, sha256)
+    with _room(*stored):
+        ImageOps.exif_transpose(image, in_place=True)
+        size = size if image.size == stored else size[::-1]
+        return _finish(image, size, at_least, _digest(file))
+
+
+def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
+    """None for colour of over 8 bits, which Pillow cuts short, and for TIFFs that it cannot read."""
+    try:
+        image = Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if start.startswith(TIFF):
+            return None
+        raise
+    bits = getattr(image, "tag_v2", {}).get(Tag.BitsPerSample, [8])
+    deep = (start[24] if image.format == "PNG" else max(bits)) > 8
+    return None if deep and image.mode.startswith("RGB") else image
+
+
+def _from_deep_file(file: BinaryIO, start: bytes, at_least: int | None) -> Picture:
+    file.seek(0)
+    tags = Image.Exif()
+    if start.startswith(TIFF):
+        tags.load_from_fp(file)
+        size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
+    else:
+        size = Image.open(file, formats=FORMATS).size
+    with _room(*size):
+        file.seek(0)
+        planar = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.SamplesPerPixel, 1) > 1
+        image = _from_array(_deep_samples(file, planar=planar), nodata=tags.get(GDAL_NODATA))
+        return _finish(image, image.size, at_least, _digest(file))
+
+
+def _deep_samples(file: BinaryIO, *, planar: bool) -> NDArray[Any]:
+    """OpenCV has the most codecs, but it scrambles bands that are stored one after another."""
+    if planar:
+        import tifffile
+
+        return np.moveaxis(tifffile.imread(file, key=0), 0, 2)
+    import cv2
+
+    samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None:
+        raise HybridError("it is damaged, or has more than four bands. Export it again.")
+    if samples.ndim == 3:  # OpenCV's order is blue, green, red
+        samples[..., [0, 2]] = samples[..., [2, 0]]
+    return samples
 
 
 def _from_memory(image: Image.Image, at_least: int | None) -> Picture:
@@ -63,28 +134,31 @@ def _from_memory(image: Image.Image, at_least: int | None) -> Picture:
     return _finish(image, image.size, at_least, digest.hexdigest())
 
 
-def _from_array(samples: NDArray[Any], *, nodata: float | None = None) -> Image.Image:
+def _from_array(samples: NDArray[Any], *, nodata: str | None = None) -> Image.Image:
     layers = np.atleast_3d(samples)
-    if samples.ndim not in (2, 3) or layers.shape[2] > 4 or not samples.size:
+    shaped = samples.ndim in (2, 3) and layers.shape[2] <= 4 and samples.size
+    if not shaped or samples.dtype.kind not in "biuf":
         raise HybridError(
-            f"The array has shape {samples.shape}. Pass (height, width) or (height, width, "
-            "channels), with channels grey, RGB or RGBA."
+            f"it is an array of {samples.dtype} with shape {samples.shape}. Pass numbers with shape "
+            "(height, width), or (height, width, channels) in grey, RGB or RGBA."
         )
-    if samples.dtype != np.uint8:
+    if samples.dtype != np.uint8 or nodata is not None:
         colours = layers[..., : 3 if layers.shape[2] >= 3 else 1]
         valid = np.isfinite(colours).all(axis=2)
         if nodata is not None:
-            valid &= (colours != nodata).any(axis=2)
+            valid &= (colours != float(nodata)).any(axis=2)
         if layers.shape[2] in (2, 4):
             valid &= layers[..., -1] > 0
-        layers = np.dstack([to_bytes(colours, valid), valid * np.uint8(255)])
+        layers = to_bytes(colours, valid)
+        if not valid.all():
+            layers = np.dstack([layers, valid * np.uint8(255)])
     return Image.fromarray(layers[..., 0] if layers.shape[2] == 1 else layers)
 
 
 def _finish(image: Image.Image, size: Any, at_least: int | None, sha256: str) -> Picture:
-    if image.mode[0] in "IF":
-        nodata = getattr(image, "tag_v2", {}).get(GDAL_NODATA)
-        image = _from_array(np.asarray(image), nodata=None if nodata is None else float(nodata))
+    nodata = getattr(image, "tag_v2", {}).get(GDAL_NODATA)
+    if image.mode[0] in "IF" or (nodata is not None and image.mode in ("L", "RGB")):
+        image = _from_array(np.asarray(image), nodata=nodata)
     colours = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     mode = colours + "A" * image.has_transparency_data
     if image.mode != mode:
@@ -97,3 +171,29 @@ def _finish(image: Image.Image, size: Any, at_least: int | None, sha256: str) ->
         valid = None if opaque.all() else opaque
         image = image.convert(colours)
     return Picture(np.asarray(image), valid, None if size == image.size else size, sha256)
+
+
+def _digest(file: Any) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+_decoding: list[int] = []
+_freed = threading.Condition()
+
+
+@contextmanager
+def _room(width: int, height: int) -> Iterator[None]:
+    """Wait until other threads leave room to decode this many pixels."""
+    pixels = width * height
+    if pixels > MAX_PIXELS:
+        raise MemoryError
+    with _freed:
+        _freed.wait_for(lambda: not _decoding or sum(_decoding) + pixels <= PIXELS_AT_ONCE)
+        _decoding.append(pixels)
+    try:
+        yield
+    finally:
+        with _freed:
+            _decoding.remove(pixels)
+            _freed.notify_all()

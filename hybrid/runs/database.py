@@ -25,7 +25,7 @@ SCHEMA = (
     "CREATE INDEX records_by_rules ON records (domain, rules)",
     """CREATE TABLE pictures (
         id INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, data BLOB NOT NULL)""",
-    "CREATE TABLE names (name TEXT PRIMARY KEY, owner TEXT NOT NULL UNIQUE)",
+    "CREATE TABLE names (name TEXT PRIMARY KEY COLLATE NOCASE, owner TEXT NOT NULL UNIQUE)",
     """CREATE TABLE reviews (
         id INTEGER PRIMARY KEY AUTOINCREMENT, record INTEGER NOT NULL REFERENCES records,
         reviewer TEXT NOT NULL, time TEXT NOT NULL, action TEXT NOT NULL, label TEXT,

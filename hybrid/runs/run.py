@@ -85,6 +85,9 @@ class Run(Database):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __bool__(self) -> bool:
+        return True  # even when empty
+
     def __len__(self) -> int:
         return sum(count for (count,) in self.query("SELECT count FROM counts WHERE tag = ''"))
 
