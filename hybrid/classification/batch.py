@@ -119,7 +119,8 @@ class _Batch:
     def _holds(self, stored: Record) -> bool:
         """Whether a stored record is what would be computed now."""
         domain = self._domain(stored)
-        if stored.provenance["model"] != domain.detector.sha256:
+        model, rules = stored.provenance["model"], stored.provenance["rules"]
+        if model != domain.detector.sha256 or rules not in (None, domain.rulebook.sha256):
             return False
         if not self.request.explain or not stored.facts:
             return True
@@ -153,7 +154,8 @@ class _Batch:
         record = done.case.record
         if self.request.explain:
             out = None if self.request.out is None else Path(self.request.out)
-            record = self._domain(record).explain(done.case, out=out, lime=self.lime)
+            owner = done.job.source if done.job else None
+            record = self._domain(record).explain(done.case, out=out, lime=self.lime, key=owner)
         if self.run is not None and done.job is not None:
             # Another picture under the same name is another record: its reviews do not carry over.
             key = f"{done.job.source}#{(record.provenance['image_sha256'] or '')[:16]}"

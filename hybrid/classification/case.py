@@ -19,7 +19,7 @@ from hybrid.perception.levels import level_probabilities
 from hybrid.perception.settings import Settings
 from hybrid.perception.view import View
 
-OVERSAMPLE = 2  # a large image is decoded at no less than this many times the view's size
+DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def look(
     picture = source if isinstance(source, Picture) else None
     try:
         if not isinstance(source, Picture):
-            picture = read_image(source, at_least=OVERSAMPLE * detector.settings.size)
+            picture = read_image(source, at_least=max(DECODED_SIDE, detector.settings.size))
         assert picture is not None
         if reason := fault(picture):
             return Case(unseen(domain, name, "unusable", reason, picture), picture)

@@ -119,7 +119,7 @@ class Domain:
         lime: LimeOptions | None = None,
         out: str | os.PathLike[str] | None = None,
     ) -> Iterator[Record]:
-        """Yield a record for each image, in order, using every core. A folder stands for its images.
+        """Yield a record for each image, in order, using every core. Folders are searched.
 
         An image that cannot be read gets an `error` record. `facts` supplies context or corrects
         the detector. Files are written only with `out`, which makes or resumes a run there.
@@ -145,12 +145,20 @@ class Domain:
         return examine(self, source, name=name, facts=facts, region=region)
 
     def explain(
-        self, case: Case, *, out: Path | None = None, lime: LimeOptions | None = None
+        self,
+        case: Case,
+        *,
+        out: Path | None = None,
+        lime: LimeOptions | None = None,
+        key: str | None = None,
     ) -> Record:
-        """The case's record with its explanation. With `out`, the page and figure go there."""
+        """The case's record with its explanation.
+
+        With `out`, the page and figure go there, replacing only those written for the same `key`.
+        """
         from hybrid.classification.explained import explained
 
-        return explained(self, case, out=out, lime=lime)
+        return explained(self, case, out=out, lime=lime, key=key)
 
     def reason(self, facts: Given | None = None, /, **more: Fact | str | float) -> Record:
         """A record from facts alone. A cue left out is open; context left out is unknown."""

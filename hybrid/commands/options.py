@@ -23,13 +23,6 @@ workspace = click.option(
 rules = click.option(
     "--rules", type=FILE, help="An ontology or .swrl file that replaces the domain's rules."
 )
-reasoner = click.option(
-    "--reasoner",
-    type=click.Choice(["table", "pellet"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="Use Pellet's kept answers, or ask Pellet afresh. They always agree.",
-)
 model = click.option("--model", type=FILE, help="An ONNX file that replaces the domain's model.")
 seed = click.option(
     "--seed",
@@ -39,6 +32,25 @@ seed = click.option(
     show_default=True,
     help="The same seed gives the same result.",
 )
+why_not = click.option(
+    "--why-not", metavar="CLASS", help="Name the conditions that kept this class from being chosen."
+)
+export_owl = click.option(
+    "--export-owl", type=NEW_FILE, help="Write the facts and inferences as a file for Protégé."
+)
+
+
+def reasoner_option(*, default: str) -> Decorator:
+    return click.option(
+        "--reasoner",
+        type=click.Choice(["table", "pellet"], case_sensitive=False),
+        default=default,
+        show_default=True,
+        help="Use Pellet's kept answers, or ask Pellet afresh. They always agree.",
+    )
+
+
+reasoner = reasoner_option(default="table")
 
 
 def domain(default: str | None = None, *, help: str = "The domain to use.") -> Decorator:

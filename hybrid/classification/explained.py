@@ -1,0 +1,47 @@
+"""A record with its explanation: LIME, what would change the verdict, and the report."""
+
+import re
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from hybrid.classification.case import Case
+from hybrid.classification.domain import Domain
+from hybrid.core.record import Record
+from hybrid.explanation.lime import explain
+from hybrid.explanation.options import LimeOptions
+from hybrid.runs import Run
+
+STEM_BYTES = 200  # file systems allow 255
+
+
+def explained(
+    domain: Domain, case: Case, *, out: Path | None, lime: LimeOptions | None, key: str | None
+) -> Record:
+    record, rulebook, lime = case.record, domain.rulebook, lime or LimeOptions()
+    if not (record.facts and case.picture and case.view and case.observation):
+        return record
+    fixed = {name: fact for name, fact in record.facts.items() if fact.source != "detector"}
+    explanation = explain(
+        domain.detector,
+        case.view,
+        case.observation,
+        lambda probabilities: rulebook.class_probabilities(probabilities, fixed),
+        label=record.label,
+        options=lime,
+    )
+    summary = {**explanation.summary(), "options": dict(vars(lime))}
+    if out is not None:
+        from hybrid.reports.case import SUFFIXES, write_case
+
+        owner = key or f"{record.image}#{case.picture.sha256}"
+        with Run.open(out, create=True) as run:
+            name = run.claim(owner, _stem(record.image), SUFFIXES)
+        summary |= write_case(
+            record, case.picture, case.observation, explanation, out, rulebook=rulebook, name=name
+        )
+    return replace(record, explanation=summary)
+
+
+def _stem(image: str | None) -> str:
+    stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "-", PurePath(image or "").stem).strip(". ")
+    return stem.encode()[:STEM_BYTES].decode(errors="ignore") or "image"

@@ -1,0 +1,129 @@
+"""`hybrid classify`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from hybrid.commands import options
+from hybrid.commands.lime_options import lime_options
+from hybrid.commands.output import note, track
+from hybrid.commands.records import print_records
+from hybrid.core.errors import UsageError
+from hybrid.core.record import Record
+from hybrid.explanation.options import LimeOptions
+
+DEFAULT_OUT = Path("hybrid-out")
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  hybrid classify wreck.png --explain
+  hybrid classify wreck.png --set length=25 --why-not Plane
+  hybrid classify photos --out run --format csv"""
+)
+@click.argument(
+    "paths",
+    nargs=-1,
+    required=True,
+    metavar="PATH...",
+    type=click.Path(readable=False, path_type=Path),
+)
+@options.domain(help="The domain to use. Default: the first that accepts each image.")
+@click.option("--explain", is_flag=True, help="Explain each verdict, with a page and a figure.")
+@options.out(f"Keep the run here, or resume it. Default with --explain: {DEFAULT_OUT}.")
+@options.output_format("jsonl", "csv")
+@click.option(
+    "--set",
+    "facts",
+    multiple=True,
+    metavar="FACT=VALUE",
+    callback=options.pairs,
+    help="Correct a fact, or supply context such as rain or length. Can be repeated.",
+)
+@click.option(
+    "--context",
+    type=options.FILE,
+    help="A CSV file of each image's context. Default: context.csv beside the images.",
+)
+@click.option(
+    "--region",
+    metavar='"X,Y X,Y X,Y"',
+    help="Measure coverage in this polygon, given in pixels or in fractions of the image.",
+)
+@options.why_not
+@options.export_owl
+@options.workspace
+@options.rules
+@options.model
+@options.reasoner
+@lime_options
+def command(
+    *,
+    paths: tuple[Path, ...],
+    domain: str | None,
+    explain: bool,
+    out: Path | None,
+    output_format: str,
+    facts: dict[str, str],
+    context: Path | None,
+    region: str | None,
+    why_not: str | None,
+    export_owl: Path | None,
+    workspace: Path | None,
+    rules: Path | None,
+    model: Path | None,
+    reasoner: str,
+    lime: LimeOptions,
+) -> None:
+    """Classify images, or folders of them, and say which facts and rules decided.
+
+    An image that cannot be read gets an error record, the rest go on, and the exit status is 1.
+    """
+    from hybrid.classification.batch import Request, classify_all
+    from hybrid.classification.choice import candidates
+    from hybrid.classification.context import CONTEXT_FILE
+    from hybrid.images.find import find_images
+
+    asked = [why_not] if why_not else []
+    domains = candidates(
+        domain,
+        workspace=workspace,
+        rules=rules,
+        reasoner=reasoner,
+        model=model,
+        facts=facts,
+        classes=asked,
+    )
+    by_name = {each.name: each for each in domains}
+    out = out or (DEFAULT_OUT if explain else None)
+    images = find_images(paths)
+    tables = [context] if context else [path / CONTEXT_FILE for path in paths if path.is_dir()]
+    request = Request(facts, region, explain, lime=lime, out=out, context=tables)
+    seen: list[Record] = []
+    failed = 0
+
+    def records() -> Iterator[Record]:
+        nonlocal failed
+        classified = classify_all(domains, images, request)
+        for record in track(classified, "Classifying", total=len(images)):
+            failed += record.status == "error"
+            if export_owl and record.facts:
+                seen.append(record)
+            yield by_name[record.domain].why_not(record, why_not) if why_not else record
+
+    print_records(records(), output_format, detail=len(images) == 1 or explain or bool(why_not))
+    if export_owl:
+        used = {record.domain for record in seen} or {domains[0].name}
+        if len(used) > 1:
+            raise UsageError("--export-owl writes one domain's facts. Choose it with --domain.")
+        by_name[used.pop()].export_owl(seen, export_owl)
+    if out and len(images) > 1:
+        note(f"To check and correct these verdicts: hybrid review {out}")
+    if failed:
+        if output_format != "text":
+            note(
+                f"Error: {failed:,} of {len(images):,} images failed. See their records' messages."
+            )
+        raise SystemExit(1)

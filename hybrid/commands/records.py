@@ -1,0 +1,157 @@
+"""Records on the terminal. Colour goes through click, since importing rich slows the start."""
+
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import click
+
+from hybrid.commands.output import printable, to_json
+from hybrid.core.facts import Fact
+from hybrid.core.record import Record
+
+COLOURS = {"decided": "green", "uncertain": "yellow", "unusable": "magenta"}
+SOURCES = {"user": "as given", "measured": "measured", "default": "not given"}
+BAR = 10
+RIVAL_FROM = 0.05
+
+
+def print_records(records: Iterable[Record], output_format: str, *, detail: bool) -> None:
+    """Print each record as it comes, so that memory stays flat and a pipe can start early."""
+    if output_format == "csv":
+        from hybrid.runs.export import record_row, write_csv
+
+        write_csv(sys.stdout, map(record_row, records))
+    elif output_format == "jsonl":
+        for record in records:
+            click.echo(to_json(record))
+    elif output_format == "json":
+        before = "[\n"
+        for record in records:
+            click.echo(before + to_json(record, indent=2 if detail else None), nl=False)
+            before = ",\n"
+        click.echo("[]" if before == "[\n" else "\n]")
+    else:
+        _print_text(records, detail=detail)
+
+
+def describe(record: Record) -> str:
+    """The verdict, then the facts and the rules behind it."""
+    verdict = _styled(record.label or record.status.replace("_", " "), record, bold=True)
+    if record.label:
+        verdict += (
+            f", {percent(record.probability or 0)} probable, {_styled(record.status, record)}"
+        )
+    title = f"{printable(record.image)}: " if record.image else ""
+    lines = [f"{title}{verdict} {_dim(f'({record.domain} domain)')}"]
+    lines += _wrapped(record.message or "")
+    rivals = _rivals(record.probabilities.items(), record.label)
+    lines += _wrapped(rivals and f"{'Otherwise' if record.label else 'Possible'}: {rivals}.")
+    width = max(map(len, record.facts), default=0)
+    lines += _section("Facts", [_fact(name, width, fact) for name, fact in record.facts.items()])
+    lines += _section("Rules that fired", _trace(record))
+    explanation = record.explanation or {}
+    changes = [each["sentence"] for each in explanation.get("alternatives", ())]
+    changes += filter(None, [explanation.get("second_look")])
+    lines += _section("What would change it", (part for each in changes for part in _wrapped(each)))
+    if why_not := record.extra.get("why_not"):
+        reasons = (part for each in why_not["sentences"] for part in _wrapped(each))
+        lines += _section(f"Why not {why_not['class']}", reasons)
+    lines += _section("Explanation", _explanation(explanation))
+    return "\n".join(lines)
+
+
+def percent(share: float) -> str:
+    """Never 100% or 0% for what is only close to it."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def _print_text(records: Iterable[Record], *, detail: bool) -> None:
+    labels, statuses, domains = Counter[str](), Counter[str](), Counter[str]()
+    for record in records:
+        gap = "\n" if statuses else ""
+        # An explicit stream, because a progress bar swaps it and click would keep the first one.
+        click.echo(gap + describe(record) if detail else _line(record), file=sys.stdout)
+        labels.update([record.label] if record.label else [])
+        statuses[record.status] += 1
+        domains.update([record.domain] if record.label else [])
+    if statuses.total() > 1:
+        click.echo(f"\n{statuses.total():,} images: {_tally(statuses)}.")
+        if labels:
+            click.echo(f"Classes ({' and '.join(domains)}): {_tally(labels)}.")
+
+
+def _line(record: Record) -> str:
+    chance = percent(record.probability or 0) if record.label else ""
+    name = printable(record.image or "")
+    reason = printable(record.message or "").removeprefix(f"{name}: ")
+    status = _styled(f"{record.status:9}", record)
+    return f"{record.label or '-':17} {chance:>4}  {status}  {name}{reason and _dim('  ' + reason)}"
+
+
+def _fact(name: str, width: int, fact: Fact) -> str:
+    value = printable(fact.value if fact.number is None else f"{fact.number:g}")
+    start = f"  {printable(name):{width}}  {click.style(f'{value:9}', bold=True)}  "
+    if fact.source != "detector":
+        return start + _dim(SOURCES[fact.source])
+    share = fact.coverage
+    covers = "" if share is None else f"covers {share:.{1 if 0 < share < 0.1 else 0}%}"
+    chance = fact.probabilities.get(fact.value, 0)
+    bar = "█" * round(chance * BAR) + _dim("░" * (BAR - round(chance * BAR)))
+    rivals = _rivals(fact.probabilities.items(), fact.value)
+    return f"{start}{covers:11}  {bar} {percent(chance):>4} sure{rivals and _dim(f'  or {rivals}')}"
+
+
+def _trace(record: Record) -> Iterator[str]:
+    for number, step in enumerate(record.trace, 1):
+        matched = ", ".join(f"{name} is {value}" for name, value in step.bindings.items())
+        yield f"  {number}. {click.style(printable(step.rule), bold=True)}"
+        yield from _wrapped(step.comment, indent=5)
+        yield from map(_dim, _wrapped(f"{matched} → {step.concludes}".strip(), indent=5))
+
+
+def _explanation(explanation: dict) -> Iterator[str]:
+    for name, lime in list(explanation.get("classes", {}).items())[:1]:
+        yield from _wrapped(
+            f"LIME for {name}: fit {lime['fit']:.2f}, stability {lime['stability']:.2f}, from "
+            f"{explanation['samples']} samples. {lime['weakness'] or ''}"
+        )
+    for kind in "report", "figure":
+        if explanation.get(kind):
+            yield f"  {kind.title()}: {printable(explanation[kind])}"
+
+
+def _section(title: str, lines: Iterable[str]) -> list[str]:
+    lines = list(lines)
+    return ["", click.style(title, underline=True), *lines] if lines else []
+
+
+def _wrapped(text: str, *, indent: int = 2) -> list[str]:
+    width, margin = min(shutil.get_terminal_size((100, 24)).columns, 100), " " * indent
+    return textwrap.wrap(
+        printable(text),
+        width,
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _rivals(chances: Iterable[tuple[str, float]], chosen: str | None) -> str:
+    likely = [(chance, name) for name, chance in chances if name != chosen and chance >= RIVAL_FROM]
+    return ", ".join(f"{name} {percent(each)}" for each, name in sorted(likely, reverse=True)[:3])
+
+
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+
+
+def _styled(text: str, record: Record, *, bold: bool = False) -> str:
+    return click.style(printable(text), fg=COLOURS.get(record.status, "red"), bold=bold)
+
+
+def _dim(text: str) -> str:
+    return click.style(text, dim=True)
