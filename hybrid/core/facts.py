@@ -42,6 +42,7 @@ class Vocabulary:
     variables: tuple[Variable, ...]
     classes: tuple[str, ...]
     background: str | None = None  # the class that means "nothing here", if there is one
+    exclusive: bool = False  # the cues are kinds of ground, so each pixel belongs to one
 
     def __getitem__(self, name: str) -> Variable:
         for variable in self.variables:

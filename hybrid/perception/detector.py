@@ -17,7 +17,6 @@ from hybrid.perception.levels import covered, level_probabilities
 from hybrid.perception.settings import METADATA_KEY, Settings
 from hybrid.perception.view import View, make_view, resize_mask
 
-DEFAULT_SPREAD = 0.03
 MIN_REGION = 0.002  # a smaller outline is noise, and coverage is then taken over the frame
 
 
@@ -78,7 +77,7 @@ class Detector:
                 probabilities[name] = chances @ self._placement(name, learnt, variable.values)
             elif name in maps and region is not None:
                 coverage[name] = (covered(maps[name]) * region).sum((1, 2)) / region.sum((1, 2))
-                spread = self.settings.spreads.get(name, DEFAULT_SPREAD)
+                spread = self.settings.spreads.get(name)
                 probabilities[name] = level_probabilities(coverage[name], variable.cuts, spread)
         gate = softmax(outputs["gate"]) if "gate" in outputs else None
         embedding, novelty = outputs["embedding"], outputs.get("novelty")

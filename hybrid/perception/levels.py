@@ -14,10 +14,16 @@ def covered(maps: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.clip(2 * maps - 0.5, 0, 1)
 
 
+def usual_spreads(cuts: Sequence[float]) -> NDArray[np.float64]:
+    """The error at each cut, for a cue that was not calibrated."""
+    return 0.07 * np.asarray(cuts) ** POWER
+
+
 def level_probabilities(
-    coverage: ArrayLike, cuts: Sequence[float], spread: float
+    coverage: ArrayLike, cuts: Sequence[float], spreads: ArrayLike | None = None
 ) -> NDArray[np.float64]:
     """An ordered logistic model, so the ontology's cuts can move without retraining."""
+    scale = usual_spreads(cuts) if spreads is None else np.asarray(spreads)
     margin = np.asarray(coverage, np.float64)[..., None] ** POWER - np.asarray(cuts) ** POWER
-    at_least = 0.5 + 0.5 * np.tanh(margin / (2 * spread))
-    return -np.diff(at_least, prepend=1.0, append=0.0, axis=-1)
+    at_least = np.minimum.accumulate(0.5 + 0.5 * np.tanh(margin / (2 * scale)), axis=-1)
+    return np.abs(np.diff(at_least, prepend=1.0, append=0.0, axis=-1))

@@ -8,7 +8,6 @@ from hybrid.core.errors import HybridError
 
 FORMAT = 1
 METADATA_KEY = "hybrid"
-USABLE = "usable"
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Settings:
     square: bool = False  # stretch to size x size, for networks that end in a dense layer
     region: str | None = None  # the map that outlines where coverage is measured
     unusable: dict[str, str] = field(default_factory=dict)  # the `gate` output: reason -> message
-    spreads: dict[str, float] = field(default_factory=dict)  # each cue's error in coverage
+    spreads: dict[str, list[float]] = field(default_factory=dict)  # a cue's error at each cut
     temperatures: dict[str, float] = field(default_factory=dict)
     novelty_limit: float | None = None  # the `novelty` output past which an image is unfamiliar
     decided_from: float = 0.8  # a less probable verdict is `uncertain`

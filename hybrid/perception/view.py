@@ -36,11 +36,7 @@ def make_view(
     """`region` is a mask of any size, which is taken to span the picture."""
     height, width = picture.pixels.shape[:2]
     size = (settings.size,) * 2 if settings.square else view_size(width, height, settings.size)
-    pixels = to_channels(picture.pixels, grey=settings.grey)
-    if picture.valid is not None and picture.valid.any():
-        # Black would read as shadow, so a gap takes the picture's own average.
-        pixels = pixels.copy()
-        pixels[~picture.valid] = pixels[picture.valid].mean(axis=0)
+    pixels = filled(picture, grey=settings.grey)
     resized = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
     if settings.grey:
         resized = level_grey(resized)
@@ -51,8 +47,15 @@ def make_view(
     )
 
 
-def to_channels(pixels: NDArray[np.uint8], *, grey: bool) -> NDArray[np.uint8]:
-    return np.asarray(Image.fromarray(pixels).convert("L" if grey else "RGB"))
+def filled(picture: Picture, *, grey: bool) -> NDArray[np.uint8]:
+    """Grey or RGB pixels. Black would read as shadow, so a gap takes the picture's own average."""
+    pixels = picture.pixels
+    if (pixels.ndim == 2) != grey:
+        pixels = np.asarray(Image.fromarray(pixels).convert("L" if grey else "RGB"))
+    if picture.valid is not None and picture.valid.any():
+        pixels = pixels.copy()
+        pixels[~picture.valid] = pixels[picture.valid].mean(axis=0)
+    return pixels
 
 
 def level_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
