@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner, Result
 from hypothesis import settings
 
+import hybrid
 from hybrid.commands import cli
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -50,3 +51,8 @@ def run_hybrid(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[...,
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sonar(isolated_cache: Path) -> hybrid.Domain:
+    return hybrid.load("sonar")

@@ -86,7 +86,7 @@ def _from_file(file: BinaryIO, at_least: int | None) -> Picture:
 
 
 def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
-    """None for colour of over 8 bits, which Pillow cuts short, and for TIFFs that it cannot read."""
+    """None for colour of over 8 bits, which Pillow cuts short, and TIFFs that it cannot read."""
     try:
         image = Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
@@ -139,8 +139,8 @@ def _from_array(samples: NDArray[Any], *, nodata: str | None = None) -> Image.Im
     shaped = samples.ndim in (2, 3) and layers.shape[2] <= 4 and samples.size
     if not shaped or samples.dtype.kind not in "biuf":
         raise HybridError(
-            f"it is an array of {samples.dtype} with shape {samples.shape}. Pass numbers with shape "
-            "(height, width), or (height, width, channels) in grey, RGB or RGBA."
+            f"it is an array of {samples.dtype} with shape {samples.shape}. Pass numbers with "
+            "shape (height, width), or (height, width, channels) in grey, RGB or RGBA."
         )
     if samples.dtype != np.uint8 or nodata is not None:
         colours = layers[..., : 3 if layers.shape[2] >= 3 else 1]

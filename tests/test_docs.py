@@ -1,0 +1,60 @@
+"""The commands in the manual's `console` blocks work.
+
+Each page runs as one shell script, in an empty folder that holds a copy of data/. A command that
+is meant to fail ends with a comment such as `# exit status 1`.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+BLOCK = re.compile(r"^ *```console\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(
+    r"^ *\$ (.*<< ?'?(\w+)'?.*\n(?:.*\n)*?\2$|(?:.*\\\n)*.*)",  # a here-document, or joined lines
+    re.MULTILINE,
+)
+
+
+def commands(page: Path) -> list[str]:
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    return [match[1] for block in blocks for match in COMMAND.finditer(block)]
+
+
+def checked(command: str) -> str:
+    expected = re.search(r"# exit status (\d)$", command)
+    return f"{command}\n[ $? = {expected[1] if expected else 0} ] || exit 1"
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="the manual's commands are for bash")
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_the_commands_of_a_page_run_in_order(page, tmp_path, request):
+    script = "\n".join(map(checked, commands(page)))
+    if "../shared/" in script:
+        (tmp_path / "shared").symlink_to(request.getfixturevalue("shared_data").parent)
+    shutil.copytree(ROOT / "data", tmp_path / "page" / "data")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    result = subprocess.run(
+        ["bash", "-v", "-c", script],
+        cwd=tmp_path / "page",
+        env={**os.environ, "PATH": path},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=300,
+    )
+    assert result.returncode == 0, result.stdout[-3000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_that_exist(page):
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
