@@ -1,0 +1,70 @@
+"""The model card. Training rewrites its own section and leaves what people wrote around it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hybrid.training.backbones import BACKBONES, backbone_named
+from hybrid.training.calibration import Score
+from hybrid.training.fitting import Outcome
+from hybrid.training.recipe import Recipe
+from hybrid.training.sources import Source
+
+START = "<!-- hybrid train rewrites from here -->"
+END = "<!-- to here -->"
+
+
+def model_card(
+    path: Path,
+    domain: str,
+    recipe: Recipe,
+    sources: Sequence[Source],
+    outcome: Outcome,
+    scores: Mapping[str, Score],
+) -> str:
+    blank = f"# The {domain} detector\n\n{START}{END}\n"
+    written = path.read_text(encoding="utf-8") if path.exists() else blank
+    before, _, rest = written.partition(START)
+    total = sum(source.share for source in sources if source.train)
+    lines = [
+        "## Training",
+        "",
+        f"{_network(recipe)} It sees about {recipe.size} x {recipe.size} pixels "
+        f"{'in grey' if recipe.grey else 'in colour'}, and took {outcome.steps:,} steps of "
+        f"{recipe.batch} images with seed {recipe.seed}.",
+        "",
+        "| Images | Kind | Trained on | Held out | Share of training |",
+        "|---|---|--:|--:|--:|",
+        *(
+            f"| {each.name} | {each.kind} | {len(set(each.train)):,} | {len(each.held_out):,} "
+            f"| {each.share / total * bool(each.train):.0%} |"
+            for each in sources
+        ),
+        "",
+    ]
+    if scores:
+        lines += [
+            f"Held-out images were chosen by {'scene' if recipe.split.by == 'scene' else 'lot'}. "
+            "They also set the calibration and when to stop, so new images may score lower.",
+            "",
+            "| Fact | Right | Held-out images |",
+            "|---|--:|--:|",
+            *(
+                f"| {name} | {score.right / score.images:.1%} | {score.images} |"
+                for name, score in scores.items()
+            ),
+        ]
+    else:
+        lines.append("Nothing was held out, so the model is neither calibrated nor tested.")
+    return "\n".join([before + START, "", *lines, "", END + (rest.partition(END)[2] or "\n")])
+
+
+def _network(recipe: Recipe) -> str:
+    if recipe.architecture == "per-cue":
+        return "One small network for each cue, trained from nothing."
+    origin = recipe.start or Path(recipe.weights).name
+    if origin == "hub":
+        origin = BACKBONES[backbone_named(recipe.backbone)].hub or "Keras's ImageNet release"
+    return (
+        f"The `{recipe.architecture}` architecture on {recipe.backbone}, with starting weights "
+        f'from `{origin}` and `tune = "{recipe.tune}"`.'
+    )

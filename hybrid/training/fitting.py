@@ -1,0 +1,152 @@
+"""The training loop, with early stopping and a checkpoint to resume from."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from hybrid.core.errors import HybridError
+from hybrid.core.files import replacing
+from hybrid.core.parallel import ordered_map
+from hybrid.training.batches import Batch, Batches
+from hybrid.training.losses import total_loss
+from hybrid.training.networks import Network
+from hybrid.training.recipe import Recipe
+
+CHECKS = 15  # times in a run that the held-out loss is taken
+CHECKPOINT_EVERY_S = 30
+TRUNK_RATE = 0.25  # pretrained layers learn this much more slowly than new ones
+
+Report = Callable[[float, float | None], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    steps: int
+    held_out_loss: float | None
+
+
+class Learner(keras.Model):
+    """A model with its loss, so that Keras runs the step on whichever back end it has."""
+
+    def __init__(self, model: keras.Model, unlearning: float) -> None:
+        super().__init__()
+        self.model, self.unlearning = model, unlearning
+        self.built = True
+
+    def call(self, inputs: Any, training: bool = False) -> Any:
+        return self.model(inputs, training=training)
+
+    def compute_loss(
+        self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True
+    ) -> Any:
+        return total_loss(y, y_pred, self.unlearning * training) + sum(self.losses)
+
+
+def fit(
+    network: Network,
+    batches: Batches,
+    held_out: Sequence[Batch],
+    recipe: Recipe,
+    *,
+    unlearning: float,
+    checkpoint: Path,
+    scratch: Path,
+    report: Report,
+) -> Outcome:
+    """Leave the network with its best weights, or its last if nothing is held out."""
+    frozen = network.trunk if recipe.tune == "frozen" else None
+    learner = Learner(network.head if frozen else network.whole, unlearning)
+    learner.compile(optimizer=_optimizer(network, recipe, frozen is not None), jit_compile=False)
+    learner.optimizer.build(learner.trainable_variables)
+    state = [*learner.model.variables, *learner.optimizer.variables]
+    if frozen:
+        held_out = [(_features(frozen, pixels), targets) for pixels, targets in held_out]
+
+    step, losses, best = 0, [], learner.model.get_weights()
+    if checkpoint.exists():
+        with np.load(checkpoint, allow_pickle=False) as saved:
+            step, losses = int(saved["step"]), saved["losses"].tolist()
+            values = [saved[f"arr_{i}"] for i in range(len(state) + len(best))]
+        for variable, value in zip(state, values, strict=False):
+            variable.assign(value)
+        best = values[len(state) :]
+
+    steps = range(step, recipe.steps)
+    stream = (
+        _kept_features(frozen, batches, steps, recipe, scratch)
+        if frozen
+        else ordered_map(batches.__getitem__, steps, threads=1)
+    )
+    saved_at, first = time.monotonic(), step
+    for inputs, targets in stream:
+        learner.reset_metrics()
+        if not np.isfinite(learner.train_on_batch(inputs, targets)):
+            checkpoint.unlink(missing_ok=True)
+            raise HybridError("Training diverged. Set a lower learning_rate in the recipe.")
+        step += 1
+        report(step - first, recipe.steps - first)
+        due = recipe.patience and (recipe.steps - step) % max(recipe.steps // CHECKS, 1) == 0
+        if held_out and (due or step == recipe.steps):
+            learner.reset_metrics()
+            losses.append([float(learner.test_on_batch(*batch)) for batch in held_out][-1])
+            if losses[-1] == min(losses):
+                best = learner.model.get_weights()
+            elif len(losses) - 1 - np.argmin(losses) >= recipe.patience:
+                break
+        if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+            with replacing(checkpoint) as path:
+                np.savez(path, *map(np.asarray, state), *best, step=step, losses=losses)
+            saved_at = time.monotonic()
+    if losses:
+        learner.model.set_weights(best)
+    return Outcome(step, min(losses, default=None))
+
+
+def _optimizer(network: Network, recipe: Recipe, frozen: bool) -> keras.Optimizer:
+    def adam(rate: float) -> keras.Optimizer:
+        warm = min(recipe.steps // 10, 150)
+        schedule = keras.optimizers.schedules.CosineDecay(
+            rate / 20, recipe.steps - warm, alpha=0.01, warmup_target=rate, warmup_steps=warm
+        )
+        return keras.optimizers.Adam(schedule)
+
+    if recipe.architecture == "published":
+        return keras.optimizers.Adam(recipe.learning_rate or 1e-4)
+    rate = recipe.learning_rate or 2e-3
+    if frozen or network.trunk is None:
+        return adam(rate)
+    slow, fast = adam(rate * TRUNK_RATE), adam(rate)
+    pretrained = {id(variable) for variable in network.trunk.trainable_variables}
+    return keras.optimizers.MultiOptimizer(lambda each: slow if id(each) in pretrained else fast)
+
+
+def _features(trunk: keras.Model, pixels: Any) -> list[Any]:
+    return [each.astype(np.float16) for each in keras.tree.flatten(trunk.predict_on_batch(pixels))]
+
+
+def _kept_features(
+    trunk: keras.Model, batches: Batches, steps: range, recipe: Recipe, scratch: Path
+) -> Iterator[Batch]:
+    """A frozen trunk sees each of `views` pictures once; its features then come from disk."""
+    kept = max(recipe.views // recipe.batch, 1)
+
+    def batch_at(step: int) -> Batch:
+        lap, place = divmod(step, kept)
+        number = np.random.default_rng([recipe.seed, 2, lap]).permutation(kept)[place]
+        path = scratch / f"features-{number if lap else place}.npz"
+        if not path.exists():
+            pixels, targets = batches[int(number) if lap else place]
+            features = _features(trunk, pixels)
+            if recipe.steps > kept:
+                np.savez(path, *features, **targets)  # type: ignore[arg-type]
+            return features, targets
+        with np.load(path, allow_pickle=False) as stored:
+            targets = dict(stored)
+        return [targets.pop(f"arr_{i}") for i in range(len(trunk.outputs))], targets
+
+    return ordered_map(batch_at, steps, threads=1)

@@ -1,0 +1,71 @@
+"""What training minimises. Every term skips what is unlabelled, so partial labels still teach."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from keras import ops
+
+SMOOTHING = 0.03
+TRIPLET_MARGIN = 1.0
+
+
+def total_loss(targets: Mapping[str, Any], outputs: Mapping[str, Any], unlearning: float) -> Any:
+    loss = sum(
+        choice_loss(targets[name], logits)
+        for name, logits in outputs.items()
+        if name == "gate" or name.startswith("fact_")
+    )
+    if "maps" in outputs:
+        loss += map_loss(targets, outputs["maps"])
+    if unlearning:
+        loss += unlearning * triplet_loss(targets["class"], outputs["embedding"])
+    return loss
+
+
+def choice_loss(wanted: Any, logits: Any) -> Any:
+    """Cross-entropy. A row of zeros is an unlabelled image."""
+    wanted = (1 - SMOOTHING) * wanted + SMOOTHING * ops.mean(wanted, axis=-1, keepdims=True)
+    return -ops.mean(ops.sum(wanted * ops.log_softmax(logits), axis=-1))
+
+
+def map_loss(targets: Mapping[str, Any], logits: Any) -> Any:
+    wanted, known, low, high = (targets[name] for name in ("maps", "known", "low", "high"))
+    drawn = ops.sigmoid(logits)
+    cells = (1, 2)
+    entropy = ops.mean(known * (ops.softplus(logits) - wanted * logits), axis=cells)
+
+    # Overlap weighs a small object as much as a large one.
+    area = ops.sum(known * wanted, axis=cells)
+    misplaced = ops.sum(known * ops.square(drawn - wanted), axis=cells)
+    both = ops.sum(known * (ops.square(drawn) + ops.square(wanted)), axis=cells)
+    overlap = ops.minimum(area, 1) * misplaced / (both + 1)
+
+    # Boxes and levels say only between which bounds the coverage lies.
+    coverage = ops.mean(drawn, axis=cells) + 1e-4
+    too_little = ops.relu(ops.sqrt(low) - ops.sqrt(coverage))
+    too_much = ops.relu(ops.sqrt(coverage) - ops.sqrt(high + 1e-4))
+
+    # A few cells can change a level, so the strongest one must agree with whether the cue is there.
+    peak = ops.max(logits, axis=cells)
+    present = ops.cast(low > 0, "float32")
+    absent = ops.cast(high <= 0, "float32")
+    presence = present * ops.softplus(1 - peak) + absent * ops.softplus(peak + 1)
+
+    terms = 2 * entropy + 0.7 * overlap + 2 * (too_little + too_much) + 0.15 * presence
+    return ops.mean(ops.sum(terms, axis=-1)) / 2
+
+
+def triplet_loss(classes: Any, embedding: Any) -> Any:
+    """Targeted contrastive unlearning, over every triplet in the batch.
+
+    Class 0 is the background and negative classes are unlabelled. An anchor and its positive
+    share an object class; the negative is always background.
+    """
+    unit = ops.normalize(embedding)
+    distance = ops.sqrt(ops.maximum(2 - 2 * ops.matmul(unit, ops.transpose(unit)), 1e-6))
+    rows, columns = classes[:, None], classes[None, :]
+    pairs = ops.cast(ops.logical_and(ops.equal(rows, columns), rows > 0), "float32")
+    pairs *= 1 - ops.eye(ops.shape(classes)[0])
+    triplets = pairs[:, :, None] * ops.cast(ops.equal(classes, 0), "float32")[None, None, :]
+    excess = ops.relu(distance[:, :, None] - distance[:, None, :] + TRIPLET_MARGIN)
+    return ops.sum(triplets * excess) / ops.maximum(ops.sum(triplets), 1)

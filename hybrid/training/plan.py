@@ -1,0 +1,299 @@
+"""What a recipe comes to on the images at hand. Nothing here needs TensorFlow."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hybrid.annotations import Annotation, Dataset, load
+from hybrid.annotations.report import Summary, summarise
+from hybrid.annotations.scenes import with_scenes
+from hybrid.annotations.splits import Split, balance, folds, split
+from hybrid.core.errors import HybridError, suggest
+from hybrid.core.facts import LEVELS, Fact, Vocabulary
+from hybrid.perception.settings import Settings
+from hybrid.reasoning.rulebook import Rulebook
+from hybrid.simulation import SIMULATORS, Simulator
+from hybrid.training.recipe import Data, Recipe, Simulated, located
+from hybrid.training.sample import Sample, pack
+from hybrid.training.sources import Source, annotated_sample, simulated_example
+from hybrid.training.targets import BLACK_BOX, category_value, coverage_bounds, known_level
+
+SIMULATED_HELD_OUT = 300
+BASELINES = ("black-box", "published")
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    vocabulary: Vocabulary
+    names: list[str]  # the maps that samples carry
+    settings: Settings
+    sources: Sequence[Source]
+    summary: Summary
+    stamp: str  # changes when an image or a label does
+
+
+def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
+    """`root` is the workspace, to which the recipe's paths are relative."""
+    recipe, vocabulary = located(written, root), rulebook.vocabulary
+    _check_names(recipe, vocabulary)
+    datasets = _read(recipe, vocabulary)
+    found = tuple(dict.fromkeys(finding for each in datasets for finding in each.findings))
+    usable = [each for entry, each in zip(recipe.data, datasets, strict=True) if not entry.unusable]
+    labelled = Dataset(tuple(each for dataset in usable for each in dataset), found)
+    summary = summarise(labelled, vocabulary, within=recipe.region)
+    parts = _divide(recipe, datasets)
+    beds = [
+        each.image
+        for entry, part in zip(recipe.data, parts, strict=True)
+        for each in part.train
+        if each.label and each.label == vocabulary.background and not entry.tile
+    ]
+    simulators = [_simulators(entry, beds) for entry in recipe.simulated]
+
+    seen: list[Any] = [each for part in parts for each in part.train]
+    drawn = {cue for each in seen for cue in each.cues}.union(*(e.absent for e in recipe.data))
+    drawn |= set(asdict(recipe.brightness).values()) if recipe.brightness else set()
+    for entry, (simulator, _) in zip(recipe.simulated, simulators, strict=True):
+        seen += (trials := [simulated_example(simulator, entry, recipe, i) for i in range(8)])
+        drawn |= {name for each in trials for name in each.maps}
+    drawn |= {name for each in seen for name in each.facts}
+    wanted = [*(cue.name for cue in vocabulary.of_kind("cue")), *filter(None, [recipe.region])]
+    names = [name for name in dict.fromkeys(wanted) if name in drawn or name == recipe.focus]
+
+    def finished(sample: Sample) -> Sample:
+        if recipe.architecture in BASELINES and not (sample.label or sample.unusable):
+            return replace(sample, label=_class_by_rules(sample, names, recipe, rulebook))
+        return sample
+
+    sources = [
+        _annotated_source(entry, part, recipe, names, vocabulary, finished)
+        for entry, part in zip(recipe.data, parts, strict=True)
+    ] + [
+        _simulated_source(entry, pair, recipe, names, finished)
+        for entry, pair in zip(recipe.simulated, simulators, strict=True)
+    ]
+    settings = _settings(recipe, vocabulary, names, seen)
+    if not (settings.maps or settings.categories):
+        raise HybridError(
+            "No image has a label for any cue or category of this domain, so there is nothing to "
+            "learn. Draw the cues with `hybrid annotate`, or check the recipe's [[data]] path."
+        )
+    provenance = _provenance(written, recipe, parts, root)
+    labels = [(each.label, each.facts, each.shapes) for part in parts for each in part.train]
+    stamp = hashlib.sha256(repr(labels).encode()).hexdigest()
+    settings = replace(settings, training=provenance)
+    return Plan(recipe, vocabulary, names, settings, sources, summary, stamp)
+
+
+def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
+    def check(what: str, given: Iterable[str | None], known: Iterable[str]) -> None:
+        for name in set(given) - {None, *known}:
+            hint = suggest(str(name), known) if known else "None is declared."
+            raise HybridError(f'The recipe names "{name}", which is no {what}. {hint}')
+
+    cues = [cue.name for cue in vocabulary.of_kind("cue")]
+    check("cue", [recipe.focus, *(cue for entry in recipe.data for cue in entry.absent)], cues)
+    check("cue", asdict(recipe.brightness).values() if recipe.brightness else (), cues)
+    check("simulator", (entry.simulator for entry in recipe.simulated), list(SIMULATORS))
+    entries: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
+    check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
+    for entry in recipe.data:
+        check("class", [entry.label, *entry.classes], vocabulary.classes)
+        check("fact", entry.facts, [each.name for each in vocabulary.of_kind("cue", "category")])
+        for name, value in entry.facts.items():
+            check(f"value of {name}", [value], vocabulary[name].values)
+
+
+def _read(recipe: Recipe, vocabulary: Vocabulary) -> list[Dataset]:
+    @cache
+    def read(path: str, rename: tuple[tuple[str, str], ...], group: str | None) -> Dataset:
+        extra = [recipe.region] if recipe.region else []
+        return load(path, vocabulary, rename=dict(rename), group=group, extra=extra)
+
+    datasets = []
+    for entry in recipe.data:
+        if entry.unusable:
+            dataset = Dataset(tuple(Annotation(a.image, a.size) for a in load(entry.path, None)))
+        else:
+            dataset = read(entry.path, tuple(entry.rename.items()), entry.group)
+        chosen = [
+            replace(each, label=entry.label or each.label, facts={**entry.facts, **each.facts})
+            for each in sorted(dataset, key=lambda each: each.image)[:: entry.every]
+            if (not entry.classes or each.label in entry.classes)
+            and not any(map(each.image.match, entry.skip))
+        ]
+        told = entry.unusable or entry.absent
+        chosen = [each for each in chosen if told or each.label or each.facts or each.cues]
+        if not chosen:
+            causes = "".join(f" {finding.message}" for finding in dataset.findings[:3])
+            raise HybridError(
+                f"{entry.path}: there are no labelled images here.{causes} Put images in folders "
+                "named as the classes, or draw their cues with `hybrid annotate`."
+            )
+        datasets.append(dataset.keeping(chosen))
+    return datasets
+
+
+def _divide(recipe: Recipe, datasets: Sequence[Dataset]) -> list[Split]:
+    """Split all entries together, since one scene may be in several."""
+    how, entries = recipe.split, list(zip(recipe.data, datasets, strict=True))
+    pool = list({a.image: a for entry, each in entries if entry.hold_out for a in each}.values())
+    pool = list(with_scenes(pool)) if how.by == "scene" else pool
+    options: dict[str, Any] = {"by": how.by, "stratify": how.stratify, "seed": how.seed}
+    whole = Split((), (), ())
+    if pool and how.folds:
+        tested = folds(pool, how.folds, **options)[how.fold]
+        images = {each.image for each in tested}
+        rest = [replace(each, split=None) for each in pool if each.image not in images]
+        whole = replace(split(rest, val=how.val, test=0, **options), test=tested)
+    elif pool:
+        whole = split(pool, val=how.val, test=how.test, **options)
+    if how.balance != "none":
+        whole = replace(whole, train=balance(whole.train, how.balance, seed=how.seed))
+
+    def within(dataset: Dataset, part: Sequence[Annotation]) -> tuple[Annotation, ...]:
+        own = {each.image: each for each in dataset}
+        return tuple(replace(own[a.image], group=a.group) for a in part if a.image in own)
+
+    return [
+        Split(within(dataset, whole.train), within(dataset, whole.val), within(dataset, whole.test))
+        if entry.hold_out
+        else Split(dataset.annotations, (), ())
+        for entry, dataset in entries
+    ]
+
+
+def _annotated_source(
+    entry: Data,
+    part: Split,
+    recipe: Recipe,
+    names: list[str],
+    vocabulary: Vocabulary,
+    finished: Callable[[Sample], Sample],
+) -> Source:
+    items = list({each.image: each for each in (*part.train, *part.val)}.values())
+    number = {each.image: i for i, each in enumerate(items)}
+    # Twenty copies of one picture teach less than twenty pictures.
+    copies = Counter(each.group for each in items if each.group and not entry.group)
+    damped = recipe.augment.enabled and recipe.split.balance == "none"
+    kind = "model-labelled" if any(each.model_labelled for each in items) else "labelled files"
+    return Source(
+        " ".join([Path(entry.path).name, *entry.classes]),
+        "unusable" if entry.unusable else kind,
+        entry.share or len(part.train) or 1,
+        lambda i: finished(annotated_sample(items[i], entry, recipe, names, vocabulary.background)),
+        [number[each.image] for each in part.train],
+        [number[each.image] for each in part.val],
+        [max(copies[each.group], 1) ** -0.5 for each in part.train] if damped else 1.0,
+        [each.label for each in items],
+        entry.tile,
+    )
+
+
+def _simulators(entry: Simulated, beds: Sequence[Path]) -> tuple[Simulator, Simulator]:
+    """One to train on, and one to draw what is held out."""
+    make, materials = (
+        SIMULATORS[entry.simulator],
+        Path(entry.materials) if entry.materials else None,
+    )
+    options = entry.options | ({"beds": beds} if entry.on_background else {})
+    try:
+        return make(materials, **options), make(materials, **(options | entry.held_out_options))
+    except TypeError as error:
+        raise HybridError(f"Correct the {entry.simulator} simulator's options: {error}.") from error
+
+
+def _simulated_source(
+    entry: Simulated,
+    simulators: tuple[Simulator, Simulator],
+    recipe: Recipe,
+    names: list[str],
+    finished: Callable[[Sample], Sample],
+) -> Source:
+    def sample(item: int) -> Sample:
+        example = simulated_example(simulators[item >= entry.count], entry, recipe, item)
+        return finished(pack(example, names, grey=recipe.grey))
+
+    return Source(
+        f"{entry.simulator} simulator",
+        "simulated, unusable" if entry.unusable else "simulated",
+        entry.share or entry.count,
+        sample,
+        range(entry.count),
+        range(entry.count, entry.count + min(SIMULATED_HELD_OUT, entry.count // 4)),
+    )
+
+
+def _class_by_rules(
+    sample: Sample, names: list[str], recipe: Recipe, rulebook: Rulebook
+) -> str | None:
+    vocabulary = rulebook.vocabulary
+    bounds = coverage_bounds(sample, names, vocabulary, region=recipe.region)
+    cues = [cue for cue in vocabulary.of_kind("cue") if cue.name in bounds]
+    stated = {cue.name: known_level(cue, bounds[cue.name]) for cue in cues} | dict(sample.facts)
+    facts = {name: Fact.certain(value) for name, value in stated.items() if value}
+    return rulebook.decide(facts).label
+
+
+def _settings(
+    recipe: Recipe, vocabulary: Vocabulary, names: list[str], seen: Sequence[Sample]
+) -> Settings:
+    categories = {
+        variable.name: list(variable.values)
+        for variable in vocabulary.of_kind("category")
+        if any(category_value(each, variable.name, list(variable.values)) for each in seen)
+    }
+    if recipe.architecture == "per-cue":
+        categories |= {name: list(LEVELS) for name in names if name != recipe.region}
+    elif recipe.architecture in BASELINES:
+        categories = {BLACK_BOX: list(vocabulary.classes)}
+    draws_maps = recipe.architecture not in ("per-cue", *BASELINES)
+    square = recipe.architecture in ("per-cue", "published") or "nasnet" in recipe.backbone.lower()
+    return Settings(
+        recipe.size,
+        names if draws_maps else [],
+        categories,
+        grey=recipe.grey,
+        square=square or recipe.stretch,
+        region=recipe.region,
+        unusable=recipe.unusable if recipe.architecture in ("shared", "black-box") else {},
+        decided_from=recipe.decided_from,
+    )
+
+
+def _provenance(
+    written: Recipe, recipe: Recipe, parts: Sequence[Split], root: Path
+) -> dict[str, Any]:
+    """What `hybrid evaluate` needs in order to test on images that training never saw."""
+    used = [each for part in parts for each in (*part.train, *part.val)]
+
+    def digest(path: Path) -> str:
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+    def relative(path: Path) -> str:
+        inside = path.anchor == root.anchor
+        return Path(os.path.relpath(path, root) if inside else path).as_posix()
+
+    return {
+        "architecture": recipe.architecture,
+        "backbone": recipe.backbone,
+        "shallow": recipe.shallow,
+        "trained_on": sorted({digest(each.image) for each in used}),
+        "trained_groups": sorted({each.group for each in used if each.group}),
+        "held_out": [
+            {"image": relative(each.image), "group": each.group}
+            for part in parts
+            for each in part.test
+        ],
+        "sources": [
+            {"path": each.path, "rename": each.rename, "group": each.group}
+            for each in written.data
+            if each.hold_out and not each.unusable
+        ],
+    }

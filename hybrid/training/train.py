@@ -1,0 +1,170 @@
+"""Run a recipe from its labelled images to a model, its tunable weights and its card."""
+
+import hashlib
+import logging
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.core import files as atomic
+from hybrid.core.errors import HybridError
+from hybrid.core.facts import Variable, Vocabulary
+from hybrid.core.parallel import ordered_map
+from hybrid.core.workspace import BUILT_IN, find_domain
+from hybrid.perception.detector import Detector
+from hybrid.perception.settings import Settings
+from hybrid.training import export
+from hybrid.training.batches import Batches
+from hybrid.training.calibration import Score, calibrate
+from hybrid.training.card import model_card
+from hybrid.training.fitting import Outcome, Report, fit
+from hybrid.training.networks import Network, build_network
+from hybrid.training.plan import Plan
+from hybrid.training.sample import Sample
+from hybrid.training.sources import Source
+from hybrid.training.targets import BLACK_BOX
+
+log = logging.getLogger(__name__)
+
+WATCHED = 192  # held-out images whose loss decides when to stop
+CALIBRATING = 600
+PROTOTYPES = 256  # training images that stand for what is familiar
+
+Progress = Callable[[str], AbstractContextManager[Report]]
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Path
+    card: Path
+    steps: int
+    held_out: Mapping[str, Score]
+    unlearning: Mapping[float, float | None]  # the held-out loss with each lambda that was tried
+
+
+def train(
+    plan: Plan, out: Path, *, progress: Progress = lambda _: nullcontext(lambda *_: None)
+) -> Trained:
+    """Write into the folder `out`. Until all is done, what it held before stays as it was."""
+    recipe = plan.recipe
+    with tempfile.TemporaryDirectory(prefix="hybrid-") as folder:
+        scratch = Path(folder)
+        sources = [source.cached_in(scratch / str(i)) for i, source in enumerate(plan.sources)]
+        batches = Batches(sources, recipe, plan.names, plan.settings, plan.vocabulary)
+        samples = list(_spread_over(sources, WATCHED, held_out=True))
+        watched = [
+            batches.plain(samples[start : start + recipe.batch])
+            for start in range(0, len(samples), recipe.batch)
+        ]
+        del samples
+
+        tried: dict[float, Outcome] = {}
+        for strength in recipe.background.unlearning or [0.0]:
+            candidate = _start(plan)
+            checkpoint = out / "training" / f"{_fingerprint(plan, strength)}.npz"
+            if checkpoint.exists():
+                log.info("Resuming the training that was interrupted.")
+            with progress(f"Training with lambda {strength}" if strength else "Training") as report:
+                tried[strength] = fit(
+                    candidate,
+                    batches,
+                    watched,
+                    recipe,
+                    unlearning=strength,
+                    checkpoint=checkpoint,
+                    scratch=scratch,
+                    report=report,
+                )
+            if tried[strength] is min(tried.values(), key=lambda each: each.held_out_loss or 0):
+                network, outcome, chosen = candidate, tried[strength], strength
+
+        log.info("Exporting and calibrating.")
+        export.round_to_half(network.whole)
+        prototypes = None if plan.settings.unusable else _prototypes(network, batches, sources)
+        model = export.to_onnx(network.whole, prototypes, batches[0][0][:4].astype(np.uint8))
+        (scratch / "model.onnx").write_bytes(export.with_settings(model, plan.settings))
+        detector = Detector(scratch / "model.onnx", _readable(plan))
+        held_out = _spread_over(sources, CALIBRATING, held_out=True)
+        settings, scores = calibrate(detector, held_out, plan.names)
+
+    settings = replace(
+        settings,
+        temperatures=settings.temperatures | recipe.temperatures,
+        training={**settings.training, "steps": outcome.steps, "unlearning": chosen},
+    )
+    card = model_card(out / "card.md", plan.vocabulary.domain, recipe, sources, outcome, scores)
+    with atomic.replacing(out / "weights.npz") as weights:
+        export.save_weights(weights, network.whole, settings)
+        atomic.write(out / "model.onnx", export.with_settings(model, settings))
+    atomic.write(out / "card.md", card)
+    for finished in (out / "training").glob("*.npz"):
+        finished.unlink()
+    losses = {each: tried[each].held_out_loss for each in recipe.background.unlearning}
+    return Trained(out / "model.onnx", out / "card.md", outcome.steps, scores, losses)
+
+
+def _start(plan: Plan) -> Network:
+    recipe = plan.recipe
+    keras.utils.set_random_seed(recipe.seed)
+    pretrained = recipe.start is None and recipe.weights != "random"
+    network = build_network(recipe, plan.settings, pretrained=pretrained)
+    if recipe.start is not None:
+        export.load_weights(starting_weights(recipe.start), network.whole, plan.settings)
+    return network
+
+
+def starting_weights(start: str) -> Path:
+    """`start` is a weights file, or the name of a built-in domain."""
+    path = Path(start) if start.endswith(".npz") else None
+    path = path or find_domain(start, BUILT_IN).detector / "weights.npz"
+    if not path.is_file():
+        raise HybridError(f"{path}: there are no weights to start from. Check `start`.")
+    return path
+
+
+def _fingerprint(plan: Plan, strength: float) -> str:
+    """A checkpoint serves only the same recipe on the same images and labels."""
+    parts = asdict(plan.recipe), plan.settings, plan.vocabulary, strength, plan.stamp
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _spread_over(sources: Sequence[Source], most: int, *, held_out: bool) -> Iterator[Sample]:
+    """At most `most` samples, taken from each source in proportion to its share."""
+    rng = np.random.default_rng(0)
+    queue = [
+        ((place + 0.5) / source.share, i, item)
+        for i, source in enumerate(sources)
+        for place, item in enumerate(source.views_of(held_out=held_out, rng=rng))
+    ]
+
+    def view(entry: tuple[float, int, int]) -> Sample:
+        return sources[entry[1]].view(entry[2], np.random.default_rng(int(entry[0] * 1e6)))
+
+    return map(view, sorted(queue)[:most])
+
+
+def _prototypes(network: Network, batches: Batches, sources: Sequence[Source]) -> NDArray[Any]:
+    samples = _spread_over(sources, PROTOTYPES, held_out=False)
+    groups = iter(lambda: list(islice(samples, 8)), [])
+    scenes = [
+        network.whole.predict_on_batch(pixels)["scene"]
+        for pixels, _ in ordered_map(batches.plain, groups, threads=1)
+    ]
+    return keras.utils.normalize(np.concatenate(scenes)).astype(np.float32)
+
+
+def _readable(plan: Plan) -> Vocabulary:
+    """A baseline's class is read like a fact, though no rule ever sees it."""
+    settings: Settings = plan.settings
+    if BLACK_BOX not in settings.categories:
+        return plan.vocabulary
+    named = Variable(BLACK_BOX, "category", tuple(settings.categories[BLACK_BOX]))
+    return replace(plan.vocabulary, variables=(named,))
