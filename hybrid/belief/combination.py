@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from hybrid.belief.decision import leaders, normalised, pignistic
+from hybrid.belief.decision import normalised, pignistic, preferred
 from hybrid.belief.frame import Frame
 from hybrid.belief.masses import Masses, Values
 from hybrid.belief.products import Focal, intersect
@@ -62,10 +62,7 @@ def vote(panel: Panel) -> Masses:
     tie of all classes is an abstention. Where all abstain, the result is ignorance.
     """
     frame, _ = _unpack(panel)
-    votes = np.zeros((len(panel[0]), len(frame)))
-    for expert in panel:
-        best = leaders(pignistic(expert))
-        votes += normalised(1.0 * (best & ~best.all(axis=1, keepdims=True)))
+    votes = np.sum([preferred(pignistic(expert)) for expert in panel], axis=0)
     values = np.column_stack([normalised(votes), ~votes.any(axis=1)])
     return Masses.gather(frame, [*frame.singletons.tolist(), frame.whole], values)
 

@@ -37,11 +37,17 @@ def decide(masses: Masses, by: str = "pignistic") -> NDArray[np.intp]:
     """Each item's best class, as its place in the frame. UNDECIDED where none is best alone."""
     if by not in CRITERIA:
         raise UsageError(f'There is no criterion "{by}". {suggest(by, CRITERIA)}')
-    best = leaders(CRITERIA[by](masses))  # type: ignore[operator]
+    best = _leaders(CRITERIA[by](masses))  # type: ignore[operator]
     return np.where(best.sum(axis=1) == 1, best.argmax(axis=1), UNDECIDED)
 
 
-def leaders(scores: Values) -> NDArray[np.bool_]:
+def preferred(scores: Values) -> Values:
+    """A vote for each row's best class. A tie splits it, and a tie of all classes withholds it."""
+    best = _leaders(scores)
+    return normalised(1.0 * (best & ~best.all(axis=1, keepdims=True)))
+
+
+def _leaders(scores: Values) -> NDArray[np.bool_]:
     """Where each row has its highest score, if that is above zero."""
     return scores > scores.max(axis=1, keepdims=True) * (1 - TIE)
 

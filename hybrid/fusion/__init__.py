@@ -1,0 +1,1 @@
+"""Several experts' labels, made into one: from a table of opinions or a folder per expert."""

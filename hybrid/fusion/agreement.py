@@ -1,0 +1,46 @@
+"""How far each expert agrees with the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hybrid import belief
+from hybrid.belief import Masses
+from hybrid.belief.decision import preferred
+from hybrid.belief.masses import Values
+
+
+@dataclass(frozen=True)
+class Standing:
+    expert: str
+    opinions: int  # the items or images that they labelled
+    agreement: float | None  # how often their choice is the others'; None if never compared
+    auto_conflict: float
+
+
+def compare(panel: Sequence[Masses]) -> Values:
+    """(experts, items, 4): whether they agree, were compared, their auto-conflict, and a one.
+
+    An expert is held against the others' mean pignistic probability, to which they add nothing
+    themselves. An item on which they, or all the others, prefer no class is not compared.
+    """
+    chances = np.stack([belief.pignistic(expert) for expert in panel])
+    rows = []
+    for expert, own, rest in zip(panel, chances, chances.sum(axis=0) - chances, strict=True):
+        choice, favoured = preferred(own), preferred(rest.round(12)) > 0
+        compared = choice.any(axis=1) & favoured.any(axis=1)
+        agrees = (choice * favoured).sum(axis=1)
+        rows.append([agrees, compared, belief.auto_conflict(expert), np.ones(len(expert))])
+    return np.moveaxis(np.array(rows), 1, 2)
+
+
+def standings(experts: Sequence[str], totals: Values, opinions: ArrayLike) -> list[Standing]:
+    """From each expert's sums of `compare`."""
+    return [
+        Standing(name, count, agreed / compared if compared else None, inner / (items or 1))
+        for name, count, (agreed, compared, inner, items) in zip(
+            experts, np.asarray(opinions).tolist(), totals.tolist(), strict=True
+        )
+    ]
