@@ -25,13 +25,14 @@ def cue_colour(index: int) -> str:
     return CUE_COLOURS[index % len(CUE_COLOURS)]
 
 
+def fitted_size(pixels: NDArray[np.uint8], longest: int) -> Size:
+    """The size whose longer side is this long. A thin strip is widened, as for the network."""
+    shares = np.divide(pixels.shape[1::-1], max(pixels.shape[:2])).clip(1 / MAX_ASPECT)
+    return round(longest * shares[0]), round(longest * shares[1])
+
+
 def fitted(pixels: NDArray[np.uint8], longest: int) -> Image.Image:
-    """The picture with its longer side this long. A thin strip is widened, as for the network."""
-    height, width = pixels.shape[:2]
-    sides = (
-        round(longest * max(side / max(width, height), 1 / MAX_ASPECT)) for side in (width, height)
-    )
-    return Image.fromarray(pixels).resize(tuple(sides), reducing_gap=2.0)
+    return Image.fromarray(pixels).resize(fitted_size(pixels, longest), reducing_gap=2.0)
 
 
 def laid_over(picture: Image.Image, layer: Image.Image) -> Image.Image:
