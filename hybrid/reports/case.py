@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from hybrid.core.files import write
@@ -37,7 +37,6 @@ def write_case(
         )
         page = render(
             "case.html",
-            title=PurePath(record.image or name).name,
             panels=panels,
             explanation=explanation,
             evidence=evidence(explanation, panels.numbers),

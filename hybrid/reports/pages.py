@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hybrid import __version__
-from hybrid.reports.wording import fact_value, headline, percent, reason, words
+from hybrid.reports.wording import fact_value, headline, percent, reason, title_of, words
 
 
 def render(template: str, /, **context: Any) -> str:
@@ -47,7 +47,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(words=words, percent=percent, data_uri=data_uri)
-    environment.filters.update(headline=headline, reason=reason, fact_value=fact_value)
+    filters = data_uri, fact_value, headline, percent, reason, title_of, words
+    environment.filters.update({each.__name__: each for each in filters})
     environment.globals["version"] = __version__
     return environment

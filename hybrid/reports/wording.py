@@ -1,5 +1,7 @@
 """A record in plain words."""
 
+from pathlib import PureWindowsPath
+
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
 from hybrid.core.verdict import Step
@@ -46,3 +48,8 @@ def fact_value(fact: Fact) -> str:
     if fact.number is not None:
         return f"{fact.number:g}"
     return words(fact.value) + ("" if fact.coverage is None else f" ({percent(fact.coverage)})")
+
+
+def title_of(record: Record) -> str:
+    """The image's file name, whichever system made the record."""
+    return PureWindowsPath(record.image or "image").name
