@@ -7,7 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from hybrid.annotations.collection import Collection, Filed
-from hybrid.annotations.layout import ROLES, ImageIndex, files_near, has_mask_name, in_label_folder
+from hybrid.annotations.layout import (
+    IMAGE_FOLDERS,
+    ROLES,
+    ImageIndex,
+    files_near,
+    has_mask_name,
+    in_label_folder,
+)
 from hybrid.annotations.listing import LISTING, Entry, read_listing
 from hybrid.annotations.model import Annotation, Dataset, Finding
 from hybrid.annotations.names import NOTHING, Names, split_name
@@ -69,10 +76,13 @@ def _walk(root: Path) -> tuple[list[Path], list[Path]]:
     """The images under a folder, and the files that may annotate them."""
     files = find_images([root], suffixes=SUFFIXES | _DOCUMENTS)
     pictures = [file for file in files if file.suffix.lower() in SUFFIXES]
-    index = ImageIndex(file for file in pictures if not in_label_folder(file, root))
+    # Where the images have a folder of their own, the folders beside it hold previews and the like.
+    homed = [file for file in pictures if file.relative_to(root).parts[0] in IMAGE_FOLDERS]
+    index = ImageIndex(file for file in homed or pictures if not in_label_folder(file, root))
     images = [file for file in index.images if not (has_mask_name(file) and index.beside(file))]
-    others = set(files) - set(images)
-    return images, sorted(file for file in others if file.suffix.lower() in _DOCUMENTS | {".png"})
+    masks = (file for file in pictures if in_label_folder(file, root) or has_mask_name(file))
+    others = {file for file in masks if file.suffix.lower() == ".png"} - set(images)
+    return images, sorted(others.union(file for file in files if file.suffix.lower() in _DOCUMENTS))
 
 
 def _near(images: list[Path], root: Path) -> Iterable[Path]:

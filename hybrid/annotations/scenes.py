@@ -52,7 +52,8 @@ def with_scenes(
     names = {}
     for members in linked.subsets():
         own = [group for index in members if (group := annotations[index].group)]
-        names[linked[min(members)]] = min(own, default=annotations[min(members)].image.as_posix())
+        first = min(members)
+        names[linked[first]] = min(own, default=f"{annotations[first].image.name}#{first}")
     return tuple(replace(each, group=names[linked[i]]) for i, each in enumerate(annotations))
 
 

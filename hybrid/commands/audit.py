@@ -1,0 +1,101 @@
+"""hybrid audit"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hybrid.commands import options
+from hybrid.commands.output import note, print_json, print_table, printable, progress
+from hybrid.commands.testing import points, print_caveats, share, test_set
+
+if TYPE_CHECKING:
+    from hybrid.evaluation.audit import Audit
+
+
+@click.command(epilog="Example: hybrid audit new-photos --model before --model after --out report")
+@test_set
+@click.option("--cue", metavar="NAME", help="The cue that outlines the object.")
+@click.option(
+    "--only",
+    type=click.Choice(["background", "stability", "lime"], case_sensitive=False),
+    multiple=True,
+    help="Run just this check. It may be repeated.",
+)
+@click.option(
+    "--explained",
+    type=click.IntRange(min=1),
+    default=24,
+    show_default=True,
+    metavar="N",
+    help="How many images LIME explains.",
+)
+@options.seed
+@options.out("Write audit.html here, with difference maps, t-SNE plots and representative picks.")
+@options.output_format()
+def command(
+    domain: str | None,
+    workspace: Path | None,
+    rules: Path | None,
+    models: tuple[Path, ...],
+    cue: str | None,
+    only: tuple[str, ...],
+    explained: int,
+    seed: int,
+    out: Path | None,
+    output_format: str,
+    **choice: Any,
+) -> None:
+    """See whether a model decides by the object, or by what surrounds it.
+
+    IMAGES are labelled folders or CSV files; by default, the images that training held out.
+    Objects are moved, removed and cropped out, and images are turned, halved and recoloured.
+    """
+    import hybrid
+    from hybrid.evaluation.audit import CHECKS, audit
+    from hybrid.evaluation.selection import Choice
+
+    result = audit(
+        hybrid.load(domain, workspace=workspace, rules=rules),
+        Choice(**choice),
+        models=models,
+        cue=cue,
+        checks=only or CHECKS,
+        explained=explained,
+        seed=seed,
+        out=out,
+        progress=progress,
+    )
+    if output_format == "json":
+        print_json(result)
+    else:
+        _print(result)
+    print_caveats(result.notes, result.findings)
+    if out:
+        note(f"Wrote {out / 'audit.html'}")
+    if any(finding.severity == "error" for finding in result.findings):
+        raise SystemExit(1)
+
+
+def _print(audit: Audit) -> None:
+    from hybrid.evaluation.audit import TITLES
+
+    models, rows = audit.models, []
+    for title, path in TITLES.items():
+        name, _, kind = path.partition(".")
+        figures = [each.label_changes[kind] if kind else getattr(each, name) for each in models]
+        if first := next(filter(None, figures), None):
+            rows.append([title, first.images, *map(points if "gain" in name else share, figures)])
+    if count := max(each.explained for each in models):
+        cells = [
+            f"{each.lime_on_object:.0%}, on {each.object_area:.0%} of the area"
+            if each.explained
+            else "-"
+            for each in models
+        ]
+        rows.append(["LIME weight on the object", count, *cells])
+    click.echo(printable(f"{audit.images} images, from {audit.source}."))
+    click.echo("In brackets: 95% intervals, by scene.\n")
+    print_table(["", "Of", *(each.name for each in models)], rows)

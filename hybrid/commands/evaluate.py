@@ -1,0 +1,107 @@
+"""hybrid evaluate"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hybrid.commands import options
+from hybrid.commands.output import note, print_json, print_table, printable, progress
+from hybrid.commands.testing import points, print_caveats, share, test_set
+
+if TYPE_CHECKING:
+    from hybrid.evaluation.evaluate import Evaluation
+    from hybrid.evaluation.metrics import Confusion, Estimate
+    from hybrid.evaluation.scores import Scores
+
+
+@click.command(epilog="Example: hybrid evaluate new-photos --workspace roofs --out report")
+@test_set
+@click.option("--pool", is_flag=True, help="Score the models as the folds of one cross-validation.")
+@options.out("Write evaluation.html here, with charts and the worst mistakes.")
+@options.output_format()
+def command(
+    domain: str | None,
+    workspace: Path | None,
+    rules: Path | None,
+    models: tuple[Path, ...],
+    pool: bool,
+    out: Path | None,
+    output_format: str,
+    **choice: Any,
+) -> None:
+    """Measure a model on labelled images.
+
+    IMAGES are labelled folders or CSV files; by default, the images that training held out.
+    Those that a model was trained on are left out.
+    """
+    import hybrid
+    from hybrid.evaluation.evaluate import evaluate, write_page
+    from hybrid.evaluation.selection import Choice
+
+    opened = hybrid.load(domain, workspace=workspace, rules=rules)
+    with progress("Evaluating") as report:
+        result = evaluate(opened, Choice(**choice), models=models, pool=pool, report=report)
+    if output_format == "json":
+        print_json(result)
+    else:
+        _print(result)
+    print_caveats(result.notes, result.findings)
+    if out:
+        note(f"Wrote {write_page(result, out)}")
+    if any(finding.severity == "error" for finding in result.findings):
+        raise SystemExit(1)
+
+
+def _print(evaluation: Evaluation) -> None:
+    models = evaluation.models
+    click.echo(printable(f"Tested on {evaluation.source}. In brackets: 95% intervals, by scene."))
+    rows = {
+        "Images (scenes)": [f"{each.images} ({each.scenes})" for each in models],
+        "Accuracy": [share(each.accuracy) for each in models],
+        "Points gained": [points(each.gain) for each in models],
+        "Macro-F1": [_score(each.macro_f1) for each in models],
+        "Decided": [share(each.decided) for each in models],
+        "Right when decided": [share(each.decided_accuracy) for each in models],
+        "Calibration error": [
+            "-" if each.calibration_error is None else f"{each.calibration_error:.3f}"
+            for each in models
+        ],
+    }
+    for part in dict.fromkeys(part for each in models for part in each.alone):
+        rows[f"From {part} alone"] = [share(each.alone.get(part)) for each in models]
+    for name in dict.fromkeys(name for each in models for name in each.facts):
+        scores = (each.facts.get(name) for each in models)
+        rows[f"{name} right"] = [share(fact.accuracy if fact else None) for fact in scores]
+    click.echo()
+    filled = [[title, *cells] for title, cells in rows.items() if set(cells) != {"-"}]
+    print_table(["", *(each.name for each in models)], filled)
+    for each in models:
+        _print_details(each)
+
+
+def _print_details(model: Scores) -> None:
+    if model.classes:
+        click.echo()
+        print_table(
+            [model.name, "Images", "Precision", "Recall", "F1"],
+            [
+                [name, each.images, *map(_score, (each.precision, each.recall, each.f1))]
+                for name, each in model.classes.items()
+            ],
+        )
+        _print_matrix("class", model.confusion)
+    for name, fact in model.facts.items():
+        _print_matrix(name, fact.confusion)
+
+
+def _print_matrix(name: str, confusion: Confusion) -> None:
+    click.echo()
+    rows = [[true, *counts] for true, counts in zip(confusion.rows, confusion.counts, strict=True)]
+    print_table([f"true {name} \\ said", *confusion.columns], rows)
+
+
+def _score(figure: Estimate | None) -> str:
+    return "-" if figure is None else f"{figure.value:.2f} ({figure.low:.2f}-{figure.high:.2f})"

@@ -1,0 +1,149 @@
+"""One model's figures on one set of images."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hybrid.core.facts import Vocabulary
+from hybrid.evaluation import metrics
+from hybrid.evaluation.metrics import Bin, ClassScore, Confusion, Estimate, proportion
+from hybrid.evaluation.outcomes import Outcome
+
+NO_LABEL = "no label"
+MISTAKES = 12
+
+
+@dataclass(frozen=True)
+class FactScore:
+    accuracy: Estimate | None
+    confusion: Confusion
+
+
+@dataclass(frozen=True)
+class Mistake:
+    image: str
+    truth: str
+    label: str | None
+    status: str
+    probability: float | None
+    facts: dict[str, str]
+    rules: list[str]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An image with no label counts as wrong. A figure with no images behind it is None."""
+
+    name: str
+    images: int
+    scenes: int
+    accuracy: Estimate | None
+    macro_f1: Estimate | None
+    decided: Estimate | None
+    decided_accuracy: Estimate | None
+    calibration_error: float | None
+    gain: Estimate | None  # in accuracy, over the first model on the same images
+    statuses: dict[str, int]
+    classes: dict[str, ClassScore]
+    confusion: Confusion
+    facts: dict[str, FactScore]
+    alone: dict[str, Estimate | None]  # accuracy from one category, or from all levels
+    reliability: list[Bin]
+    error_curve: list[tuple[float, float]]
+    mistakes: list[Mistake]
+
+
+def score(
+    name: str,
+    outcomes: Sequence[Outcome],
+    vocabulary: Vocabulary,
+    *,
+    against: Sequence[Outcome] | None = None,
+) -> Scores:
+    classed = [each for each in outcomes if each.truth]
+    truths = np.array([each.truth for each in classed], str)
+    answers = np.array([each.record.label or NO_LABEL for each in classed], str)
+    scenes = np.array([each.annotation.group for each in classed], str)
+    chances = np.array([each.record.probability or 0.0 for each in classed])
+    decided = np.array([each.record.status == "decided" for each in classed], bool)
+    right, answered = truths == answers, answers != NO_LABEL
+    bins = metrics.reliability(chances[answered], right[answered])
+    gain = None
+    if against and classed:
+        gain = metrics.difference([each.right for each in against if each.truth], right, scenes)
+    return Scores(
+        name,
+        len(outcomes),
+        len({each.annotation.group for each in outcomes}),
+        proportion(right, scenes),
+        metrics.macro_f1(truths, answers, scenes) if classed else None,
+        proportion(decided, scenes),
+        proportion(right[decided], scenes[decided]),
+        metrics.calibration_error(bins),
+        gain,
+        dict(Counter(each.record.status for each in outcomes).most_common()),
+        {
+            label: metrics.class_score(truths == label, answers == label, scenes)
+            for label in vocabulary.classes
+            if label in truths
+        },
+        metrics.confusion(truths.tolist(), answers.tolist(), vocabulary.classes),
+        _fact_scores(outcomes, vocabulary),
+        _alone(classed, vocabulary),
+        bins,
+        metrics.error_curve(chances, right) if classed else [],
+        _mistakes(classed),
+    )
+
+
+def _fact_scores(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[str, FactScore]:
+    scores = {}
+    for variable in vocabulary.of_kind("cue", "category"):
+        name = variable.name
+        if known := [each for each in outcomes if name in each.facts and name in each.record.facts]:
+            true = [each.facts[name] for each in known]
+            said = [each.record.facts[name].value for each in known]
+            scenes = [str(each.annotation.group) for each in known]
+            accuracy = proportion(np.array(true) == np.array(said), scenes)
+            scores[name] = FactScore(accuracy, metrics.confusion(true, said, variable.values))
+    return scores
+
+
+def _alone(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[str, Estimate | None]:
+    """How much of the class a part of the facts tells without the rules."""
+    detected = {name for each in outcomes for name in each.record.facts}
+    parts = {each.name: [each.name] for each in vocabulary.of_kind("category")}
+    parts["levels"] = [each.name for each in vocabulary.of_kind("cue")]
+    truths = [str(each.truth) for each in outcomes]
+    scenes = [each.annotation.group for each in outcomes]
+
+    def values(outcome: Outcome, names: list[str]) -> tuple[str, ...]:
+        return tuple(fact.value for name, fact in outcome.record.facts.items() if name in names)
+
+    return {
+        part: metrics.lookup_accuracy([values(each, names) for each in outcomes], truths, scenes)
+        for part, names in parts.items()
+        if detected.intersection(names)
+    }
+
+
+def _mistakes(outcomes: Sequence[Outcome]) -> list[Mistake]:
+    """The most confident wrong answer of each scene, the worst first."""
+    worst: dict[str | None, Outcome] = {}
+    for each in sorted(outcomes, key=lambda each: -(each.record.probability or 0)):
+        if not each.right:
+            worst.setdefault(each.annotation.group, each)
+    return [
+        Mistake(
+            str(each.annotation.image),
+            str(each.truth),
+            each.record.label,
+            each.record.status,
+            each.record.probability,
+            {n: fact.value for n, fact in each.record.facts.items() if fact.source != "default"},
+            [step.rule for step in each.record.trace],
+        )
+        for each in list(worst.values())[:MISTAKES]
+    ]

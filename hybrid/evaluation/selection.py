@@ -1,0 +1,134 @@
+"""Which images a model may be tested on."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from hybrid.annotations import Annotation, Dataset, Finding, load
+from hybrid.annotations.scenes import with_scenes
+from hybrid.core.errors import HybridError
+from hybrid.evaluation.judge import Judge
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Without `paths`, the images that training held out."""
+
+    paths: Sequence[Path] = ()
+    classes: Sequence[str] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    group: str | None = None
+    include_trained: bool = False
+
+
+@dataclass(frozen=True)
+class Selection:
+    annotations: tuple[Annotation, ...]  # each has a group
+    source: str
+    notes: tuple[str, ...]  # what a reader of the figures must know
+    findings: tuple[Finding, ...]
+
+
+def select(judges: Sequence[Judge], choice: Choice) -> Selection:
+    """The labelled images that none of the models has seen, nor any copy of them in the set."""
+    first = judges[0]
+    classes = [first.domain.class_named(name) for name in choice.classes]
+    dataset = _named(judges, choice) if choice.paths else _held_out(first, choice)
+    source = ", ".join(map(str, choice.paths)) or "the images that training held out"
+    labelled = [each for each in dataset if each.label or each.facts or each.cues]
+    notes = []
+    if unlabelled := len(dataset) - len(labelled):
+        notes.append(f"Left out {unlabelled} images that have no labels.")
+    labelled = [each for each in labelled if not classes or each.label in classes]
+    if not labelled:
+        causes = "".join(f" {finding.message}" for finding in dataset.findings[:3])
+        raise HybridError(
+            f"{source}: no image has a label of the {first.domain.name} domain"
+            f"{' among ' + ', '.join(classes) if classes else ''}.{causes} Put the images in "
+            "folders named as the classes, or list them in a CSV with the columns image and label."
+        )
+    kept = with_scenes(labelled)
+    seen = _seen(kept, judges)
+    if seen and choice.include_trained:
+        notes.append(
+            f"{len(seen)} of these images, or their scenes, were trained on. The figures are "
+            "too good, and say nothing of new images."
+        )
+    elif len(seen) == len(kept):
+        raise HybridError(
+            f"{source}: all {len(kept)} images, or their scenes, were trained on. Name other "
+            "images, or none to use those that training held out."
+        )
+    elif seen:
+        kept = tuple(each for each in kept if each.image not in seen)
+        notes.append(f"Left out {len(seen)} images that were trained on, or whose scene was.")
+    if not choice.paths and any(each.group is None for each in labelled):
+        notes.append(
+            "Training split at random, so copies of these images may have been trained on."
+        )
+    if guessed := sum(each.model_labelled for each in kept):
+        notes.append(f"{guessed} images are model-labelled, so their labels may be wrong.")
+    return Selection(kept, source, tuple(notes), dataset.findings)
+
+
+def _load(judge: Judge, path: Path, rename: Mapping[str, str], group: str | None) -> Dataset:
+    extra = [judge.settings.region] if judge.settings.region else []
+    return load(path, judge.domain.vocabulary, rename=rename, group=group, extra=extra)
+
+
+def _sources(judge: Judge) -> list[dict[str, Any]]:
+    return judge.settings.training.get("sources", [])
+
+
+def _named(judges: Sequence[Judge], choice: Choice) -> Dataset:
+    """Labels are renamed as they were for training."""
+    rename = {
+        old: new
+        for judge in reversed(judges)
+        for source in _sources(judge)
+        for old, new in source["rename"].items()
+    } | dict(choice.rename)
+    datasets = (_load(judges[0], path, rename, choice.group) for path in choice.paths)
+    whole = sum(datasets, Dataset(()))
+    return whole.keeping({each.image: each for each in whole}.values())
+
+
+def _held_out(judge: Judge, choice: Choice) -> Dataset:
+    root, listed = judge.domain.files.root, judge.settings.training.get("held_out", [])
+    held = {os.path.realpath(root / entry["image"]): entry for entry in listed}
+    found: dict[str, Annotation] = {}
+    findings: list[Finding] = []
+    for source in {repr(each): each for each in _sources(judge)}.values():
+        path = (root / Path(source["path"]).expanduser()).resolve()
+        if not any(Path(image).is_relative_to(path.parent) for image in held) or not path.exists():
+            continue
+        dataset = _load(judge, path, source["rename"] | dict(choice.rename), source["group"])
+        findings += dataset.findings
+        for each in dataset:
+            if entry := held.get(key := os.path.realpath(each.image)):
+                label, facts = each.label or entry.get("label"), entry.get("facts", {})
+                told = replace(each, group=entry["group"], label=label, facts=facts | each.facts)
+                found.setdefault(key, told)
+    if not found:
+        why = "are not where they were" if held else "were none"
+        raise HybridError(
+            f"{judge.domain.model}: the images that training held out {why}. Name a folder or a "
+            "CSV of labelled images."
+        )
+    lost = [f"{image}: this held-out image is gone." for image in held.keys() - found.keys()]
+    findings += [Finding("error", "missing", message) for message in sorted(lost)]
+    return Dataset(tuple(found.values()), tuple(dict.fromkeys(findings)))
+
+
+def _seen(annotations: Sequence[Annotation], judges: Sequence[Judge]) -> set[Path]:
+    trained = {each for judge in judges for each in judge.settings.training.get("trained_on", [])}
+
+    def was_trained_on(annotation: Annotation) -> bool:
+        with annotation.image.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16] in trained
+
+    groups = {each.group for each in annotations if was_trained_on(each)}
+    return {each.image for each in annotations if each.group in groups}

@@ -1,0 +1,122 @@
+"""Shows each model every altered version of every image."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.annotations import IGNORE, Annotation, Finding, Shape
+from hybrid.core.errors import HybridError
+from hybrid.core.facts import Vocabulary
+from hybrid.core.parallel import ordered_map
+from hybrid.core.record import Record
+from hybrid.evaluation import alterations
+from hybrid.evaluation.judge import Judge
+from hybrid.evaluation.outcomes import Report
+from hybrid.images.picture import Picture
+
+ORIGINAL = "original"
+CHUNK = 200  # images whose records are held at once
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model's answer to one version of an image."""
+
+    annotation: Annotation
+    kind: str
+    label: str | None
+    embedding: NDArray[np.float32] | None  # of the original only
+
+
+class Bench:
+    """The images of an audit, where their objects are, and ground to put them on."""
+
+    def __init__(
+        self,
+        annotations: Sequence[Annotation],
+        vocabulary: Vocabulary,
+        *,
+        cue: str | None,
+        side: int,
+        seed: int,
+    ) -> None:
+        self.annotations, self.side, self.seed = annotations, side, seed
+        self.background = vocabulary.background
+        self.grounds = [
+            each for each in annotations if each.label and each.label == self.background
+        ]
+        self._classes = {name.casefold() for name in vocabulary.classes}
+        # Unless it is named, the object is whatever is drawn on no background image.
+        common = {shape.cue for each in self.grounds for shape in each.shapes}
+        drawn = {name for each in annotations for name in each.cues}
+        self._cues = {cue} if cue else drawn - common
+
+    def objects(self, annotation: Annotation) -> list[Shape]:
+        """Its shapes of the object's cue, and any that are labelled with a class."""
+        if annotation.label in (None, self.background):
+            return []
+        return [
+            shape
+            for shape in annotation.shapes
+            if shape.cue in self._cues
+            or (shape.cue == IGNORE and shape.label.casefold() in self._classes)
+        ]
+
+    def versions(self, index: int, checks: Collection[str]) -> Iterator[tuple[str, Picture]]:
+        annotation = self.annotations[index]
+        picture = annotation.picture(at_least=self.side)
+        yield ORIGINAL, picture
+        if "stability" in checks:
+            yield from alterations.harmless(picture)
+        if "background" not in checks or not (shapes := self.objects(annotation)):
+            return
+        kept = alterations.with_margin(alterations.object_area(shapes, picture))
+        if not 0 < kept.mean() <= 1 - alterations.MIN_BACKGROUND:
+            return
+        yield from (("beside", crop) for crop in alterations.beside(picture, kept))
+        if others := [each for each in self.grounds if each.group != annotation.group]:
+            chosen = others[np.random.default_rng([self.seed, index]).integers(len(others))]
+            ground = chosen.picture(at_least=self.side)
+            yield "moved", alterations.moved(picture, kept, ground)
+            yield "removed", alterations.removed(picture, kept, ground)
+
+
+def run_trials(
+    judges: Sequence[Judge], bench: Bench, checks: Collection[str], report: Report | None
+) -> tuple[list[list[Trial]], list[Finding]]:
+    """Each model's trials; an image's original comes before its other versions."""
+    findings = []
+
+    def show(index: int) -> list[list[tuple[Trial, Record]]]:
+        annotation, rows = bench.annotations[index], []
+        try:
+            for kind, picture in bench.versions(index, checks):
+                row = []
+                for judge in judges:
+                    case = judge.look(picture)
+                    seen: Any = case.observation if kind == ORIGINAL else None
+                    row.append(
+                        (Trial(annotation, kind, None, seen and seen.embedding), case.record)
+                    )
+                rows.append(row)
+        except HybridError as error:
+            findings.append(Finding("error", "unreadable", str(error)))
+        return rows
+
+    trials: list[list[Trial]] = [[] for _ in judges]
+    total = len(bench.annotations)
+    for start in range(0, total, CHUNK):
+        rows = []
+        for done, more in enumerate(ordered_map(show, range(total)[start : start + CHUNK]), 1):
+            rows += more
+            if report:
+                report(start + done, total)
+        for own, judge, column in zip(trials, judges, zip(*rows, strict=True), strict=False):
+            given = [trial.annotation.given for trial, _ in column]
+            records = judge.decide([record for _, record in column], given)
+            pairs = zip(column, records, strict=True)
+            own += [replace(trial, label=record.label) for (trial, _), record in pairs]
+    return trials, findings
