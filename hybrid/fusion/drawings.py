@@ -26,7 +26,6 @@ class FusedDrawing:
     maps: Mapping[str, NDArray[np.float32]]  # pignistic probabilities; NaN where nobody said
     conflict: Values
     comparison: Values  # (experts, 4): the means of `compare`
-    masses: Masses | None = None  # a row per tile, if the cues share one frame
 
 
 def fuse_exclusive(
@@ -70,4 +69,4 @@ def _fused(
     chances[most_said < LEAST_SAID] = np.nan
     maps = dict(zip(panel[0].frame.classes, chances.T.reshape(-1, *grid[::-1]), strict=True))
     comparison = compare(panel)[:, counted].sum(axis=1) / len(chances)
-    return FusedDrawing(maps, outcome.conflict.reshape(grid[::-1]), comparison, outcome.masses)
+    return FusedDrawing(maps, outcome.conflict.reshape(grid[::-1]), comparison)

@@ -1,8 +1,10 @@
 """How a panel's words become masses, and its masses one opinion."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -103,9 +105,11 @@ class Lexicon:
         return self.frame.parse(self._spellings[fold(name)])
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A name without the differences that typing makes."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("_", " ")
+    return " ".join(plain.split()).rstrip(".\0")
 
 
 def _names(label: str) -> list[str]:

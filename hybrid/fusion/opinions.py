@@ -30,8 +30,8 @@ class Opinions:
 
 def read_opinions(path: Path, method: Method) -> Opinions:
     table = read_table(path, required=COLUMNS, aliases={"expert": "annotator", "class": "label"})
-    if not table.rows:
-        raise HybridError(f"{path}: there is no opinion under the header.")
+    if not any(row["label"] for row in table):
+        raise HybridError(f"{path}: there is no opinion with a label under the header.")
     first_use = {row["label"]: row for row in reversed(table.rows)}
     try:
         lexicon = Lexicon(sorted(first_use, key=lambda label: first_use[label].line), method)
@@ -41,6 +41,7 @@ def read_opinions(path: Path, method: Method) -> Opinions:
         raise HybridError(f"{path}: {error}") from error
     sets = {label: _set(row, lexicon) for label, row in first_use.items()}
     experts: dict[str, tuple[int, str]] = {}
+    items: dict[str, str] = {}
     said: dict[str, dict[int, Opinion]] = {}
     lines: dict[tuple[str, int, str], int] = {}
     for row in table:
@@ -49,6 +50,7 @@ def read_opinions(path: Path, method: Method) -> Opinions:
             raise row.error(
                 f"it has no {'annotator' if item else 'item'}. Fill it in on every row."
             )
+        item = items.setdefault(fold(item), item)
         expert, _ = experts.setdefault(fold(name), (len(experts), name))
         spelt = "|".join(sorted(map(fold, label.split("|"))))
         if (line := lines.setdefault((item, expert, spelt), row.line)) != row.line:

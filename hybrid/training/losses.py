@@ -5,11 +5,15 @@ from typing import Any
 
 from keras import ops
 
+from hybrid.training import cooccurrence
+
 SMOOTHING = 0.03
 TRIPLET_MARGIN = 1.0
 
 
 def total_loss(targets: Mapping[str, Any], outputs: Mapping[str, Any], unlearning: float) -> Any:
+    if outputs.keys() & set(cooccurrence.KINDS):
+        return cooccurrence.perceptron_loss(targets, outputs)
     loss = sum(
         choice_loss(targets[name], logits)
         for name, logits in outputs.items()

@@ -14,6 +14,7 @@ from hybrid.training.backbones import (
     in_timm_layout,
     load_pretrained,
 )
+from hybrid.training.cooccurrence import perceptron, texture_features
 from hybrid.training.recipe import Recipe
 from hybrid.training.targets import MAP_STRIDE
 
@@ -38,6 +39,12 @@ def build_network(recipe: Recipe, settings: Settings, *, pretrained: bool) -> Ne
     if recipe.architecture == "per-cue":
         whole = keras.Model(pixels, _small_networks(pixels, settings))
         return Network(whole, None, whole)
+    if recipe.architecture == "cooccurrence":
+        trunk = keras.Model(pixels, [texture_features(pixels)], name="features")
+        texture, kind = keras.Input(trunk.outputs[0].shape[1:]), recipe.outputs.replace("-", "_")
+        judged = perceptron(texture, settings, width=recipe.width, kind=kind)
+        head = keras.Model([texture], judged, name="head")
+        return Network(keras.Model(pixels, head(trunk.outputs)), trunk, head)
 
     name = backbone_named(recipe.backbone)
     timm = in_timm_layout(name, recipe.weights)

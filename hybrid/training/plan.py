@@ -24,6 +24,7 @@ from hybrid.training.sources import Source, annotated_sample, simulated_example
 from hybrid.training.targets import BLACK_BOX, category_value, coverage_bounds, known_level
 
 SIMULATED_HELD_OUT = 300
+PERCEPTRON_CUES = 10  # the power set of more would not fit in memory
 BASELINES = ("black-box", "published")
 
 
@@ -83,6 +84,13 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
         raise HybridError(
             "No image has a label for any cue or category of this domain, so there is nothing to "
             "learn. Draw the cues with `hybrid annotate`, or check the recipe's [[data]] path."
+        )
+    if recipe.architecture == "cooccurrence" and not (
+        vocabulary.exclusive and 2 <= len(names) <= PERCEPTRON_CUES and not settings.categories
+    ):
+        raise HybridError(
+            f"The cooccurrence architecture chooses among 2 to {PERCEPTRON_CUES} cues that exclude "
+            "each other, as kinds of seabed do, and reads no category. Use the shared one."
         )
     provenance = _provenance(written, recipe, parts, root)
     labels = [(each.label, each.facts, each.shapes) for part in parts for each in part.train]
@@ -254,7 +262,8 @@ def _settings(
     elif recipe.architecture in BASELINES:
         categories = {BLACK_BOX: list(vocabulary.classes)}
     draws_maps = recipe.architecture not in ("per-cue", *BASELINES)
-    square = recipe.architecture in ("per-cue", "published") or "nasnet" in recipe.backbone.lower()
+    square = recipe.architecture in ("per-cue", "published", "cooccurrence")
+    square |= "nasnet" in recipe.backbone.lower()
     return Settings(
         recipe.size,
         names if draws_maps else [],

@@ -92,7 +92,8 @@ class Recipe:
     """Every field is described in docs/training.md."""
 
     format: int = FORMAT
-    architecture: Literal["shared", "per-cue", "black-box", "published"] = "shared"
+    architecture: Literal["shared", "per-cue", "black-box", "published", "cooccurrence"] = "shared"
+    outputs: Literal["singletons", "power-set", "hard"] = "singletons"
     backbone: str = "MobileNetV3Large"
     weights: str = "hub"
     start: str | None = None

@@ -46,7 +46,7 @@ def test_the_published_example(fuse):
 
 
 def test_a_file_as_people_type_it_gives_the_same(fuse):
-    typed = "t;One;A;60%\n;;;\nt;two;a;0,3\nt;two;B ;0,2\nt;ONE; b | a ;0,4\n"
+    typed = "t;One;A;60%\n;;;\nT;two.;a;0,3\nt;ONE; B | \uff21 ;0,4\nt;two;b ;0,2\n"
     assert fuse(typed, header="Round 1\n\nItem;Annotator;Label;Mass\n") == fuse(PAPER)
 
 
