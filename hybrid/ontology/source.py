@@ -1,0 +1,59 @@
+"""The files that a domain's knowledge is read from. This module imports nothing heavy."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from hybrid.core.errors import HybridError
+from hybrid.core.workspace import BUILT_IN, DomainFiles
+
+CATALOG = "catalog-v001.xml"
+MAX_BYTES = 32 * 2**20
+
+
+def read_source(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise HybridError(f"{path}: {error.strerror}. Check the path.") from error
+    if len(content) > MAX_BYTES:
+        raise HybridError(
+            f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for an ontology. "
+            "Keep the terms that the rules use, and move the rest to another file."
+        )
+    return content
+
+
+def digest(content: bytes) -> str:
+    """The same for a checkout with Windows line ends."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The rules file, then the vocabulary and the core, each read once."""
+
+    domain: str
+    contents: dict[Path, bytes]
+
+    @classmethod
+    def read(
+        cls, files: DomainFiles, rules: Path | None = None, content: bytes | None = None
+    ) -> "Source":
+        """`content` stands in for the rules file, which then need not exist."""
+        path = rules or files.rules
+        contents = {path: read_source(path) if content is None else content}
+        core = files.root / "ontology" / "core.owl"
+        for each in (files.ontology, core if core.is_file() else BUILT_IN / "ontology/core.owl"):
+            if each.is_file() and each not in contents:
+                contents[each] = read_source(each)
+        return cls(files.name, contents)
+
+    @property
+    def digests(self) -> list[str]:
+        return [digest(content) for content in self.contents.values()]
+
+    @property
+    def rules(self) -> Path:
+        return next(iter(self.contents))

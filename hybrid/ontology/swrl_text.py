@@ -1,0 +1,148 @@
+"""Rules in SWRLTab text syntax: `name: Image(?i) ^ mud_level(?i, three) -> Silted(?i)  # Why.`"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from hybrid.core.errors import HybridError
+from hybrid.ontology.rule import (
+    BUILT_IN_PREFIXES,
+    DIFFERENT_FROM,
+    HYBRID,
+    NUMBER,
+    SAME_AS,
+    XSD,
+    Atom,
+    Rule,
+    Term,
+)
+
+OFF = "# off:"  # a switched-off rule is a comment to every other reader
+_NAME = re.compile(r"""(?:"(?P<quoted>[^"]*)"|(?P<bare>[^()"#]*?)) *:(?P<gap>\s*)""")
+_TOKEN = re.compile(
+    r"""\s*(?:(?P<comment>\#.*)
+    | (?P<arrow>->|→|=>)
+    | (?P<string>"(?:[^"\\]|\\.)*"(?:\^\^[\w:]+|@[\w-]+)?)
+    | (?P<word><[^<>\s]+>|\??(?:[\w:.%+]|-(?!>))+)
+    | (?P<mark>\S))""",
+    re.VERBOSE,
+)
+_AND = ("^", "∧", "˄", ",", "&")
+_EQUALITY = {"sameas": SAME_AS, "differentfrom": DIFFERENT_FROM}
+
+
+def parse_rules(text: str, *, source: str) -> tuple[Rule, ...]:
+    """One rule a line. Its sentence is the comment after it, or else the one just above."""
+    rules: list[Rule] = []
+    above = ""
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        off = line.startswith(OFF) and "->" in line
+        if line and (off or not line.startswith(("#", "//"))):
+            rule = parse_rule(line.removeprefix(OFF), source=f"{source}, line {number}")
+            name = rule.name or f"rule_{len(rules) + 1}"
+            rules.append(replace(rule, name=name, comment=rule.comment or above, enabled=not off))
+        above = line.lstrip("#/ ") if line.startswith(("#", "//")) and "->" not in line else ""
+    return tuple(rules)
+
+
+def format_rules(rules: Iterable[Rule]) -> str:
+    """The text that `parse_rules` reads back."""
+    lines = []
+    for rule in rules:
+        name = rule.name if re.fullmatch(r"\w[\w .-]*", rule.name) else f'"{rule.name}"'
+        sentence = f"  # {' '.join(rule.comment.split())}" if rule.comment else ""
+        lines.append(f"{'' if rule.enabled else OFF + ' '}{name}: {rule.swrl}{sentence}\n")
+    return "".join(lines)
+
+
+def parse_rule(text: str, *, source: str = "The rule") -> Rule:
+    """Names get the default namespace; `Ontology.resolve` finds what they really refer to."""
+    name, rest = _split_name(" ".join(text.strip().splitlines()))
+    reader = _Reader(rest, source)
+    body = reader.atoms()
+    reader.take("arrow", '"^" or "->"')
+    head = reader.atoms()
+    comment = reader.take("comment", "") if reader.kind == "comment" else ""
+    reader.take("end", '"^" or the end of the rule')
+    return Rule(name, body, head, comment.lstrip("# ").strip())
+
+
+def _split_name(text: str) -> tuple[str, str]:
+    match = _NAME.match(text)
+    if not match or text.startswith("<"):
+        return "", text
+    name, rest = match["quoted"] or match["bare"] or "", text[match.end() :]
+    is_prefix = not name or name in BUILT_IN_PREFIXES or re.fullmatch(r"autogen\d+", name)
+    if not match["gap"] and (is_prefix or f"{name}:" in rest):
+        return "", text
+    return name.strip(), rest
+
+
+class _Reader:
+    def __init__(self, text: str, source: str) -> None:
+        self._source = source
+        self._tokens = _TOKEN.finditer(text.rstrip())
+        self._advance()
+
+    def _advance(self) -> None:
+        match = next(self._tokens, None)
+        self.kind = str(match.lastgroup) if match else "end"
+        self.text = match[self.kind] if match else ""
+
+    def take(self, wanted: str, expected: str) -> str:
+        """Consume a token of the wanted kind, or the wanted punctuation."""
+        text = self.text
+        if wanted != (text if self.kind == "mark" else self.kind):
+            found = f'"{text}"' if text else "the end of the line"
+            raise HybridError(
+                f"{self._source}: expected {expected}, but found {found}. A rule is one line, "
+                "such as: silted: Image(?i) ^ mud_level(?i, three) -> Fully_Blocked(?i)"
+            )
+        self._advance()
+        return text
+
+    def atoms(self) -> tuple[Atom, ...]:
+        atoms = [self._atom()]
+        while self.text in _AND:
+            self._advance()
+            atoms.append(self._atom())
+        return tuple(atoms)
+
+    def _atom(self) -> Atom:
+        word = self.take("word", "a class or property")
+        self.take("(", f'"(" after {word}')
+        terms = [self._term()]
+        while self.text == ",":
+            self._advance()
+            terms.append(self._term())
+        self.take(")", f'"," or ")" in {word}(...)')
+        prefix, _, name = word.rpartition(":")
+        if prefix in BUILT_IN_PREFIXES:
+            return Atom("builtin", BUILT_IN_PREFIXES[prefix] + name, tuple(terms))
+        if len(terms) == 1:
+            return Atom("class", _iri(word), tuple(terms))
+        iri = _EQUALITY.get(name.casefold()) or _iri(word)
+        return Atom("data" if terms[1].kind == "literal" else "object", iri, tuple(terms))
+
+    def _term(self) -> Term:
+        if self.kind == "string":
+            quoted, _, suffix = self.take("string", "").rpartition('"')
+            datatype = re.split(r"[:^]", suffix)[-1] if suffix.startswith("^") else "string"
+            try:
+                return Term("literal", json.loads(f'{quoted}"', strict=False), XSD + datatype)
+            except ValueError:
+                return Term("literal", quoted[1:], XSD + datatype)
+        word = self.take("word", "a variable, a name or a value")
+        if word.startswith("?"):
+            return Term("variable", word[1:].rpartition(":")[2])
+        if NUMBER.fullmatch(word):
+            datatype = "double" if "e" in word.lower() else "decimal" if "." in word else "integer"
+            return Term("literal", word, XSD + datatype)
+        if word in ("true", "false"):
+            return Term("literal", word, f"{XSD}boolean")
+        return Term("individual", _iri(word))
+
+
+def _iri(word: str) -> str:
+    return word[1:-1] if word.startswith("<") else HYBRID + word.rpartition(":")[2]

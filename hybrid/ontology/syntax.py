@@ -1,0 +1,69 @@
+"""From a file's bytes to an RDF graph, in any syntax that Protégé saves without loss."""
+
+import logging
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from rdflib import Graph
+
+from hybrid.core.errors import HybridError
+
+_SAVE_AS = "In Protégé, choose File > Save as... and pick RDF/XML Syntax."
+_COMMENTS = re.compile(r"(?:\s|#[^\n]*\n)*+")
+_OPENINGS = {
+    "xml": r"<[?!]|<[\w:.-]+\s",
+    "functional": r"(Prefix|Ontology)\s*\(",
+    "manchester": r"Prefix:\s+\w*:\s*<|Ontology:\s*(<|Import:|Class:|Annotations:)",
+    "turtle": r"@prefix|@base|(?i:prefix\s+[\w-]*:\s*<|base\s+<)|<[^>\s]*>\s+[<a]|_:\w+\s+<",
+    "json": r"[\[{]\s*[\"{]",
+}
+
+# rdflib logs a traceback for each odd literal in other people's files, and carries on.
+logging.getLogger("rdflib.term").setLevel(logging.CRITICAL)
+
+
+def syntax_of(content: bytes, path: Path) -> str:
+    """One of rdfxml, owlxml, turtle, functional and swrl, whatever the file is called."""
+    start = content[:65536].decode("utf-8-sig", "replace")
+    start = _COMMENTS.sub("", start, count=1)
+    syntax = next((name for name, form in _OPENINGS.items() if re.match(form, start)), "swrl")
+    if syntax == "xml":
+        return "owlxml" if parse_xml(content, path).tag.endswith("}Ontology") else "rdfxml"
+    if syntax == "manchester":
+        raise HybridError(f"{path} is in Manchester syntax, which loses rule names. {_SAVE_AS}")
+    if syntax == "json" or (
+        syntax == "swrl" and path.suffix.lower() in (".owl", ".rdf") and "->" not in start
+    ):
+        raise HybridError(
+            f"{path} is not RDF/XML, OWL/XML, Turtle, Functional syntax or SWRL text. {_SAVE_AS}"
+        )
+    try:
+        content.decode()
+    except UnicodeDecodeError as error:
+        raise HybridError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    return syntax
+
+
+def parse_xml(content: bytes, path: Path) -> ElementTree.Element:
+    """Expat expands namespace entities, but refuses external and explosively expanding ones."""
+    try:
+        return ElementTree.fromstring(content)
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        outside = " External entities are never read." if "entity" in str(error) else ""
+        raise HybridError(
+            f"{path}: the XML cannot be read ({error}).{outside} {_SAVE_AS}"
+        ) from error
+
+
+def parse_graph(content: bytes, syntax: str, path: Path) -> Graph:
+    base = path.absolute().as_uri()
+    try:
+        if syntax == "rdfxml":
+            return Graph().parse(data=content, format="xml", publicID=base)
+        return Graph().parse(data=content.decode("utf-8-sig"), format="turtle", publicID=base)
+    except HybridError:
+        raise
+    except Exception as error:  # rdflib's parsers raise many unrelated types
+        cause = " ".join(str(error).split())[:200]
+        raise HybridError(f"{path}: the ontology cannot be read ({cause}). {_SAVE_AS}") from error

@@ -1,0 +1,31 @@
+"""What a check has to say about a rule set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hybrid.core.errors import HybridError
+
+WARNINGS = ("gap", "never_fires", "redundant", "duplicate_name", "unused", "sampled", "advice")
+SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    message: str
+    rules: tuple[str, ...] = ()
+
+    @property
+    def is_error(self) -> bool:
+        return self.kind not in WARNINGS
+
+
+class FaultyRules(HybridError):
+    """The rules cannot be trusted to run as written."""
+
+    def __init__(self, path: Path, errors: Sequence[Finding]) -> None:
+        lines = [f"{path}, {each.message}" if each.rules else each.message for each in errors]
+        if len(lines) > SHOWN:
+            lines[SHOWN:] = [f"`hybrid rules check` lists {len(lines) - SHOWN} more."]
+        super().__init__("\n".join(lines))
