@@ -2,24 +2,27 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
-from hybrid.classification.case import Case, examine, name_of, unseen
+from hybrid.classification.case import name_of
 from hybrid.classification.context import Context
 from hybrid.classification.domain import Domain, Given, Region
-from hybrid.core.errors import HybridError
+from hybrid.classification.task import Result, Task, perform, perform_remotely
+from hybrid.core.errors import UsageError
 from hybrid.core.parallel import ordered_map
 from hybrid.core.record import Record
-from hybrid.core.tables import Row
 from hybrid.explanation.options import LimeOptions
-from hybrid.images.encode import to_png, to_preview
 from hybrid.images.find import find_images
 from hybrid.images.read import Source
 from hybrid.images.region import parse_polygon
 from hybrid.runs import Item, Job, Run
+
+CHUNK = 32  # images to a cluster task, which costs a few milliseconds to schedule
 
 log = logging.getLogger(__name__)
 
@@ -35,15 +38,7 @@ class Request:
     lime: LimeOptions | None = None
     out: str | os.PathLike[str] | None = None
     context: Sequence[Path] = ()
-
-
-@dataclass(frozen=True)
-class _Done:
-    case: Case
-    job: Job | None = None  # None if there is nothing to store
-    picture: bytes | None = None
-    original: Path | None = None
-    resumed: bool = False
+    cluster: str | None = None  # a Dask scheduler's address
 
 
 def unfolded(sources: Iterable[Source] | str | os.PathLike[str]) -> Iterator[Source]:
@@ -65,6 +60,8 @@ def classify_all(
 
 class _Batch:
     def __init__(self, domains: Sequence[Domain], request: Request) -> None:
+        if request.cluster and request.explain:
+            raise UsageError("Explanations are made on this machine. Leave out --cluster.")
         self.domains, self.request = domains, request
         self.facts = request.facts or {}
         self.region = None if request.region is None else parse_polygon(request.region)
@@ -72,49 +69,53 @@ class _Batch:
         self.lime = request.lime or LimeOptions()
         if request.seed is not None:
             self.lime = replace(self.lime, seed=request.seed)
+        self.out = None if request.out is None else Path(request.out)
         self.run: Run | None = None
-        domains[0].parse(self.facts)
-        self.recipe = f"{domains[0].fingerprint} {self.facts} {self.region}"
+        given, names = domains[0].parse(self.facts), [domain.name for domain in domains]
+        values = {name: fact.number or fact.value for name, fact in sorted(given.items())}
+        self.recipe = f"{domains[0].fingerprint} {names} {values} {self.region}"
 
     def records(self, sources: Iterable[Source]) -> Iterator[Record]:
         resumed = 0
         with ExitStack() as stack:
-            if self.request.out is not None:
+            if self.out is not None:
                 about = {"kind": "classify", **self.domains[0].origin}
-                self.run = Run.open(Path(self.request.out), create=True, about=about)
-                self._resume(stack.enter_context(self.run))
-            for done in stack.enter_context(closing(ordered_map(self._work, sources))):
-                resumed += done.resumed
-                yield done.case.record if done.resumed else self._finish(done)
+                self.run = stack.enter_context(Run.open(self.out, create=True, about=about))
+                self._refresh(self.run)
+            for result in stack.enter_context(closing(self._results(map(self._task, sources)))):
+                resumed += result.task.known is not None
+                yield result.task.known or self._finish(result)
         self.context.warn_of_strays()
         if resumed:
-            log.info("%s already in the run, unchanged.", _images(resumed))
+            log.info("%s already in the run, and not looked at again.", _images(resumed))
 
-    def _resume(self, run: Run) -> None:
-        self.recipe += "".join(f" {domain.name}" for domain in self.domains)
+    def _refresh(self, run: Run) -> None:
         present = run.domains()
         for domain in self.domains:
             if domain.name in present and (count := domain.refresh(run)):
                 log.info("The rules have changed: %s decided again.", _images(count))
 
-    def _work(self, source: Source) -> _Done:
-        """On a worker thread."""
-        path = Path(source) if isinstance(source, str | os.PathLike) else None
-        job, name = None, name_of(source)
-        try:
-            row = self.context.row(path) if path else None
-        except HybridError as error:
-            return _Done(Case(unseen(self.domains[0], name, "error", str(error))))
-        if self.run is not None and path is not None:
+    def _results(self, tasks: Iterator[Task]) -> Generator[Result, None, None]:
+        if self.request.cluster is None:
+            yield from ordered_map(partial(perform, self.domains), tasks)
+            return
+        from hybrid.classification.cluster import Cluster
+
+        chunks = iter(lambda: list(islice(tasks, CHUNK)), [])
+        with Cluster(self.request.cluster, self.domains) as cluster:
+            yield from chain.from_iterable(cluster.map(perform_remotely, chunks))
+
+    def _task(self, source: Source) -> Task:
+        name, stored = name_of(source), self.run is not None
+        if not isinstance(source, str | os.PathLike):
+            return Task(source, name, self.facts, self.region, is_file=False, stored=stored)
+        path = Path(source).absolute() if self.request.cluster else Path(source)
+        row, job, known = self.context.row(path), None, None
+        if self.run is not None:
             job = self.run.job(path, f"{self.recipe} {row and row.cells}")
-            if (stored := self.run.finished(job)) and self._holds(stored[0]):
-                return _Done(Case(replace(stored[0], image=name)), resumed=True)
-        case = self._examine(source, name, row)
-        if self.run is None or case.picture is None:
-            return _Done(case, job)
-        if job is None:
-            return _Done(case, Job(case.picture.sha256, self.recipe), to_png(case.picture))
-        return _Done(case, job, to_preview(case.picture), path)
+            if (earlier := self.run.finished(job)) and self._holds(earlier[0]):
+                known = replace(earlier[0], image=name)
+        return Task(path, name, self.facts, self.region, True, stored, row, job, known)
 
     def _holds(self, stored: Record) -> bool:
         """Whether a stored record is what would be computed now."""
@@ -122,44 +123,30 @@ class _Batch:
         model, rules = stored.provenance["model"], stored.provenance["rules"]
         if model != domain.detector.sha256 or rules not in (None, domain.rulebook.sha256):
             return False
-        if not self.request.explain or not stored.facts:
+        if not stored.facts:
+            return len(self.domains) == 1  # else another domain's model may now accept it
+        if not self.request.explain:
             return True
         earlier = stored.explanation or {}
         files = [earlier.get("report"), earlier.get("figure")]
-        return earlier.get("options") == vars(self.lime) and all(
-            name and Path(name).is_file() for name in files
-        )
+        present = all(name and Path(name).is_file() for name in files)
+        return present and earlier.get("options") == vars(self.lime)
 
-    def _examine(self, source: Source, name: str | None, row: Row | None) -> Case:
-        refusals: list[Case] = []
-        for domain in self.domains:
-            try:
-                context = self.context.facts(row, domain) if row else {}
-            except HybridError as error:
-                return Case(unseen(domain, name, "error", str(error)))
-            facts = context | domain.parse(self.facts)
-            seen = refusals[0].picture if refusals else None
-            case = examine(domain, seen or source, name=name, facts=facts, region=self.region)
-            if case.observation is None or not case.observation.unusable:
-                return case
-            refusals.append(case)
-        first = refusals[0]
-        if len(refusals) == 1:
-            return first
-        reasons = " ".join(f"As {each.record.domain}: {each.record.message}" for each in refusals)
-        return replace(first, record=replace(first.record, message=reasons))
-
-    def _finish(self, done: _Done) -> Record:
+    def _finish(self, result: Result) -> Record:
         """On the caller's thread: an explanation uses every core by itself."""
-        record = done.case.record
-        if self.request.explain:
-            out = None if self.request.out is None else Path(self.request.out)
-            owner = done.job.source if done.job else None
-            record = self._domain(record).explain(done.case, out=out, lime=self.lime, key=owner)
-        if self.run is not None and done.job is not None:
+        task, record = result.task, result.case.record
+        domain, job, digest = self._domain(record), task.job, record.provenance["image_sha256"]
+        if task.row and record.facts:
+            self.context.check_columns(task.row, domain)
+        if job is None and digest:
+            job = Job(digest, self.recipe)
+        if self.request.explain and job is not None:
+            record = domain.explain(result.case, out=self.out, lime=self.lime, key=job.source)
+        if self.run is not None and job is not None:
             # Another picture under the same name is another record: its reviews do not carry over.
-            key = f"{done.job.source}#{(record.provenance['image_sha256'] or '')[:16]}"
-            self.run.store(done.job, [Item(key, record, done.picture, done.original)])
+            key = f"{job.source}#{(digest or '')[:16]}"
+            original = task.source if isinstance(task.source, Path) else None
+            self.run.store(job, [Item(key, record, result.picture, original)])
         return record
 
     def _domain(self, record: Record) -> Domain:

@@ -14,7 +14,7 @@ from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.images.read import Source, read_image
 from hybrid.images.region import parse_polygon, polygon_mask
-from hybrid.perception.detector import DEFAULT_SPREAD, Observation
+from hybrid.perception.detector import Observation
 from hybrid.perception.levels import level_probabilities
 from hybrid.perception.settings import Settings
 from hybrid.perception.view import View
@@ -98,7 +98,7 @@ def unseen(
 def relevelled(fact: Fact, variable: Variable, settings: Settings) -> Fact:
     """A cue's stored coverage, under other cuts."""
     assert fact.coverage is not None
-    spread = settings.spreads.get(variable.name, DEFAULT_SPREAD)
+    spread = settings.spreads.get(variable.name)
     chances = level_probabilities(fact.coverage, variable.cuts, spread).tolist()
     by_level = dict(zip(variable.values, chances, strict=True))
     return _rounded(replace(fact, value=variable.value_at(fact.coverage), probabilities=by_level))

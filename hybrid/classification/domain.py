@@ -15,7 +15,7 @@ from hybrid import __version__
 from hybrid.classification.status import weigh
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import UNKNOWN, Fact, Vocabulary
-from hybrid.core.record import DIGITS, Record
+from hybrid.core.record import DIGITS, Record, plain
 from hybrid.core.verdict import Verdict
 from hybrid.core.workspace import BUILT_IN, DomainFiles
 
@@ -188,6 +188,23 @@ class Domain:
             for at, record in enumerate(records)
         ]
 
+    def why_not(self, record: Record, label: str) -> Record:
+        """The record, with the conditions that each rule for `label` lacked under `why_not`."""
+        label = self.class_named(label)
+        if not record.facts:
+            return record
+        failures = [plain(each) for each in self.rulebook.why_not(record.facts, label)]
+        return replace(
+            record, extra={**record.extra, "why_not": {"class": label, "rules": failures}}
+        )
+
+    def export_owl(self, records: Iterable[Record], path: str | os.PathLike[str]) -> None:
+        """Write the records' facts, and what Pellet infers from them, as a file for Protégé."""
+        from hybrid.reasoning.export import export_owl
+
+        images = [(record.image or "image", record.facts) for record in records if record.facts]
+        export_owl(self.rulebook, images, Path(path))
+
     def refresh(self, run: Run) -> int:
         """Decide again each record of the run that other rules decided. Returns how many."""
         stale = run.stale(self.name, self.rulebook.sha256)
@@ -268,5 +285,6 @@ class Domain:
             },
             trace=verdict.trace,
             explanation=None,
+            extra={key: value for key, value in record.extra.items() if key != "why_not"},
             provenance=provenance,
         )

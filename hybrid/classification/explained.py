@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 
 from hybrid.classification.case import Case
 from hybrid.classification.domain import Domain
-from hybrid.core.record import Record
+from hybrid.core.record import Record, plain
 from hybrid.explanation.lime import explain
 from hybrid.explanation.options import LimeOptions
 from hybrid.runs import Run
@@ -29,7 +29,13 @@ def explained(
         label=record.label,
         options=lime,
     )
-    summary = {**explanation.summary(), "options": dict(vars(lime))}
+    doubt = rulebook.second_look(record.facts)
+    summary = {
+        **explanation.summary(),
+        "options": plain(lime),
+        "alternatives": [plain(each) for each in rulebook.alternatives(record.facts)],
+        "second_look": doubt and plain(doubt),
+    }
     if out is not None:
         from hybrid.reports.case import SUFFIXES, write_case
 

@@ -58,6 +58,7 @@ Examples:
 @options.rules
 @options.model
 @options.reasoner
+@options.cluster
 @lime_options
 def command(
     *,
@@ -75,6 +76,7 @@ def command(
     rules: Path | None,
     model: Path | None,
     reasoner: str,
+    cluster: str | None,
     lime: LimeOptions,
 ) -> None:
     """Classify images, or folders of them, and say which facts and rules decided.
@@ -96,11 +98,13 @@ def command(
         facts=facts,
         classes=asked,
     )
+    if why_not:
+        domains[0].class_named(why_not)
     by_name = {each.name: each for each in domains}
     out = out or (DEFAULT_OUT if explain else None)
     images = find_images(paths)
     tables = [context] if context else [path / CONTEXT_FILE for path in paths if path.is_dir()]
-    request = Request(facts, region, explain, lime=lime, out=out, context=tables)
+    request = Request(facts, region, explain, lime=lime, out=out, context=tables, cluster=cluster)
     seen: list[Record] = []
     failed = 0
 

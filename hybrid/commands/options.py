@@ -32,6 +32,9 @@ seed = click.option(
     show_default=True,
     help="The same seed gives the same result.",
 )
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Do the work on this Dask scheduler's workers."
+)
 why_not = click.option(
     "--why-not", metavar="CLASS", help="Name the conditions that kept this class from being chosen."
 )

@@ -53,12 +53,10 @@ def describe(record: Record) -> str:
     lines += _section("Facts", [_fact(name, width, fact) for name, fact in record.facts.items()])
     lines += _section("Rules that fired", _trace(record))
     explanation = record.explanation or {}
-    changes = [each["sentence"] for each in explanation.get("alternatives", ())]
-    changes += filter(None, [explanation.get("second_look")])
-    lines += _section("What would change it", (part for each in changes for part in _wrapped(each)))
+    changes = [*explanation.get("alternatives", ()), explanation.get("second_look")]
+    lines += _section("What would change it", _sentences(filter(None, changes)))
     if why_not := record.extra.get("why_not"):
-        reasons = (part for each in why_not["sentences"] for part in _wrapped(each))
-        lines += _section(f"Why not {why_not['class']}", reasons)
+        lines += _section(f"Why not {why_not['class']}", _sentences(why_not["rules"]))
     lines += _section("Explanation", _explanation(explanation))
     return "\n".join(lines)
 
@@ -121,6 +119,10 @@ def _explanation(explanation: dict) -> Iterator[str]:
     for kind in "report", "figure":
         if explanation.get(kind):
             yield f"  {kind.title()}: {printable(explanation[kind])}"
+
+
+def _sentences(findings: Iterable[dict]) -> list[str]:
+    return [line for each in findings for line in _wrapped(each["sentence"])]
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """All that is known of one image. Every output is a view of records."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from hybrid.core.errors import HybridError
@@ -69,6 +70,11 @@ class Record:
 
 
 _OWN_KEYS = {"format", *(each.name for each in fields(Record))} - {"extra"}
+
+
+def plain(result: Any) -> dict[str, Any]:
+    """A dataclass in JSON's own types, so that it is the same once stored and read back."""
+    return json.loads(json.dumps(asdict(result)))
 
 
 def _fact_to_dict(fact: Fact) -> dict[str, Any]:
