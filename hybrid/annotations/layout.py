@@ -74,8 +74,8 @@ class ImageIndex:
         return by_name
 
 
-def in_label_folder(file: Path, root: Path) -> bool:
-    return any(part.casefold() in _LABEL_ROLES for part in file.relative_to(root).parts[:-1])
+def is_label_folder(name: str) -> bool:
+    return name.casefold() in _LABEL_ROLES
 
 
 def has_mask_name(file: Path) -> bool:

@@ -13,12 +13,12 @@ from hybrid.annotations.layout import (
     ImageIndex,
     files_near,
     has_mask_name,
-    in_label_folder,
+    is_label_folder,
 )
 from hybrid.annotations.listing import LISTING, Entry, read_listing
 from hybrid.annotations.model import Annotation, Dataset, Finding
 from hybrid.annotations.names import NOTHING, Names, split_name
-from hybrid.annotations.shapes import CERTAINTIES, IGNORE, MODEL_LABELLED, Shape, flag_key
+from hybrid.annotations.shapes import CERTAINTIES, CHECKED, IGNORE, MODEL_LABELLED, Shape, flag_key
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.facts import Vocabulary
 from hybrid.images.find import SUFFIXES, find_images
@@ -54,7 +54,7 @@ def load(
     else:
         if root != source and root.name.casefold() in ROLES:
             root = root.parent
-        images, own = _walk(root)
+        images, own = _walk(root, names)
         own = own if source.is_dir() else [source]
         entries = _listing_of(root, names, findings, group)
     for image in sorted(entries.keys() - set(images)):
@@ -72,17 +72,21 @@ def load(
     return Dataset(tuple(filter(None, annotations)), tuple(findings))
 
 
-def _walk(root: Path) -> tuple[list[Path], list[Path]]:
+def _walk(root: Path, names: Names) -> tuple[list[Path], list[Path]]:
     """The images under a folder, and the files that may annotate them."""
     files = find_images([root], suffixes=SUFFIXES | _DOCUMENTS)
-    pictures = [file for file in files if file.suffix.lower() in SUFFIXES]
+    pictures, homed, others = [], [], []
+    for file in files:
+        folders = [name for name in file.relative_to(root).parts[:-1] if not names.is_class(name)]
+        if file.suffix.lower() in _DOCUMENTS or any(map(is_label_folder, folders)):
+            others.append(file)
+        else:
+            (homed if folders and folders[0] in IMAGE_FOLDERS else pictures).append(file)
     # Where the images have a folder of their own, the folders beside it hold previews and the like.
-    homed = [file for file in pictures if file.relative_to(root).parts[0] in IMAGE_FOLDERS]
-    index = ImageIndex(file for file in homed or pictures if not in_label_folder(file, root))
-    images = [file for file in index.images if not (has_mask_name(file) and index.beside(file))]
-    masks = (file for file in pictures if in_label_folder(file, root) or has_mask_name(file))
-    others = {file for file in masks if file.suffix.lower() == ".png"} - set(images)
-    return images, sorted(others.union(file for file in files if file.suffix.lower() in _DOCUMENTS))
+    index = ImageIndex(homed or pictures)
+    masks = {file for file in index.images if has_mask_name(file) and index.beside(file)}
+    others = [file for file in others if file.suffix.lower() in _DOCUMENTS | {".png"}]
+    return [file for file in index.images if file not in masks], [*others, *sorted(masks)]
 
 
 def _near(images: list[Path], root: Path) -> Iterable[Path]:
@@ -138,6 +142,7 @@ class _Builder:
         observed = {each.name for each in self.names.variables if each.kind in ("cue", "category")}
         inside = image.is_relative_to(self.root)
         folders = image.relative_to(self.root).parts[:-1] if inside else ()
+        splits = (split_name(name) for name in folders if not self.names.is_class(name))
         return Annotation(
             image,
             self.collection.sizes[image],
@@ -148,7 +153,7 @@ class _Builder:
             cues,
             tuple(filed.file for filed in drawings),
             entry.group,
-            entry.split or next(filter(None, map(split_name, folders)), None),
+            entry.split or next(filter(None, splits), None),
             entry.model_labelled
             or MODEL_LABELLED in map(flag_key, flags)
             or any(shape.model_labelled for shape in shapes),
@@ -198,7 +203,7 @@ class _Builder:
     def _flagged(self, flags: list[str], image: Path) -> tuple[list[str], dict[str, str]]:
         labels, facts = [], {}
         for flag in flags:
-            if flag_key(flag) in (*CERTAINTIES, MODEL_LABELLED):
+            if flag_key(flag) in (*CERTAINTIES, CHECKED, MODEL_LABELLED):
                 continue
             if label := self.names.label(flag):
                 labels.append(label)
@@ -221,7 +226,9 @@ class _Builder:
             self.collection.findings.append(Finding("error", "two_classes", message))
             return None
         plain = [name for name in folders if not split_name(name) and name.casefold() not in ROLES]
-        named = plain or ([self.root.name] if self.names.vocabulary else [])
+        named = [*reversed(folders)] if self.names.vocabulary else plain
+        if self.names.vocabulary and not plain and image.parent == self.root:
+            named = [self.root.name]
         label = next(filter(None, [*flagged, *map(self.names.label, named)]), None)
         if label is None and plain and not entry.facts and image not in self.collection.drawings:
             self._unknown["class", plain[0]][str(image)] = None

@@ -1,6 +1,6 @@
 """From the words in annotation files to a domain's names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from hybrid.annotations.shapes import IGNORE
 from hybrid.core.facts import Variable, Vocabulary
@@ -46,6 +46,10 @@ class Names:
             return self._rename.get(column_key(name)) or name
         return self._match(name, self.classes)
 
+    def is_class(self, folder: str) -> bool:
+        """A domain may have a class called train or masks."""
+        return self._match(folder, self.classes) is not None
+
     def value(self, variable: Variable, text: str) -> str | None:
         return self._match(text, variable.values)
 
@@ -60,10 +64,14 @@ class Names:
         ]
         return found[0] if len(found) == 1 else None
 
-    def _match(self, name: str, known: Iterable[str]) -> str | None:
-        by_key = {column_key(each): each for each in known}
-        key = column_key(name)
-        return by_key.get(column_key(self._rename.get(key, name))) or by_key.get(key)
+    def _match(self, name: str, known: Sequence[str]) -> str | None:
+        """Punctuation counts where it must, as between the grades A+ and A-."""
+        for wanted in (self._rename.get(column_key(name), name), name):
+            for spelling in (str.casefold, column_key):
+                alike = [each for each in known if spelling(each) == spelling(wanted)]
+                if len(alike) == 1:
+                    return alike[0]
+        return None
 
 
 def split_name(text: str) -> str | None:

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 IGNORE = "__ignore__"  # labelme's name for an area about which nothing is said
 MODEL_LABELLED = "model-labelled"
+CHECKED = "checked"  # an image's flag: a person has looked, even if nothing was drawn
 CERTAINTIES = ("sure", "moderately sure", "not sure")
 WHOLE = ((0.0, 0.0), (1.0, 1.0))
 _CANVAS = 768  # outlines are drawn at least this large, so that edge pixels count in part

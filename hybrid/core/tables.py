@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -71,6 +72,7 @@ class Table:
         return len(self.rows)
 
 
+@lru_cache(4096)
 def column_key(name: str) -> str:
     """`Plastic Bottle`, `plastic-bottle` and `PLASTIC_BOTTLE` are all `plastic_bottle`."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")

@@ -1,0 +1,1 @@
+"""Making a domain of one's own: its workspace, and its labels."""

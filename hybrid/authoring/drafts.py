@@ -1,0 +1,80 @@
+"""A model's first attempt at the outlines of images that nobody has annotated."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.annotations import Annotation, Shape
+from hybrid.annotations.model import fitted
+from hybrid.annotations.shapes import MODEL_LABELLED, Size, shares
+from hybrid.classification.case import look
+from hybrid.classification.domain import Domain
+from hybrid.core.parallel import ordered_map
+from hybrid.core.record import Record
+
+TRACED_AT = 512
+TOLERANCE = 2.0  # pixels at that size: few enough corners to drag by hand
+SMALLEST = 0.0003  # of the image
+
+
+@dataclass(frozen=True)
+class Draft:
+    annotation: Annotation
+    record: Record
+    shapes: tuple[Shape, ...]
+
+
+def least_certain_first(
+    domain: Domain,
+    annotations: Sequence[Annotation],
+    report: Callable[[float, float | None], None] | None = None,
+) -> list[Draft]:
+    """Images that could not be read or judged come last, since they would teach least."""
+
+    def draft(annotation: Annotation) -> Draft:
+        case = look(domain, annotation.image)
+        maps = case.observation.maps if case.observation and case.record.facts else {}
+        shapes = (s for cue, each in maps.items() for s in outlines(cue, each, annotation.size))
+        return Draft(annotation, case.record, tuple(shapes))
+
+    drafts = []
+    for each in ordered_map(draft, annotations):
+        drafts.append(each)
+        if report:
+            report(len(drafts), len(annotations))
+    records = domain.decide_many([each.record for each in drafts])
+    decided = [Draft(d.annotation, r, d.shapes) for d, r in zip(drafts, records, strict=True)]
+    return sorted(decided, key=lambda each: _certainty(each.record))
+
+
+def outlines(cue: str, cue_map: NDArray[np.float32], size: Size) -> Iterator[Shape]:
+    """A polygon for each patch of the map. A hole is joined to its edge by a slit."""
+    width, height = fitted((size[0] * TRACED_AT, size[1] * TRACED_AT), TRACED_AT)
+    mask = cv2.resize(cue_map, (width, height), interpolation=cv2.INTER_LINEAR) > 0.5
+    contours, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    rings = {
+        index: ring
+        for index, contour in enumerate(contours)
+        if cv2.contourArea(contour) >= SMALLEST * mask.size
+        and len(ring := cv2.approxPolyDP(contour, TOLERANCE, closed=True)[:, 0]) > 2
+    }
+    for index, ring in rings.items():
+        if tree[0, index, 3] < 0:
+            for hole in (each for other, each in rings.items() if tree[0, other, 3] == index):
+                ring = _slit(ring, hole)
+            points = shares(ring + 0.5, (width, height))
+            yield Shape(cue, "polygon", points, cue, frozenset({MODEL_LABELLED}))
+
+
+def _slit(ring: NDArray[Any], hole: NDArray[Any]) -> NDArray[Any]:
+    gaps = np.linalg.norm(ring[:, None] - hole, axis=-1)
+    outer, inner = np.unravel_index(gaps.argmin(), gaps.shape)
+    return np.concatenate([ring[: outer + 1], hole[inner:], hole[: inner + 1], ring[outer:]])
+
+
+def _certainty(record: Record) -> tuple[bool, bool, float]:
+    return not record.facts, record.status == "decided", record.probability or 0.0

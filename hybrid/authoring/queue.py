@@ -1,0 +1,81 @@
+"""A folder of drafts, numbered so that labelme shows them in our order.
+
+A draft joins the user's labels only once a person has saved it, so the model is never trained
+on its own unchecked guesses. The folder outlives a crash, and is collected on the next run.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hybrid.annotations.documents import read_json, reading
+from hybrid.annotations.labelme import write_labelme
+from hybrid.annotations.shapes import CHECKED, MODEL_LABELLED
+from hybrid.authoring.drafts import Draft
+from hybrid.core.errors import HybridError
+from hybrid.core.files import write
+
+FOLDER = ".drafts"
+FORMAT = 1
+_MANIFEST = "drafts.txt"  # JSON; under this name labelme cannot take it for a label file
+
+
+def label_file(image: Path, out: Path | None) -> Path:
+    """Where labelme keeps an image's labels."""
+    return (out or image.parent) / f"{image.stem}.json"
+
+
+def fill(queue: Path, drafts: Sequence[Draft], out: Path | None) -> None:
+    entries = []
+    queue.mkdir(exist_ok=True)
+    for rank, draft in enumerate(drafts, 1):
+        image = draft.annotation.image
+        copy = shutil.copyfile(image, queue / f"{rank:04d}-{image.name}")
+        file, size = label_file(copy, None), draft.annotation.size
+        write_labelme(file, draft.shapes, image=copy.name, size=size, flags={MODEL_LABELLED: True})
+        target = label_file(image, out).absolute()
+        entries.append(
+            {"draft": file.name, "sha256": _digest(file), "image": str(image), "to": str(target)}
+        )
+    write(queue / _MANIFEST, json.dumps({"format": FORMAT, "drafts": entries}, indent=1))
+
+
+def collect(queue: Path) -> int:
+    """Move the drafts that were edited to their images, and drop the rest. Returns how many."""
+    manifest, moved = queue / _MANIFEST, 0
+    if manifest.is_file():
+        with reading(manifest, "a list of drafts"):
+            stored = read_json(manifest)
+            if stored["format"] != FORMAT:
+                raise HybridError(f"{manifest}: it is from a later release. Upgrade hybrid.")
+            for entry in stored["drafts"]:
+                file = queue / entry["draft"]
+                if file.is_file() and _digest(file) != entry["sha256"]:
+                    _adopt(file, Path(entry["image"]), Path(entry["to"]))
+                    moved += 1
+    if queue.is_dir():
+        shutil.rmtree(queue)
+    return moved
+
+
+def _adopt(file: Path, image: Path, target: Path) -> None:
+    document: dict[str, Any] = read_json(file)
+    document["imagePath"] = Path(os.path.relpath(image, target.parent)).as_posix()
+    if document["flags"].get(CHECKED):
+        for marked in (document, *document["shapes"]):
+            marked["flags"].pop(MODEL_LABELLED, None)
+    if not image.is_file() or (target.exists() and read_json(target) != document):
+        raise HybridError(
+            f"{file}: this edited draft cannot become {target}, as that exists or its image has "
+            "gone. Move or delete the draft, then run this again."
+        )
+    write(target, json.dumps(document, indent=2, ensure_ascii=False))
+    file.unlink()
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
