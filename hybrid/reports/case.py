@@ -11,6 +11,7 @@ from hybrid.explanation.result import Explanation
 from hybrid.images.picture import Picture
 from hybrid.perception.detector import Observation
 from hybrid.reasoning.rulebook import Rulebook
+from hybrid.reasoning.values import condition
 from hybrid.reports.figure import draw_figure
 from hybrid.reports.pages import encode, render
 from hybrid.reports.panels import draw_panels
@@ -49,10 +50,11 @@ def write_case(
 
 def reasoning(record: Record, rulebook: Rulebook) -> dict[str, Any]:
     """What the macros of verdict.html need."""
-    changes: dict[str, dict[str, list[str]]] = {}
+    changes: dict[str | None, list[str]] = {}
     for other in rulebook.alternatives(record.facts) if record.facts else ():
-        changes.setdefault(other.label or "", {}).setdefault(other.name, []).append(other.value)
-    return {"record": record, "vocabulary": rulebook.vocabulary, "changes": changes}
+        changes.setdefault(other.label, []).append(condition(rulebook.vocabulary, other.changes))
+    doubt = rulebook.second_look(record.facts) if record.facts else None
+    return {"record": record, "vocabulary": rulebook.vocabulary, "changes": changes, "doubt": doubt}
 
 
 def evidence(explanation: Explanation, numbers: Mapping[int, int]) -> list[dict[str, Any]]:

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -33,7 +35,7 @@ def test_stated_stability_is_near_the_overlap_that_seeds_really_have(noise):
         scores = shown @ truth + rng.normal(0, noise, len(shown))
         tops.append(set(np.argsort(-(scores @ (shown - 0.5)))[:5]))
         stated.append(stability(shown, scores, paired=True))
-    real = [len(a & b) / len(a | b) for a, b in zip(tops, tops[1:], strict=False)]
+    real = [len(a & b) / len(a | b) for a, b in itertools.pairwise(tops)]
     assert np.mean(stated) == pytest.approx(np.mean(real), abs=0.1)
 
 
