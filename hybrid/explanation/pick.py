@@ -27,8 +27,9 @@ def reasons(record: Record, explanation: Explanation) -> dict[str, float]:
     if explanation.verdict.flat:
         return found
     weights = np.abs(explanation.verdict.weights)
+    carried = [explanation.facts_in(region) for region in range(len(weights))]
     for name, surrogate in explanation.facts.items():
-        share = sum(weight for region, weight in enumerate(weights) if surrogate.rests_on(region))
+        share = weights @ [name in facts for facts in carried]
         if share >= LEAST_SHARE * weights.sum():
             found[f"{name} {surrogate.target.value}"] = float(share / weights.sum())
     return found

@@ -11,8 +11,8 @@ from hybrid.explanation.options import LimeOptions
 
 GOOD_FIT = 0.5
 GOOD_STABILITY = 0.5
-FAINT = 0.1  # a region with less than this share of the largest weight is not shown
-MAIN = 0.3
+FAINT = 0.15  # a region with less than this share of the largest weight is not shown
+MAIN = 0.3  # and with more than this it is a main part of the evidence
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,6 @@ class Surrogate:
             return "Weak: another seed would pick other regions. More samples would settle it."
         return None
 
-    def rests_on(self, region: int) -> bool:
-        """Whether the region is a main part of the evidence for the target."""
-        return bool(self.weights[region] >= max(self.target.floor, MAIN * self.weights.max()))
-
     def shown(self, options: LimeOptions) -> list[int]:
         """The regions worth showing, strongest first."""
         signed = {"for": self.weights, "against": -self.weights, "both": np.abs(self.weights)}
@@ -75,6 +71,17 @@ class Explanation:
     def verdict(self) -> Surrogate:
         """Of the label, or of the likeliest class where the rules gave none."""
         return next(iter(self.classes.values()))
+
+    def facts_in(self, region: int) -> list[str]:
+        """The facts for which the region is a main part of the evidence, the most so first."""
+        shares = {
+            name: each.weights[region] / each.weights.max()
+            for name, each in self.facts.items()
+            if each.weights[region] >= each.target.floor
+        }
+        return sorted(
+            (name for name in shares if shares[name] >= MAIN), key=lambda name: -shares[name]
+        )
 
     def summary(self) -> dict[str, Any]:
         """A record's `explanation`. `report` and `figure` are set once files are written."""

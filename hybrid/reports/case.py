@@ -64,7 +64,7 @@ def evidence(explanation: Explanation, numbers: Mapping[int, int]) -> list[dict[
         {
             "number": number,
             "share": float(weights[region] / abs(weights).max()),
-            "facts": [name for name, each in explanation.facts.items() if each.rests_on(region)],
+            "facts": explanation.facts_in(region)[:2],
         }
         for region, number in numbers.items()
     ]

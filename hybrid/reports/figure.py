@@ -27,7 +27,11 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
     for name, surrogate in explanation.facts.items():
         fact = record.facts[name]
         seen = panels.maps.get(name) or _bars(fact.probabilities, size)
-        value = fact_value(fact) + (", as corrected" if fact.source == "user" else "")
+        value = (
+            "level " * (name in panels.maps)
+            + fact_value(fact)
+            + (", as corrected" if fact.source == "user" else "")
+        )
         columns.append(
             (
                 (seen, words(name), value),

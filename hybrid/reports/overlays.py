@@ -72,10 +72,10 @@ class LimeLayers:
             weight, mask = surrogate.weights[region], self._mask(region)
             strength = abs(weight) / np.abs(surrogate.weights).max()
             alpha = alphas[int(weight < 0)]
-            alpha[mask] = 25 + 125 * strength
+            alpha[mask] = 10 + 150 * strength**1.5
             if weight < 0:
-                alpha[mask & self._hatch] = 130 + 110 * strength
-            _outline(alpha, mask, int(140 + 115 * strength))
+                alpha[mask & self._hatch] = 70 + 170 * strength
+            _outline(alpha, mask, int(90 + 165 * strength))
         layer = Image.new("RGBA", self.size, FOR)
         layer.paste(AGAINST, mask=Image.fromarray(alphas[1] > alphas[0]))
         layer.putalpha(Image.fromarray(np.maximum(*alphas)))

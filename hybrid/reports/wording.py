@@ -4,7 +4,6 @@ from pathlib import PureWindowsPath
 
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
-from hybrid.core.verdict import Step
 
 NO_LABEL = {
     "no_rule": "No rule covers this picture, so a person must decide.",
@@ -40,8 +39,8 @@ def headline(record: Record) -> str:
 
 def reason(record: Record) -> str:
     """The sentence of the rule that gave the label."""
-    last: Step | None = next((s for s in record.trace if s.concludes == record.label), None)
-    return last.comment if last else ""
+    giving = (step for step in record.trace if record.label in step.concludes.split(", "))
+    return next((step.comment for step in giving), "")
 
 
 def fact_value(fact: Fact) -> str:
