@@ -28,10 +28,11 @@ REASON = ["reason", "--domain", "drain", "leaves=one", "mud=three", "grate=one"]
 # A child starts with its parent's peak memory, so a small process of its own measures each one.
 MEASURE = """
 import os, subprocess, sys, time
+unit = 1 if sys.platform == "darwin" else 1024
 start = time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 976.5625))
+print(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
 sys.exit(status != 0)
 """
 
@@ -148,7 +149,7 @@ def memory(shared: Path, images: list[Path], scratch: Path) -> None:
 
 def lime(shared: Path, images: list[Path], scratch: Path) -> None:
     print(flush=True)
-    subprocess.run([sys.executable, HERE / "explanation.py", "--shared", shared], check=True)
+    subprocess.run([sys.executable, HERE / "explanations.py", "--shared", shared], check=True)
 
 
 PARTS = {part.__name__: part for part in (speed, start, memory, lime)}

@@ -13,7 +13,7 @@ from hybrid.images.find import readable
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.images.read import Source, read_image
-from hybrid.images.region import parse_polygon, polygon_mask
+from hybrid.images.region import in_fractions, parse_polygon, polygon_mask
 from hybrid.perception.detector import Observation
 from hybrid.perception.levels import level_probabilities
 from hybrid.perception.settings import Settings
@@ -77,7 +77,9 @@ def look(
         facts={variable: _rounded(fact) for variable, fact in seen.facts.items()},
         unfamiliar=seen.unfamiliar,
         provenance={**_provenance(domain, picture), "decided_from": detector.settings.decided_from},
-        extra={} if polygon is None else {"region": [list(corner) for corner in polygon]},
+        extra={}
+        if polygon is None
+        else {"region": in_fractions(polygon, picture).round(DIGITS).tolist()},
     )
     return Case(record, picture, view, seen)
 

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from hybrid.classification.case import Case
 from hybrid.classification.domain import Domain
 from hybrid.core.record import Record, plain
-from hybrid.explanation.lime import explain
+from hybrid.explanation.lime import Explanation, explain
 from hybrid.explanation.options import LimeOptions
 from hybrid.runs import Run
 
@@ -20,15 +20,7 @@ def explained(
     record, rulebook, lime = case.record, domain.rulebook, lime or LimeOptions()
     if not (record.facts and case.picture and case.view and case.observation):
         return record
-    fixed = {name: fact for name, fact in record.facts.items() if fact.source != "detector"}
-    explanation = explain(
-        domain.detector,
-        case.view,
-        case.observation,
-        lambda probabilities: rulebook.class_probabilities(probabilities, fixed),
-        label=record.label,
-        options=lime,
-    )
+    explanation = surrogates(domain, case, lime)
     doubt = rulebook.second_look(record.facts)
     summary = {
         **explanation.summary(),
@@ -46,6 +38,20 @@ def explained(
             record, case.picture, case.observation, explanation, out, rulebook=rulebook, name=name
         )
     return replace(record, explanation=summary)
+
+
+def surrogates(domain: Domain, case: Case, lime: LimeOptions | None = None) -> Explanation:
+    """LIME on the model that decided: the detector, then the rules, with given facts held."""
+    assert case.view and case.observation
+    fixed = {name: fact for name, fact in case.record.facts.items() if fact.source != "detector"}
+    return explain(
+        domain.detector,
+        case.view,
+        case.observation,
+        lambda probabilities: domain.rulebook.class_probabilities(probabilities, fixed),
+        label=case.record.label,
+        options=lime,
+    )
 
 
 def _stem(image: str | None) -> str:

@@ -100,8 +100,7 @@ def add_fixture(
 ) -> Fixture:
     """Append a case that expects `record`. Without a picture it is a case of facts alone.
 
-    With a picture, a corrected cue or category becomes what the detector is expected to see only
-    if the caller passes it as a detector's fact; the user's own facts are given to the case.
+    The detector's facts are expected of it again, and the user's facts are given to the case.
     A `label` other than the record's makes a case that fails until the rules or model are mended.
     """
     path = files.data / "fixtures.toml"
@@ -113,7 +112,8 @@ def add_fixture(
         case: dict[str, Any] = {"name": name}
         if picture is not None:
             write(files.data / f"{name}.png", to_png(picture))
-            case |= {"image": f"{name}.png", "region": _region(record, picture)}
+            corners = (f"{x:f},{y:f}" for x, y in record.extra.get("region", ()))
+            case |= {"image": f"{name}.png", "region": " ".join(corners)}
         given, seen = tomlkit.inline_table(), tomlkit.inline_table()
         for variable, fact in record.facts.items():
             if fact.source != "default":
@@ -153,14 +153,6 @@ def _fixture(path: Path, number: int, case: dict[str, Any]) -> Fixture:
         label=case.get("class"),
         status=case.get("status"),
     )
-
-
-def _region(record: Record, picture: Picture) -> str:
-    """In fractions, since the fixture's image may be smaller than the source."""
-    corners = record.extra.get("region") or []
-    in_pixels = any(number > 1 for corner in corners for number in corner)
-    width, height = (picture.size or picture.pixels.shape[1::-1]) if in_pixels else (1, 1)
-    return " ".join(f"{min(x / width, 1):.4f},{min(y / height, 1):.4f}" for x, y in corners)
 
 
 def _lock(path: Path) -> FileLock:

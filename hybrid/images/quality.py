@@ -1,6 +1,7 @@
 """Pictures in which no detector could see anything."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from hybrid.images.picture import Picture
@@ -16,6 +17,8 @@ def fault(picture: Picture) -> str | None:
     height, width = picture.pixels.shape[:2]
     if min(height, width) < MIN_SIDE:
         return f"The image is too small to judge: {width} x {height} pixels."
+    if picture.valid is None and _plainly_lit(picture.pixels):
+        return None
     mask = None if picture.valid is None else Image.fromarray(picture.valid)
     bands = np.reshape(Image.fromarray(picture.pixels).histogram(mask), (-1, 256)).cumsum(axis=1)
     total = bands[0, -1]
@@ -28,3 +31,11 @@ def fault(picture: Picture) -> str | None:
     if brightest.max() < MIN_BRIGHTEST:
         return "The image is too dark to judge."
     return None
+
+
+def _plainly_lit(pixels: NDArray[np.uint8]) -> bool:
+    """Most pictures show it in a few hundred pixels, which spares counting them all."""
+    few = pixels[:: len(pixels) // 16 + 1, :: pixels.shape[1] // 16 + 1]
+    shades = sorted(few.tobytes()[:: 3 if few.ndim == 3 else 1])
+    dark, bright = shades[len(shades) // 10], shades[-len(shades) // 10]
+    return bright >= max(MIN_BRIGHTEST, dark + MIN_RANGE)

@@ -39,15 +39,22 @@ def parse_polygon(text: str | Sequence[Sequence[float]]) -> Polygon:
     return tuple(zip(x.tolist(), y.tolist(), strict=True))
 
 
-def polygon_mask(polygon: Polygon, picture: Picture) -> NDArray[np.bool_]:
-    """A mask that spans the picture. Corners are fractions of it if none is past 1."""
+def in_fractions(polygon: Polygon, picture: Picture) -> NDArray[np.float64]:
+    """The corners as fractions of the picture, which they already are if none is past 1.
+
+    A corner outside the picture moves to its edge.
+    """
     corners = np.array(polygon)
     width, height = picture.size or picture.pixels.shape[1::-1]
-    if corners.max() > 1:
-        corners = corners / (width, height)
-    mask = Image.new("1", (MASK_SIDE, MASK_SIDE))
-    points = (corners * MASK_SIDE).clip(-1e6, 1e6)
-    ImageDraw.Draw(mask).polygon(points.ravel().tolist(), fill=1)
-    if not mask.getbbox():
+    corners = (corners / (width, height) if corners.max() > 1 else corners).clip(0, 1)
+    if not np.ptp(corners, axis=0).all():
         raise HybridError(f"The region lies outside the picture of {width} x {height} pixels.")
+    return corners
+
+
+def polygon_mask(polygon: Polygon, picture: Picture) -> NDArray[np.bool_]:
+    """A mask that spans the picture."""
+    mask = Image.new("1", (MASK_SIDE, MASK_SIDE))
+    points = (in_fractions(polygon, picture) * MASK_SIDE).clip(max=MASK_SIDE - 1)
+    ImageDraw.Draw(mask).polygon(points.ravel().tolist(), fill=1)
     return np.asarray(mask)
