@@ -4,6 +4,7 @@ These are made apart from training's own background changes, so that a model can
 audit by having learnt how training's seams look.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -27,25 +28,33 @@ def object_area(shapes: Sequence[Shape], picture: Picture) -> Mask:
     return draw(shapes, picture.pixels.shape[1::-1]) > 0.5  # type: ignore[arg-type]
 
 
-def with_margin(area: Mask) -> Mask:
-    """The box round each part of the object, widened by MARGIN."""
+def boxes_round(area: Mask, *, margin: float = 0) -> Mask:
+    """The box round each part of an area, widened by a share of its longer side."""
     widened = np.zeros_like(area)
     parts = cv2.connectedComponentsWithStats(area.astype(np.uint8))[2][1:]
     for left, top, width, height, _ in parts.tolist():
-        reach = round(MARGIN * max(width, height)) + 2
+        reach = math.ceil(margin * max(width, height))
         rows = slice(max(top - reach, 0), top + height + reach)
         widened[rows, max(left - reach, 0) : left + width + reach] = True
     return widened
 
 
-def moved(picture: Picture, kept: Mask, ground: Picture) -> Picture:
-    """The object on other ground."""
-    return _covered(picture, ~kept, ground, like=~kept)
+def exchanged(
+    picture: Picture, kept: Mask, ground: Picture, *, one_hue: bool
+) -> tuple[Picture, Picture]:
+    """The object on other ground, and its own surroundings with other ground in its place.
 
-
-def removed(picture: Picture, kept: Mask, ground: Picture) -> Picture:
-    """The object's own surroundings, with other ground in its place."""
-    return _covered(picture, kept, ground, like=~kept)
+    The ground is made as bright as those surroundings, and with `one_hue` takes their palette.
+    """
+    height, width = kept.shape
+    cover: Any = cv2.resize(filled(ground, grey=one_hue), (width, height))
+    level = np.median(filled(picture, grey=True)[~kept]) / max(np.median(cover), 1)
+    cover = cv2.convertScaleAbs(cover, alpha=level)
+    cover = _palette(picture)[cover] if one_hue else cover
+    inside = cv2.GaussianBlur(kept.astype(np.float32), (0, 0), max(height, width) / 200)[..., None]
+    change = inside * ((own := filled(picture, grey=False)) - cover.astype(np.float32))
+    moved, removed = (np.rint(each).astype(np.uint8) for each in (cover + change, own - change))
+    return Picture(moved), Picture(removed)
 
 
 def beside(picture: Picture, kept: Mask) -> Iterator[Picture]:
@@ -63,9 +72,9 @@ def beside(picture: Picture, kept: Mask) -> Iterator[Picture]:
             yield _changed(picture, lambda a, y=y, x=x, h=down, w=across: a[y : y + h, x : x + w])
 
 
-def harmless(picture: Picture) -> Iterator[tuple[str, Picture]]:
+def harmless(picture: Picture, *, one_hue: bool) -> Iterator[tuple[str, Picture]]:
     """Changes that should leave the class as it is, each under the name of its kind."""
-    if _is_one_hue(picture):
+    if one_hue:
         grey = filled(picture, grey=True)
         for gains in _PALETTES.values():
             table = (np.arange(256)[:, None] * gains).clip(0, 255).astype(np.uint8)
@@ -97,20 +106,8 @@ def _palette(picture: Picture) -> NDArray[np.float64]:
     return np.column_stack([np.interp(np.arange(256), used, mean) for mean in means])
 
 
-def _is_one_hue(picture: Picture) -> bool:
+def is_one_hue(picture: Picture) -> bool:
     """Whether its colour is a palette, as in sonar, and so tells nothing that grey does not."""
-    rebuilt = _palette(picture)[filled(picture, grey=True)[::4, ::4]]
-    return bool(np.abs(rebuilt - filled(picture, grey=False)[::4, ::4]).mean() < 3)
-
-
-def _covered(picture: Picture, area: Mask, ground: Picture, *, like: Mask) -> Picture:
-    """Blend the ground into `area`, as bright as the picture is in `like`, and in its palette."""
-    height, width = area.shape
-    one_hue = _is_one_hue(picture)
-    cover: Any = cv2.resize(filled(ground, grey=one_hue), (width, height))
-    level = np.median(filled(picture, grey=True)[like]) / max(np.median(cover), 1)
-    cover = cv2.convertScaleAbs(cover, alpha=level)
-    cover = _palette(picture)[cover] if one_hue else cover
-    weight = cv2.GaussianBlur(area.astype(np.float32), (0, 0), max(height, width) / 200)[..., None]
-    pixels = weight * cover + (1 - weight) * filled(picture, grey=False)
-    return Picture(np.rint(pixels).astype(np.uint8))
+    grey, colours = (filled(picture, grey=each)[::4, ::4] for each in (True, False))
+    colourfulness = np.abs(colours - grey[..., None].astype(float)).mean()
+    return bool(np.abs(_palette(picture)[grey] - colours).mean() < 0.15 * (colourfulness + 3))

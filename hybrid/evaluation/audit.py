@@ -1,6 +1,6 @@
 """Measure what a model relies on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
@@ -18,6 +18,7 @@ from hybrid.evaluation.judge import Judge, open_judges
 from hybrid.evaluation.metrics import Estimate, difference, proportion
 from hybrid.evaluation.outcomes import Report
 from hybrid.evaluation.reliance import Forgetting, embed, forgetting, share_on
+from hybrid.evaluation.scores import NO_LABEL
 from hybrid.evaluation.selection import Choice, select
 from hybrid.evaluation.trials import ORIGINAL, Bench, Trial, run_trials
 from hybrid.explanation.options import LimeOptions
@@ -54,6 +55,7 @@ class Reliance:
     target_beside: Estimate | None
     target_on_background: Estimate | None  # on the background class's own images, to compare
     label_changes: dict[str, Estimate | None]
+    answers: dict[str, dict[str, int]]  # how often each label was given where no object is
     lime_on_object: float | None = None
     object_area: float | None = None  # the share that chance would put on the object
     explained: int = 0
@@ -92,7 +94,7 @@ def audit(
     """`cue` outlines the object. With `out`, audit.html and the picks' pages are written there."""
     judges, vocabulary = open_judges(domain, models), domain.vocabulary
     selection = select(judges, choice or Choice())
-    cue = vocabulary[cue].name if cue else judges[0].settings.training.get("focus")
+    cue = vocabulary[cue].name if cue else judges[0].focus
     side = max(judge.side for judge in judges)
     bench = Bench(selection.annotations, vocabulary, cue=cue, side=side, seed=seed)
     with progress("Altering images") as report:
@@ -117,7 +119,7 @@ def audit(
             "audit.html",
             audit=result,
             figure_titles=TITLES,
-            classes=vocabulary.classes,
+            classes=sorted({each.label or NO_LABEL for each in bench.annotations}),
             plots=[_plot(own, seed) for own in trials],
             examples=_examples(bench, trials[0]),
         )
@@ -157,6 +159,10 @@ def _figures(name: str, trials: Sequence[Trial], background: str | None) -> Reli
         rate(by_kind["beside"], is_target) if background else None,
         rate(plain, is_target),
         {kind: rate(by_kind[kind], has_changed) for kind in CHANGES},
+        {
+            kind: dict(Counter(each.label or NO_LABEL for each in by_kind[kind]).most_common())
+            for kind in ("removed", "beside")
+        },
     )
 
 

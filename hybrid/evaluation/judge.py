@@ -17,6 +17,7 @@ from hybrid.explanation.lime import Explanation, LimeOptions, explain
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.perception.detector import Detector
+from hybrid.training.recipe import Data
 from hybrid.training.targets import BLACK_BOX
 
 
@@ -32,6 +33,15 @@ class Judge:
             named = Variable(BLACK_BOX, "category", domain.vocabulary.classes)
             self.detector = copy.copy(domain.detector)
             self.detector.vocabulary = replace(domain.vocabulary, variables=(named,))
+
+    @property
+    def sources(self) -> list[Data]:
+        """The entries of its recipe from which images were held out."""
+        return [Data(**each) for each in self.settings.training.get("sources", [])]
+
+    @property
+    def focus(self) -> str | None:
+        return self.settings.training.get("focus")
 
     @property
     def side(self) -> int:

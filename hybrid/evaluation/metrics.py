@@ -31,7 +31,7 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class Confusion:
-    """`counts[true][said]`. The columns are the rows, then any answers that are never true."""
+    """`counts[true][said]`. The columns also hold any answers that are never true."""
 
     rows: list[str]
     columns: list[str]
@@ -97,9 +97,7 @@ def difference(first: ArrayLike, second: ArrayLike, scenes: ArrayLike) -> Estima
 
 def confusion(truths: Sequence[str], answers: Sequence[str], order: Sequence[str]) -> Confusion:
     rows = [name for name in order if name in set(truths)]
-    columns = [
-        name for name in dict.fromkeys([*rows, *order, *answers]) if name in {*rows, *answers}
-    ]
+    columns = [name for name in dict.fromkeys([*order, *answers]) if name in {*rows, *answers}]
     pairs = Counter(zip(truths, answers, strict=True))
     return Confusion(rows, columns, [[pairs[row, column] for column in columns] for row in rows])
 

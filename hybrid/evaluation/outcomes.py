@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from hybrid.annotations import Annotation, Finding
 from hybrid.annotations.report import true_facts
+from hybrid.classification.case import Case
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import Fact
+from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.parallel import ordered_map
 from hybrid.core.record import Record
+from hybrid.evaluation.alterations import boxes_round
 from hybrid.evaluation.judge import Judge
 
 Report = Callable[[float, float | None], None]
@@ -19,6 +22,7 @@ class Outcome:
     annotation: Annotation
     truth: str | None  # its class, or failing that what the rules make of its true facts
     facts: Mapping[str, str]  # the true ones
+    said: Mapping[str, str]  # the model's, to compare with those
     record: Record
 
     @property
@@ -26,50 +30,75 @@ class Outcome:
         return self.truth is not None and self.record.label == self.truth
 
 
+@dataclass(frozen=True)
+class _Seen:
+    annotation: Annotation
+    facts: dict[str, str]
+    given: dict[str, Fact]
+    answers: list[tuple[dict[str, str], Record]]  # each model's, before the rules
+
+
 def run(
     judges: Sequence[Judge], annotations: Sequence[Annotation], report: Report | None = None
 ) -> tuple[list[list[Outcome]], list[Finding]]:
     """Each model's outcomes, and the images that could not be read. An image is decoded once."""
-    domain = judges[0].domain
-    categories = domain.vocabulary.of_kind("category")
-
-    def examine(
-        annotation: Annotation,
-    ) -> tuple[dict[str, str], dict[str, Fact], list[Record]] | str:
-        try:
-            picture = annotation.picture(at_least=max(judge.side for judge in judges))
-            facts = true_facts(annotation, domain.vocabulary, within=judges[0].settings.region)
-        except HybridError as error:
-            return str(error)
-        try:
-            given = domain.parse(annotation.given)
-        except HybridError as error:
-            return f"{annotation.image}: {error}"
-        by_class = {
-            variable.name: value
-            for variable in categories
-            for value in variable.values
-            if value.casefold() == (annotation.label or "").casefold()
-        }
-        records = [judge.look(picture, str(annotation.image)).record for judge in judges]
-        return by_class | facts, given, records
-
-    rows, findings = [], []
-    for done, result in enumerate(ordered_map(examine, annotations)):
-        if isinstance(result, str):
-            findings.append(Finding("error", "unreadable", result))
+    seen, findings = [], []
+    for done, result in enumerate(ordered_map(partial(_see, judges), annotations), 1):
+        if isinstance(result, Finding):
+            findings.append(result)
         else:
-            rows.append((annotations[done], *result))
+            seen.append(result)
         if report:
-            report(done + 1, len(annotations))
-    if not rows:
+            report(done, len(annotations))
+    if not seen:
         raise HybridError(f"No image could be read. {findings[0].message}")
-    read, facts, given, records = zip(*rows, strict=True)
-    unclassed = [index for index, each in enumerate(read) if each.label is None]
-    stated = [domain.parse(facts[index]) | given[index] for index in unclassed]
-    derived = dict(zip(unclassed, domain.rulebook.decide_many(stated), strict=True))
-    truths = [each.label or derived[index].label for index, each in enumerate(read)]
-    return [
-        list(map(Outcome, read, truths, facts, judge.decide(own, given)))
-        for judge, own in zip(judges, zip(*records, strict=True), strict=True)
-    ], findings
+    domain = judges[0].domain
+    stated = [domain.parse(each.facts) | each.given for each in seen if not each.annotation.label]
+    derived = iter(domain.rulebook.decide_many(stated))
+    truths = [each.annotation.label or next(derived).label for each in seen]
+    outcomes = []
+    for at, judge in enumerate(judges):
+        records = judge.decide([s.answers[at][1] for s in seen], [s.given for s in seen])
+        outcomes.append(
+            [
+                Outcome(each.annotation, truth, each.facts, each.answers[at][0], record)
+                for each, truth, record in zip(seen, truths, records, strict=True)
+            ]
+        )
+    return outcomes, findings
+
+
+def _see(judges: Sequence[Judge], annotation: Annotation) -> _Seen | Finding:
+    first = judges[0]
+    vocabulary, label = first.domain.vocabulary, annotation.label or ""
+    try:
+        given = first.domain.parse(annotation.given)
+    except HybridError as error:
+        return Finding("error", "bad_row", f"{annotation.image}: {error}")
+    try:
+        picture = annotation.picture(at_least=max(judge.side for judge in judges))
+        facts = true_facts(annotation, vocabulary, within=first.settings.region)
+    except HybridError as error:
+        return Finding("error", "unreadable", str(error))
+    implied = {
+        variable.name: value
+        for variable in vocabulary.of_kind("category")
+        for value in variable.values
+        if value.casefold() == label.casefold()
+    }
+    if label == vocabulary.background:
+        implied |= {judge.focus: LEVELS[0] for judge in judges if judge.focus}
+    cases = [judge.look(picture, str(annotation.image)) for judge in judges]
+    answers = [(_said(j, c, annotation), c.record) for j, c in zip(judges, cases, strict=True)]
+    return _Seen(annotation, implied | facts, given, answers)
+
+
+def _said(judge: Judge, case: Case, annotation: Annotation) -> dict[str, str]:
+    """A model that learnt outlines inside boxes is compared with a box by the box round its own."""
+    said = {name: fact.value for name, fact in case.record.facts.items()}
+    if case.observation and any(source.boxes == "bound" for source in judge.sources):
+        boxed = {shape.cue for shape in annotation.shapes if shape.kind == "box"}
+        for cue in boxed & said.keys() & case.observation.maps.keys():
+            share = float(boxes_round(case.observation.maps[cue] > 0.5).mean())
+            said[cue] = judge.domain.vocabulary[cue].value_at(share)
+    return said

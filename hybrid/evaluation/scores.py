@@ -102,9 +102,9 @@ def _fact_scores(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[st
     scores = {}
     for variable in vocabulary.of_kind("cue", "category"):
         name = variable.name
-        if known := [each for each in outcomes if name in each.facts and name in each.record.facts]:
+        if known := [each for each in outcomes if name in each.facts and name in each.said]:
             true = [each.facts[name] for each in known]
-            said = [each.record.facts[name].value for each in known]
+            said = [each.said[name] for each in known]
             scenes = [str(each.annotation.group) for each in known]
             accuracy = proportion(np.array(true) == np.array(said), scenes)
             scores[name] = FactScore(accuracy, metrics.confusion(true, said, variable.values))

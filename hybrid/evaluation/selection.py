@@ -1,15 +1,14 @@
 """Which images a model may be tested on."""
 
 import hashlib
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from hybrid.annotations import Annotation, Dataset, Finding, load
 from hybrid.annotations.scenes import with_scenes
 from hybrid.core.errors import HybridError
+from hybrid.core.facts import LEVELS
 from hybrid.evaluation.judge import Judge
 
 
@@ -79,39 +78,42 @@ def _load(judge: Judge, path: Path, rename: Mapping[str, str], group: str | None
     return load(path, judge.domain.vocabulary, rename=rename, group=group, extra=extra)
 
 
-def _sources(judge: Judge) -> list[dict[str, Any]]:
-    return judge.settings.training.get("sources", [])
-
-
 def _named(judges: Sequence[Judge], choice: Choice) -> Dataset:
-    """Labels are renamed as they were for training."""
-    rename = {
-        old: new
-        for judge in reversed(judges)
-        for source in _sources(judge)
-        for old, new in source["rename"].items()
-    } | dict(choice.rename)
-    datasets = (_load(judges[0], path, rename, choice.group) for path in choice.paths)
-    whole = sum(datasets, Dataset(()))
-    return whole.keeping({each.image: each for each in whole}.values())
+    """Labels are renamed as for training, and a class has the facts that the recipe gave it."""
+    sources = [source for judge in reversed(judges) for source in judge.sources]
+    rename = {old: new for source in sources for old, new in source.rename.items()}
+    facts = {label: source.facts for source in sources for label in source.classes}
+    rename |= choice.rename
+    whole = sum(
+        (_load(judges[0], path, rename, choice.group) for path in choice.paths), Dataset(())
+    )
+    return whole.keeping(
+        replace(each, facts={**facts.get(each.label or "", {}), **each.facts})
+        for each in {each.image: each for each in whole}.values()
+    )
 
 
 def _held_out(judge: Judge, choice: Choice) -> Dataset:
     root, listed = judge.domain.files.root, judge.settings.training.get("held_out", [])
-    held = {os.path.realpath(root / entry["image"]): entry for entry in listed}
-    found: dict[str, Annotation] = {}
+    held = {(root / entry["image"]).resolve(): entry["group"] for entry in listed}
+    found: dict[Path, Annotation] = {}
     findings: list[Finding] = []
-    for source in {repr(each): each for each in _sources(judge)}.values():
-        path = (root / Path(source["path"]).expanduser()).resolve()
-        if not any(Path(image).is_relative_to(path.parent) for image in held) or not path.exists():
+    for source in judge.sources:
+        path = (root / Path(source.path).expanduser()).resolve()
+        if not (held and path.exists()):
             continue
-        dataset = _load(judge, path, source["rename"] | dict(choice.rename), source["group"])
+        dataset = _load(judge, path, {**source.rename, **choice.rename}, source.group)
         findings += dataset.findings
         for each in dataset:
-            if entry := held.get(key := os.path.realpath(each.image)):
-                label, facts = each.label or entry.get("label"), entry.get("facts", {})
-                told = replace(each, group=entry["group"], label=label, facts=facts | each.facts)
-                found.setdefault(key, told)
+            if (not source.classes or each.label in source.classes) and (
+                image := each.image.resolve()
+            ) in held:
+                found[image] = replace(
+                    each,
+                    group=held[image],
+                    label=source.label or each.label,
+                    facts={**dict.fromkeys(source.absent, LEVELS[0]), **source.facts, **each.facts},
+                )
     if not found:
         why = "are not where they were" if held else "were none"
         raise HybridError(

@@ -1,6 +1,7 @@
 """Shows each model every altered version of every image."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -53,6 +54,11 @@ class Bench:
         common = {shape.cue for each in self.grounds for shape in each.shapes}
         drawn = {name for each in annotations for name in each.cues}
         self._cues = {cue} if cue else drawn - common
+        votes = []
+        for annotation in annotations[:: len(annotations) // 16 + 1]:
+            with suppress(HybridError):  # its own trial reports it
+                votes.append(alterations.is_one_hue(annotation.picture(at_least=128)))
+        self.one_hue = sum(votes) > 0.7 * len(votes)
 
     def objects(self, annotation: Annotation) -> list[Shape]:
         """Its shapes of the object's cue, and any that are labelled with a class."""
@@ -70,18 +76,19 @@ class Bench:
         picture = annotation.picture(at_least=self.side)
         yield ORIGINAL, picture
         if "stability" in checks:
-            yield from alterations.harmless(picture)
+            yield from alterations.harmless(picture, one_hue=self.one_hue)
         if "background" not in checks or not (shapes := self.objects(annotation)):
             return
-        kept = alterations.with_margin(alterations.object_area(shapes, picture))
+        area = alterations.object_area(shapes, picture)
+        kept = alterations.boxes_round(area, margin=alterations.MARGIN)
         if not 0 < kept.mean() <= 1 - alterations.MIN_BACKGROUND:
             return
         yield from (("beside", crop) for crop in alterations.beside(picture, kept))
         if others := [each for each in self.grounds if each.group != annotation.group]:
             chosen = others[np.random.default_rng([self.seed, index]).integers(len(others))]
             ground = chosen.picture(at_least=self.side)
-            yield "moved", alterations.moved(picture, kept, ground)
-            yield "removed", alterations.removed(picture, kept, ground)
+            pair = alterations.exchanged(picture, kept, ground, one_hue=self.one_hue)
+            yield from zip(("moved", "removed"), pair, strict=True)
 
 
 def run_trials(

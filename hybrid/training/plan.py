@@ -293,6 +293,7 @@ def _provenance(
         "architecture": recipe.architecture,
         "backbone": recipe.backbone,
         "shallow": recipe.shallow,
+        "focus": recipe.focus,
         "trained_on": sorted({digest(each.image) for each in used}),
         "trained_groups": sorted({each.group for each in used if each.group}),
         "held_out": [
@@ -300,9 +301,5 @@ def _provenance(
             for part in parts
             for each in part.test
         ],
-        "sources": [
-            {"path": each.path, "rename": each.rename, "group": each.group}
-            for each in written.data
-            if each.hold_out and not each.unusable
-        ],
+        "sources": [asdict(each) for each in written.data if each.hold_out and not each.unusable],
     }
