@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from hybrid.simulation.drain.textures import Pixels, Texture, noise, ring
+from hybrid.simulation.drain.textures import Pixels, Texture, above, noise
 
 NEAREST = 0.05  # metres; points behind the camera are drawn as if this far in front
 
@@ -62,10 +62,10 @@ class Canvas:
         self.rng = rng
         self.camera = camera
         self.side = side
-        self.pixels = np.zeros((side, side, 3), np.uint8)
+        self.pixels: Pixels = np.zeros((side, side, 3), np.uint8)
         self.cues = np.zeros((side, side), np.uint8)
         self.outline = np.zeros((side, side), np.uint8)
-        step = self.project([[0, 0], [0.2, 0], [0, 0.2]])
+        step = self.project(np.eye(3, 2, -1) / 5)
         self.per_metre = 5 * float(np.linalg.norm(step[1:] - step[0], axis=1).max())
 
     def project(self, points: ArrayLike, z: ArrayLike = 0.0) -> NDArray[np.int32]:
@@ -98,9 +98,6 @@ class Canvas:
             return self.mask()
         seen = np.array(kept)
         return self.mask((seen[:, :2] / seen[:, 2:]).astype(np.int32))
-
-    def disc(self, at: ArrayLike, radius: float) -> Pixels:
-        return self.mask(self.project(ring(24) * radius + at))
 
     def lay(self, mask: Pixels, matrix: NDArray[np.float64], *, z: float = 0) -> Pixels:
         """A one-channel image, placed on the ground by `matrix`, as the camera sees it."""
@@ -154,7 +151,7 @@ class Canvas:
         """The mask with a crumbling edge, about `metres` wide."""
         reach = int(np.clip(metres * self.per_metre, 2, 60))
         soft = cv2.blur(mask, (reach, reach))
-        return cv2.compare(soft, noise(self.rng, self.side, 0.9), cv2.CMP_GT)
+        return above(soft, noise(self.rng, self.side, 0.9))
 
     def _bounds(self, image: Pixels, matrix: NDArray[np.float64], z: float) -> Any:
         corners = rectangle(0, image.shape[1], 0, image.shape[0]) @ matrix[:2, :2].T + matrix[:2, 2]

@@ -8,7 +8,7 @@ from hybrid.simulation.drain import foliage
 from hybrid.simulation.drain.canvas import Canvas, Cue, placement
 from hybrid.simulation.drain.grates import Grate
 from hybrid.simulation.drain.materials import Materials
-from hybrid.simulation.drain.textures import Pixels, noise, pick
+from hybrid.simulation.drain.textures import Pixels, above, noise, pick
 
 MUD = ((112, 88, 62), (72, 56, 40), (160, 135, 100), (128, 112, 92), (50, 42, 34), (135, 95, 62))
 WATER = (
@@ -49,11 +49,11 @@ class Drift:
         self.depth = canvas.lay((255 * depth).astype(np.uint8), self._matrix)
 
     def mask(self, level: int = 128) -> Pixels:
-        return cv2.compare(self.depth, level, cv2.CMP_GT)
+        return above(self.depth, level)
 
-    def shore(self, most: int) -> NDArray[np.float64]:
+    def shore(self, most: int | np.integer) -> NDArray[np.float64]:
         """Ground points along the patch's edge."""
-        count = min(most, len(self._shore) // 5)
+        count = min(int(most), len(self._shore) // 5)
         cells = self._rng.permutation(self._shore)[:count] + self._rng.random((count, 2))
         return cells @ self._matrix[:2, :2].T + self._matrix[:2, 2]
 
@@ -92,8 +92,8 @@ def draw_leaves(
     scatter_leaves(canvas, drift.shore(rng.integers(8, 50)), 0.85 * length)
     if rng.random() < 0.45:
         roots = drift.shore(rng.integers(10, 90))[:, None]
-        stems = roots + rng.normal(0, 0.025, roots.shape) * np.arange(-1, 3)[:, None]
-        stems = canvas.project(stems + rng.normal(0, 0.005, stems.shape), 0.02)
+        bent = roots + rng.normal(0, 0.025, roots.shape) * np.arange(-1, 3)[:, None]
+        stems = canvas.project(bent + rng.normal(0, 0.005, bent.shape), 0.02)
         thick = max(round(canvas.per_metre * rng.uniform(0.002, 0.006)), 1)
         for part, colour in enumerate(foliage.colours(rng, 3)):
             cv2.polylines(canvas.pixels, list(stems[part::3]), False, colour.tolist(), thick)
@@ -117,7 +117,7 @@ def draw_mud(
     canvas.shade(drift.depth, rng.uniform(0, 0.35))
     if rng.random() < 0.35:
         canvas.paint(patch, silt, Cue.MUD, opacity=rng.uniform(0.25, 0.6))
-        patch &= cv2.compare(slots, 60, cv2.CMP_GT) | ~canvas.outline
+        patch &= above(slots, 60) | ~canvas.outline
     canvas.paint(patch, silt, Cue.MUD)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hybrid.simulation.drain.litter import INKS, WHITES, scribble
-from hybrid.simulation.drain.textures import Pixels, noise, pick, to_pixels
+from hybrid.simulation.drain.textures import Pixels, above, noise, pick, to_pixels
 
 
 def light(rng: Generator, pixels: Pixels) -> Pixels:
@@ -16,14 +16,14 @@ def light(rng: Generator, pixels: Pixels) -> Pixels:
     shadow = np.zeros((side, side), np.uint8)
     match rng.choice(4, p=[0.6, 0.15, 0.15, 0.1]):
         case 1:
-            shadow = cv2.compare(noise(rng, side, 1.6, cut=400), rng.uniform(110, 160), cv2.CMP_GT)
+            shadow = above(noise(rng, side, 1.6, cut=400), rng.uniform(110, 160))
         case 2:
             cv2.fillPoly(shadow, [rng.integers(-side, 2 * side, (4, 2), np.int32)], 255)
         case 3:
             for ends in rng.integers(
                 -side // 2, 3 * side // 2, (rng.integers(1, 5), 2, 2)
             ).tolist():
-                cv2.line(shadow, *ends, 255, int(rng.integers(2, side // 8 + 3)))
+                cv2.line(shadow, ends[0], ends[1], 255, int(rng.integers(2, side // 8 + 3)))
     reach = int(rng.integers(2, side // 16 + 3))
     dark = cv2.blur(shadow, (reach, reach)) * np.float32(rng.uniform(0.25, 0.65) / 255)
     gains = cv2.merge([gain * (1 - dark * share) for share in (1.05, 1, 0.9)])
@@ -61,7 +61,7 @@ def record(rng: Generator, pixels: Pixels) -> Pixels:
         )
     if rng.random() < 0.04:
         corners = rng.integers(side, size=(2, 2)).tolist()
-        cv2.rectangle(pixels, *corners, pick(rng, INKS).tolist(), 2)
+        cv2.rectangle(pixels, corners[0], corners[1], pick(rng, INKS).tolist(), 2)
     _, jpeg = cv2.imencode(
         ".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))]
     )
@@ -96,7 +96,7 @@ def glare(rng: Generator, pixels: Pixels) -> Pixels:
 
 def wet_lens(rng: Generator, pixels: Pixels) -> Pixels:
     """A film of water or mist blurs all; drops each show the scene small and upside down."""
-    side, drops = len(pixels), rng.choice([0, rng.integers(15, 60), rng.integers(15, 60)])
+    side, drops = len(pixels), int(rng.integers(15, 60)) * (rng.random() < 0.67)
     blur = rng.uniform(1.2, 5) if drops else rng.uniform(3.5, 12)
     seen = cv2.GaussianBlur(pixels, (0, 0), blur * side / 224)
     for x, y, radius in (rng.uniform((0, 0, 0.03), (1, 1, 0.12), (drops, 3)) * side).astype(int):
@@ -130,7 +130,7 @@ def not_a_street(rng: Generator, side: int) -> Pixels:
             rng.integers(side, size=(2, 2)).tolist(),
         )
         if rng.random() < 0.6:
-            cv2.rectangle(pixels, *corners, colour, int(rng.choice([-1, -1, 1])))
+            cv2.rectangle(pixels, corners[0], corners[1], colour, int(rng.choice([-1, -1, 1])))
         else:
             cv2.circle(pixels, corners[0], corners[1][0] // 4, colour, -1, cv2.LINE_AA)
     step = int(rng.integers(6, 30))

@@ -1,6 +1,7 @@
 """Grates: cast iron, welded steel and concrete, with the pit that shows through them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from hybrid.simulation.drain.canvas import Canvas, Cue, placement, rectangle
 from hybrid.simulation.drain.materials import Materials
 from hybrid.simulation.drain.street import IRON, STONE
-from hybrid.simulation.drain.textures import Pixels, pick
+from hybrid.simulation.drain.textures import Pixels, above, pick
 
 STEEL = ((165, 168, 172), (130, 134, 140), (195, 197, 200), (110, 104, 98), (115, 92, 74))
 PATTERNS = {
@@ -54,7 +55,7 @@ def draw_grate(canvas: Canvas, materials: Materials, grate: Grate) -> Pixels:
     shape = round(grate.length * per_metre), round(grate.width * per_metre)
     whole, open_ = _plan(rng, grate, shape)
     matrix = placement(shape, grate.width, grate.length, angle=rng.normal(0, 0.015))
-    outline = cv2.compare(canvas.lay(whole, matrix), 127, cv2.CMP_GT)
+    outline = above(canvas.lay(whole, matrix), 127)
     if rng.random() < 0.35:
         margin = rng.uniform(0.04, 0.16)
         corners = rectangle(-1, 1, -1, 1) * (grate.width / 2 + margin, grate.length / 2 + margin)
@@ -75,9 +76,7 @@ def draw_grate(canvas: Canvas, materials: Materials, grate: Grate) -> Pixels:
     glint = cv2.convertScaleAbs(glint, None, rng.uniform(0.02, 0.3))
     canvas.pixels = cv2.add(canvas.pixels, cv2.cvtColor(glint, cv2.COLOR_GRAY2RGB))
     canvas.shade(slots, rng.uniform(0.45, 0.8))
-    pit = cv2.compare(
-        cv2.min(slots, canvas.lay(open_, matrix, z=-rng.uniform(0.005, 0.03))), 127, cv2.CMP_GT
-    )
+    pit = above(cv2.min(slots, canvas.lay(open_, matrix, z=-rng.uniform(0.005, 0.03))), 127)
     if rng.random() < 0.35:  # what has fallen through lies in shade, and blocks nothing
         below = materials.texture(rng, str(rng.choice(["leaves", "leaves", "mud"])), 0.5)
         shade = (0.5 * below.mean + 0.5 * below.mean.mean()) / below.mean.mean()
@@ -109,13 +108,14 @@ def _plan(rng: Generator, grate: Grate, shape: tuple[int, int]) -> tuple[Pixels,
 def _openings(
     rng: Generator,
     pattern: str,
-    x: NDArray[np.float32],
-    y: NDArray[np.float32],
+    x: NDArray[Any],
+    y: NDArray[Any],
     breadth: float,
     span: float,
 ) -> NDArray[np.bool_]:
     """Rounded slots that repeat every `pitch` along y, in `columns` across x."""
-    pitch, share, columns = rng.uniform(0.04, 0.085), rng.uniform(0.4, 0.68), rng.integers(1, 5)
+    columns: Any = rng.integers(1, 5)
+    pitch, share = rng.uniform(0.04, 0.085), rng.uniform(0.4, 0.68)
     rib, rounding = rng.uniform(0.012, 0.03), rng.choice([0.2, 1])
     match pattern:
         case "bars":

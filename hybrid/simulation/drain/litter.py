@@ -18,8 +18,8 @@ SHEETS = ((42, 44, 48), (72, 78, 86), (50, 95, 75), (165, 130, 90), (120, 50, 45
 SIDE = 96
 
 
-def scribble(rng: Generator, length: int) -> str:
-    return "".join(rng.choice(list(string.ascii_letters + string.digits + "   :-"), length))
+def scribble(rng: Generator, length: int | np.integer) -> str:
+    return "".join(rng.choice(list(string.ascii_letters + string.digits + "   :-"), int(length)))
 
 
 def draw_litter(
@@ -50,16 +50,16 @@ def drop(canvas: Canvas, materials: Materials, at: ArrayLike, length: float) -> 
     matrix = placement(sprite.shape, width, height, at=at, angle=rng.uniform(0, 7))
     shadow = np.zeros_like(sprite)
     shadow[..., 3] = cv2.blur(sprite[..., 3], (9, 9)) // 4
-    canvas.stamp(shadow, matrix + [[0, 0, 0.012], [0, 0, 0.008], [0, 0, 0]], Cue.NONE)
+    canvas.stamp(shadow, matrix + np.outer((0.012, 0.008, 0), (0, 0, 1)), Cue.NONE)
     canvas.stamp(sprite, matrix, Cue.PLASTIC_BOTTLE, z=0.02)
     return float(width * height * (sprite[..., 3] > 70).mean())
 
 
-def draw_butts(canvas: Canvas, grate: Grate, count: int) -> None:
+def draw_butts(canvas: Canvas, grate: Grate, count: int | np.integer) -> None:
     """Cigarette ends, straws and scraps of paper."""
     rng = canvas.rng
-    starts = rng.normal(0, 0.5, (count, 1, 2)) * (grate.width, grate.length)
-    lengths = rng.choice([0.018, 0.1], (count, 1, 1), p=[0.95, 0.05])
+    starts = rng.normal(0, 0.5, (int(count), 1, 2)) * (grate.width, grate.length)
+    lengths = rng.choice([0.018, 0.1], (len(starts), 1, 1), p=[0.95, 0.05])
     ends = canvas.project(np.hstack([starts, starts + rng.normal(0, lengths, starts.shape)]))
     thick = max(round(0.007 * canvas.per_metre), 1)
     for part, colour in enumerate((*WHITES, (205, 150, 85))):

@@ -17,7 +17,7 @@ from PIL import Image
 
 from hybrid.core.errors import HybridError
 from hybrid.simulation.drain import foliage
-from hybrid.simulation.drain.textures import DRAWN, Pixels, Texture
+from hybrid.simulation.drain.textures import DRAWN, Pixels, Texture, above
 
 Split = Literal["all", "train", "held_out"]
 TILES = 12  # drawn variants of each surface
@@ -65,7 +65,9 @@ class Materials:
     @cached_property
     def sprigs(self) -> list[Pixels]:
         """RGBA twigs in leaf."""
-        found = [_read(path, 192, alpha=True) for path in self._files("materials/leaves/*.png")]
+        found = [
+            _read(path, 192, alpha=True) for path in self._files("materials/leaves", (".png",))
+        ]
         return [each for each in found if each[..., 3].min() == 0]
 
     @cached_property
@@ -82,21 +84,23 @@ class Materials:
     def roads(self) -> list[Photo]:
         """Real ground that has no drain."""
         skipped = self._catalogue["indoors"] + self._catalogue["with_grate"]
-        paths = self._files("potholes/images/*") + list(self._litter_masks)
+        paths = self._files("potholes/images") + list(self._litter_masks)
         return [self._label(path) for path in paths if path.stem not in skipped]
 
     @cached_property
     def gullies(self) -> list[Photo]:
         """Real grates from above. Only the middle is surely grate, so its rim is unlabelled."""
         photos = []
-        for path in self._files("aerial/*"):
+        for path in self._files("aerial"):
             if path.stem in self._catalogue["gullies"]:
                 pixels = _read(path, LONGEST)
                 y, x = np.indices(pixels.shape[:2]) / len(pixels) - 0.5
                 reach = np.hypot(x, y)
                 grate = np.select([reach < 0.075, reach < 0.17], [1, np.nan]).astype(np.float16)
                 leaves = np.where(reach < 0.075, 0, np.nan).astype(np.float16)
-                photos.append(Photo(pixels, {"grate": grate, "outline": grate, "leaves": leaves}))
+                maps = dict.fromkeys(("mud", "plastic_bottle", "water"), np.zeros_like(grate))
+                maps |= {"grate": grate, "outline": grate, "leaves": leaves}
+                photos.append(Photo(pixels, maps))
         return photos
 
     @cached_property
@@ -106,17 +110,17 @@ class Materials:
 
     @cached_property
     def _still_lifes(self) -> list[Pixels]:
-        return [_read(path, 224) for path in self._files("materials/plastic/*")]
+        return [_read(path, 224) for path in self._files("materials/plastic")]
 
     @cached_property
     def _textures(self) -> dict[str, list[Texture]]:
         textures = defaultdict(list)
         for kind in ("leaves", "mud", "pavement"):
-            for path in self._files(f"materials/{kind}/*.jp*g"):
+            for path in self._files(f"materials/{kind}"):
                 filed = self._catalogue["refiled"].get(path.stem, kind)
                 tile = Texture.of(_read(path, LONGEST), 1.4, square=filed == "pavement")
                 textures[filed].append(tile)
-        for path in self._files("potholes/images/*") + self._files("litter/*.jpg"):
+        for path in self._files("potholes/images") + self._files("litter"):
             for kind, boxes in self._catalogue["boxes"].items():
                 if path.stem in boxes:
                     pixels = _read(path, 2 * LONGEST)
@@ -126,7 +130,7 @@ class Materials:
 
     @cached_property
     def _litter_masks(self) -> dict[Path, Pixels]:
-        if not (paths := {path.name: path for path in self._files("litter/*.jpg")}):
+        if not (paths := {path.name: path for path in self._files("litter")}):
             return {}
         coco = json.loads(next(iter(paths.values())).with_name("annotations.json").read_bytes())
         masks = {}
@@ -136,7 +140,7 @@ class Materials:
                 for shape in coco["annotations"]:
                     for polygon in shape["segmentation"] * (shape["image_id"] == image["id"]):
                         cv2.fillPoly(mask, [np.reshape(polygon, (-1, 2)).astype(np.int32)], 255)
-                masks[path] = cv2.compare(_shrink(mask, LONGEST), 127, cv2.CMP_GT)
+                masks[path] = above(_shrink(mask, LONGEST), 127)
         return masks
 
     def _label(self, path: Path) -> Photo:
@@ -151,8 +155,9 @@ class Materials:
             maps[cue][self._litter_masks[path] > 0] = cue == "plastic_bottle"
         return Photo(pixels, maps)
 
-    def _files(self, pattern: str) -> list[Path]:
-        paths = sorted(self._folder.glob(pattern)) if self._folder else []
+    def _files(self, folder: str, suffixes: tuple[str, ...] = (".jpg", ".jpeg")) -> list[Path]:
+        found = self._folder.glob(folder + "/[!.]*") if self._folder else ()
+        paths = sorted(path for path in found if path.suffix.lower() in suffixes)
         if self._split == "all":
             return paths
         return [path for path in paths if self._held_out(path) == (self._split == "held_out")]

@@ -84,7 +84,7 @@ class DrainSimulator:
             kind = "bare" if rng.random() < 0.45 else _choose(rng, dict(list(STREETS.items())[:7]))
         if kind != "bare":
             self._compose(canvas, grate, kind, paved=bool(under))
-        maps = {}
+        maps: dict[str, Pixels] = {}
         for name in (*CUES, "grate", "outline"):
             drawn = canvas.outline > 0 if name == "outline" else canvas.cues == Cue[name.upper()]
             maps[name] = _halve(np.uint8(255) * drawn, size) / np.float32(255)
@@ -178,7 +178,7 @@ def _crop(
     shape = np.array(photo.pixels.shape[:2])
     side = int(shape.min() * rng.uniform(smallest, 1))
     top, left = (rng.triangular(0, 0.5, 1, 2) * (shape - side)).astype(int)
-    turns, step = rng.integers(4) * turn, rng.choice([-1, 1])
+    turns, step = int(rng.integers(4)) * turn, rng.choice([-1, 1])
 
     def cut(values: Pixels) -> Pixels:
         square = np.rot90(values[top : top + side, left : left + side], turns)[:, ::step]

@@ -5,7 +5,7 @@ import numpy as np
 
 from hybrid.simulation.drain.canvas import Canvas, Cue, placement, rectangle
 from hybrid.simulation.drain.materials import Materials
-from hybrid.simulation.drain.textures import noise, pick, ring, to_pixels
+from hybrid.simulation.drain.textures import above, noise, pick, ring, to_pixels
 
 ROAD = ((62, 63, 66), (95, 96, 98), (125, 124, 122), (150, 148, 143), (100, 95, 84), (84, 88, 98))
 STONE = ((170, 168, 162), (190, 190, 192), (140, 138, 132), (170, 160, 142), (112, 108, 100))
@@ -33,13 +33,13 @@ def draw_road(canvas: Canvas, materials: Materials, kerb: float) -> None:
     edge -= rng.uniform(0, 0.3)
     for line in range(rng.choice(3, p=[0.5, 0.33, 0.17])):
         band = canvas.strip(edge - (2 * line + 1) * width, edge - 2 * line * width)
-        band &= cv2.compare(noise(rng, canvas.side, 0.9), rng.uniform(10, 110), cv2.CMP_GT)
+        band &= above(noise(rng, canvas.side, 0.9), rng.uniform(10, 110))
         paint = materials.texture(rng, "concrete", 1).coloured(colour, 0.6)
         canvas.paint(canvas.roughen(band, 0.01), paint, opacity=rng.uniform(0.7, 1))
     for _ in range(rng.poisson(1.2)):
         crack = rng.normal(0, 0.6, 2) + rng.normal(rng.normal(0, 0.03, 2), 0.025, (30, 2)).cumsum(0)
         cv2.polylines(
-            canvas.pixels, [canvas.project(crack)], False, (40, 38, 36), rng.integers(1, 3)
+            canvas.pixels, [canvas.project(crack)], False, (40, 38, 36), int(rng.integers(1, 3))
         )
 
 

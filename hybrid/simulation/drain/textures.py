@@ -49,6 +49,11 @@ def to_pixels(values: NDArray[Any]) -> Pixels:
     return np.clip(values, 0, 255).astype(np.uint8)
 
 
+def above(values: Pixels, level: Any) -> Pixels:
+    """A mask of 0 and 255. `level` is a number or another image."""
+    return cv2.compare(values, level, cv2.CMP_GT)
+
+
 def ring(count: int) -> NDArray[np.float64]:
     angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
     return np.column_stack([np.cos(angles), np.sin(angles)])
@@ -82,14 +87,14 @@ def noise(rng: Generator, side: int, smoothness: float, *, cut: int | None = Non
     return square if cut == side else cv2.resize(square, (side, side))
 
 
-def _lit(height: NDArray[np.float32]) -> NDArray[np.float32]:
+def _lit(height: NDArray[Any]) -> NDArray[np.float32]:
     slope = height - np.roll(height, (1, 1), (0, 1))
     return slope / slope.std()
 
 
 def _surface(rng: Generator, tone: NDArray[Any], warmth: float = 0.03) -> Pixels:
     """A relative brightness as a grey tile, in which the hue wanders a little."""
-    hue = 1 + warmth * clouds(rng, 1.0)[..., None] * np.float32([1, 0.1, -1])
+    hue = 1 + warmth * clouds(rng, 1.0)[..., None] * np.array([1, 0.1, -1], np.float32)
     return to_pixels(120 * (1 + tone)[..., None] * hue)
 
 

@@ -1,0 +1,130 @@
+"""The monitor's tables in a run, and the logs that are copied out of them.
+
+A camera's memory and its events are committed together. A log is only ever brought up to date
+from the table, by each line's id, so a monitor that dies at any point repeats and loses nothing.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from hybrid.core.errors import HybridError
+from hybrid.monitor.folders import MARK_BYTES
+from hybrid.monitor.steadiness import SIDE
+from hybrid.monitor.tracking import Track
+from hybrid.runs import Run
+
+FORMAT = 1
+LOGS = ("events", "faults")
+TAIL_BYTES = 1 << 20  # more than any line
+
+
+@dataclass(frozen=True)
+class Memory:
+    """All that is kept of a camera between rounds."""
+
+    version: int = 0  # counts its saves
+    track: Track = field(default_factory=Track)
+    region: str = ""
+    bands: tuple[int, ...] = ()
+    seen: frozenset[bytes] = frozenset()
+    views: tuple[bytes, ...] = ()
+    thumbnail: bytes = b""
+
+
+def timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(max(seconds, 0), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Journal:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        with run.transaction() as db:
+            if (found := run.about.get("monitor_format", FORMAT)) != FORMAT:
+                raise HybridError(
+                    f"{run.folder} has monitor format {found}, and this release reads {FORMAT}. "
+                    "Upgrade hybrid."
+                )
+            run.note({"monitor_format": FORMAT})
+            db.execute(
+                "CREATE TABLE IF NOT EXISTS monitor_cameras (id TEXT PRIMARY KEY, version INTEGER,"
+                " about TEXT, thumbnail BLOB, views BLOB, seen BLOB)"
+            )
+            for log in LOGS:
+                db.execute(
+                    f"CREATE TABLE IF NOT EXISTS monitor_{log} (id INTEGER PRIMARY KEY, line)"
+                )
+
+    def recall(self, camera: str) -> Memory:
+        rows = self._run.query("SELECT * FROM monitor_cameras WHERE id = ?", [camera.casefold()])
+        if not rows:
+            return Memory()
+        _, version, text, thumbnail, views, seen = rows[0]
+        about = json.loads(text)
+        return Memory(
+            version,
+            Track.from_dict(about["track"]),
+            about["region"],
+            tuple(about["bands"]),
+            frozenset(_pieces(seen, MARK_BYTES)),
+            tuple(_pieces(views, SIDE * SIDE)),
+            thumbnail,
+        )
+
+    def remember(self, camera: str, memory: Memory) -> bool:
+        """False, and nothing is saved, if another monitor has saved this camera meanwhile."""
+        about = {"track": asdict(memory.track), "region": memory.region, "bands": memory.bands}
+        row = camera.casefold(), memory.version + 1, json.dumps(about), memory.thumbnail
+        with self._run.transaction() as db:
+            stored = db.execute("SELECT version FROM monitor_cameras WHERE id = ?", row[:1])
+            if (stored.fetchone() or [0])[0] != memory.version:
+                return False
+            blobs = b"".join(memory.views), b"".join(memory.seen)
+            db.execute("INSERT OR REPLACE INTO monitor_cameras VALUES (?,?,?,?,?,?)", row + blobs)
+        return True
+
+    def add(self, log: str, entry: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the entry with its id."""
+        with self._run.transaction() as db:
+            (last,) = db.execute(f"SELECT coalesce(max(id), 0) FROM monitor_{log}").fetchone()
+            line = {"format": FORMAT, "id": last + 1, **entry}
+            db.execute(f"INSERT INTO monitor_{log} VALUES (?, ?)", (last + 1, json.dumps(line)))
+        return line
+
+    def publish(self) -> None:
+        """Append what each log file lacks. One that was moved away starts again where it ended."""
+        with self._run.transaction() as db:  # which also keeps a second monitor out of the files
+            for log in LOGS:
+                path, noted = self._run.folder / f"{log}.jsonl", f"monitor_{log}_written"
+                last = max(_last_whole_line(path), self._run.about.get(noted, 0))
+                sql = f"SELECT id, line FROM monitor_{log} WHERE id > ? ORDER BY id"
+                if rows := db.execute(sql, [last]).fetchall():
+                    with path.open("ab") as file:
+                        file.write("".join(f"{line}\n" for _, line in rows).encode())
+                        file.flush()
+                        os.fsync(file.fileno())
+                    last = rows[-1][0]
+                self._run.note({noted: last})
+
+
+def _last_whole_line(path: Path) -> int:
+    """Its id. Half a line, left by a crash or a full disk, is cut off."""
+    with path.open("a+b") as file:
+        start = file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
+        whole, newline, torn = file.read().rpartition(b"\n")
+        if torn:
+            file.truncate(start + len(whole + newline))
+    try:
+        return int(json.loads(whole.rstrip().rpartition(b"\n")[2])["id"]) if whole.strip() else 0
+    except (ValueError, KeyError, TypeError) as error:
+        raise HybridError(f"{path}: its last line is not an event. Move the file away.") from error
+
+
+def _pieces(blob: bytes, size: int) -> Iterable[bytes]:
+    return (blob[start : start + size] for start in range(0, len(blob), size))

@@ -1,0 +1,132 @@
+"""What is known of one camera, and how each frame changes it. Nothing here touches a file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hybrid.core.record import Record
+from hybrid.monitor.severity import Severity
+from hybrid.reports.wording import percent, reason
+
+CANNOT_SEE, STALE, FROZEN, MOVED = "cannot_see", "stale", "frozen", "moved"
+MESSAGES = {
+    FROZEN: "The camera keeps sending the same picture.",
+    MOVED: "The view has shifted or changed.",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One frame's verdict. Times are seconds since 1970."""
+
+    state: str
+    time: float
+    picture: str
+    status: str = "decided"
+    probability: float | None = None
+    cause: str = ""
+    rule: str = ""
+    why: str = ""
+
+    @classmethod
+    def of(cls, record: Record, time: float, picture: str) -> "Reading":
+        matched = {name for step in record.trace for name in step.bindings}
+        amounts = sorted(
+            ((fact.coverage, name) for name, fact in record.facts.items() if fact.coverage),
+            reverse=True,
+        )
+        # A rule may rest on a sum that an earlier rule made, so whatever is there is named too.
+        named = [
+            each for each in amounts if each[1] in matched or record.facts[each[1]].value != "zero"
+        ]
+        return cls(
+            record.label or record.status,
+            time,
+            picture,
+            record.status,
+            record.probability,
+            ", ".join(f"{name} {percent(share)}" for share, name in named if share >= 0.01),
+            " ".join(step.rule for step in record.trace if step.concludes == record.label),
+            reason(record) or record.message or "",
+        )
+
+
+@dataclass(frozen=True)
+class Fault:
+    since: float
+    message: str
+
+
+@dataclass(frozen=True)
+class Track:
+    """A state and the faults are kept apart, so that a night neither clears nor renews a job."""
+
+    confirmed: Reading | None = None  # the latest reading that bears out the state
+    since: float | None = None
+    latest: Reading | None = None
+    recent: tuple[Reading, ...] = ()  # the last few in which the drain could be seen
+    faults: Mapping[str, Fault] = field(default_factory=dict)
+    doubts: Mapping[str, Sequence[float]] = field(default_factory=dict)  # frames against `faults`
+
+    @property
+    def state(self) -> str | None:
+        return self.confirmed.state if self.confirmed else None
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Track":
+        return cls(
+            stored["confirmed"] and Reading(**stored["confirmed"]),
+            stored["since"],
+            stored["latest"] and Reading(**stored["latest"]),
+            tuple(Reading(**each) for each in stored["recent"]),
+            {name: Fault(**each) for name, each in stored["faults"].items()},
+            stored["doubts"],
+        )
+
+
+def with_reading(track: Track, reading: Reading, severity: Severity, *, agree: int) -> Track:
+    blind = severity.is_blind(reading.state)
+    track = replace(track, latest=reading)
+    track = with_sign(track, CANNOT_SEE, blind, reading.time, agree=agree, message=reading.why)
+    if blind:
+        return track
+    recent = (*track.recent, reading)[-agree:]
+    state = _agreed(track.state, [each.state for each in recent], severity, agree)
+    if state != track.state:
+        witness = next(each for each in reversed(recent) if each.state == state)
+        return replace(track, recent=recent, confirmed=witness, since=recent[0].time)
+    return replace(
+        track, recent=recent, confirmed=reading if reading.state == state else track.confirmed
+    )
+
+
+def _agreed(state: str | None, votes: list[str], severity: Severity, agree: int) -> str | None:
+    """Move only as far as every vote agrees.
+
+    Frames that waver between partly and fully blocked still agree that the drain is not clear.
+    """
+    if len(votes) < agree:
+        return state
+    worst, best = min(votes, key=severity.rank), max(votes, key=severity.rank)
+    if worst == best:
+        return best
+    if state is None:
+        return None if best in severity.clear else best
+    return sorted([worst, state, best], key=severity.rank)[1]
+
+
+def with_sign(
+    track: Track, name: str, shown: bool, time: float, *, agree: int, message: str = ""
+) -> Track:
+    """A fault begins, and ends, once `agree` frames in a row say so."""
+    doubts = {key: times for key, times in track.doubts.items() if key != name}
+    faults = dict(track.faults)
+    if shown != (name in faults):
+        doubts[name] = [*track.doubts.get(name, ()), time]
+    if len(doubts.get(name, ())) >= agree:
+        since = doubts.pop(name)[0]
+        if not faults.pop(name, None):
+            faults[name] = Fault(since, "")
+    if shown and name in faults:
+        faults[name] = replace(faults[name], message=message or MESSAGES.get(name, ""))
+    return replace(track, faults=faults, doubts=doubts)
