@@ -3,4 +3,5 @@
     <uri name="https://hybrid.example/ontology/core" uri="core.owl"/>
     <uri name="https://hybrid.example/ontology/drain" uri="drain.owl"/>
     <uri name="https://hybrid.example/ontology/sonar" uri="sonar.owl"/>
+    <uri name="https://hybrid.example/ontology/seabed" uri="seabed.owl"/>
 </catalog>

@@ -3,4 +3,5 @@
     <uri name="https://hybrid.example/ontology/core" uri="../ontology/core.owl"/>
     <uri name="https://hybrid.example/ontology/drain" uri="../ontology/drain.owl"/>
     <uri name="https://hybrid.example/ontology/sonar" uri="../ontology/sonar.owl"/>
+    <uri name="https://hybrid.example/ontology/seabed" uri="../ontology/seabed.owl"/>
 </catalog>
