@@ -40,8 +40,12 @@ def draw_bed(
     ripple: float = 0.0,
     boulders: int = 0,
     marks: bool = False,
+    zoom: float = 1.0,
 ) -> Bed:
-    """`rock` and `ripple` are the shares of the area that they cover; `marks` adds scours."""
+    """`rock` and `ripple` are the shares of the area that they cover; `marks` adds scours.
+
+    With `zoom`, ripples and rocks are that many times their usual size in a picture.
+    """
     size = min(shape)
     heights = smooth_noise(rng, shape, size / 4) * (size * rng.uniform(0, 0.02) / reach)
     if chance(rng, 0.3):  # hummocks, too low to cast shadows
@@ -50,10 +54,10 @@ def draw_bed(
     rocky, rippled = np.zeros((2, *shape), np.float32)
     if ripple:
         rippled = patches(rng, shape, ripple)
-        heights += rippled * _ripples(rng, shape) / reach
+        heights += rippled * _ripples(rng, shape, zoom) / reach
     if rock:
         rocky = patches(rng, shape, rock)
-        cell = max(size * log_uniform(rng, 0.025, 0.14), 3)
+        cell = max(size * log_uniform(rng, 0.025, 0.14) * zoom, 3)
         lumps = rough_noise(rng, shape, cell, log_uniform(rng, 0.6, 2.5)) + rng.uniform(-0.6, 0.8)
         heights += rocky * lumps.clip(0, None) * (cell * rng.uniform(0.4, 1.3) / reach)
     if boulders:
@@ -67,9 +71,9 @@ def draw_bed(
     return Bed(shade, (1 - 6 * caught).clip(0, 1), rocky, rippled * (1 - rocky))
 
 
-def _ripples(rng: Generator, shape: Shape) -> Field:
+def _ripples(rng: Generator, shape: Shape, zoom: float) -> Field:
     y, x = grid(shape)
-    wavelength = max(min(shape) * log_uniform(rng, 0.018, 0.11), 3.2)
+    wavelength = max(min(shape) * log_uniform(rng, 0.018, 0.11) * zoom, 3.2)
     angle = float(np.clip(rng.normal(0, 0.7), -1.3, 1.3))
     phase = (x * math.cos(angle) + y * math.sin(angle)) * (math.tau / wavelength)
     phase += rng.uniform(0.9, 2.2) * smooth_noise(rng, shape, wavelength * rng.uniform(1.1, 3), 1.5)

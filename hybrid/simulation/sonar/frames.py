@@ -74,4 +74,4 @@ def _margin(rng: Generator, shape: Shape) -> Frame:
     angle = rng.uniform(0, 90) if chance(rng, 0.4) else 0
     outline = cv2.boxPoints((centre.tolist(), sides.tolist(), angle))
     cv2.fillConvexPoly(seen, outline.astype(np.int32), (1,))
-    return Frame(seen, 1.0, (1 - seen) * float(rng.choice([0, 0, 0, 0.1, 1.5])), room=0.75)
+    return Frame(seen, 1.0, (1 - seen) * float(rng.choice([0, 0, 0.1, 0.25, 0.35, 1.5])), room=0.75)

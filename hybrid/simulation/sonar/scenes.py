@@ -26,8 +26,8 @@ from hybrid.simulation.sonar.noise import (
 from hybrid.simulation.sonar.targets import TARGETS, Target, lay
 
 HIGHLIGHT = 1.6  # a return this many times a flat bed's is a highlight
-SHARES = {"hull": 5, "airframe": 6, "body": 3, "compact": 1.2, "school": 1, "irregular": 1.3}
-SHARES |= {"rock": 1.2, "empty": 2}
+SHARES = {"hull": 5, "airframe": 6, "body": 3, "compact": 1.8, "school": 1, "irregular": 1.8}
+SHARES |= {"rock": 3, "empty": 3}
 
 
 class SonarSimulator:
@@ -115,14 +115,17 @@ def _choose(rng: Generator, shares: dict[str, float], kind: str | None) -> str:
 def _bed_under(rng: Generator, shape: Shape, reach: float, kind: str, *, calm: bool) -> Bed:
     """A real bed is `calm`: it brings its own relief."""
     odds = 0.0 if calm else 1.0 if kind in TARGETS else 2.0
-    rocky = chance(rng, 0.55 if kind == "rock" else 0.07 * odds)
+    rocky = chance(rng, 0.65 if kind == "rock" else 0.07 * odds)
+    # A search crops close around whatever stands out, so bare ground is also seen from near.
+    close = kind not in TARGETS and chance(rng, 0.45)
     strewn = kind == "rock" and (not rocky or chance(rng, 0.3))
     return draw_bed(
         rng,
         shape,
         reach,
-        rock=rng.uniform(0.1, 1.1 if kind == "rock" else 0.35) * rocky,
-        ripple=rng.uniform(0.3, 1.5) * chance(rng, 0.1 * odds),
+        rock=log_uniform(rng, 0.08, 1.1 if kind == "rock" else 0.35) * rocky,
+        ripple=rng.uniform(0.1, 1.3) * chance(rng, 0.1 * odds + 0.35 * close),
+        zoom=log_uniform(rng, 1.5, 4) if close else 1,
         boulders=int(rng.integers(3, 16)) * strewn,
         marks=chance(rng, 0.1 + 0.25 * odds),
     )
