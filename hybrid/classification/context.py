@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import UsageError
-from hybrid.core.facts import Fact
+from hybrid.core.facts import Fact, Variable
 from hybrid.core.tables import Row, column_key, read_table
 
 CONTEXT_FILE = "context.csv"
@@ -21,9 +21,10 @@ def context_facts(row: Row, domain: Domain) -> dict[str, Fact]:
     """Only context and measurements are read: levels in a table never replace the detector."""
     facts = {}
     for variable in domain.vocabulary.of_kind("measurement", "context"):
-        name, text = variable.name, row[variable.name]
+        name, column = variable.name, _column(row, variable)
+        text = row[column]
         if variable.kind == "measurement" and text[-1:].isdigit():
-            text = str(row.number(name))
+            text = str(row.number(column))
         try:
             facts |= domain.parse({name: text} if text else {})
         except UsageError as error:
@@ -59,7 +60,7 @@ class Context:
         if (row.path, domain.name) in self._checked:
             return
         self._checked.add((row.path, domain.name))
-        known = [column_key(v.name) for v in domain.vocabulary.of_kind("measurement", "context")]
+        known = [_column(row, v) for v in domain.vocabulary.of_kind("measurement", "context")]
         others = [column for column in row.cells if column not in known]
         for name in known:
             if name not in row.cells and (close := get_close_matches(name, others, 1)):
@@ -83,6 +84,12 @@ class Context:
             if strays:
                 more = f", nor those of {len(strays) - 1} more rows" if len(strays) > 1 else ""
                 log.warning(strays[0].error(f'no image is "{strays[0]["image"]}"{more}.'))
+
+
+def _column(row: Row, variable: Variable) -> str:
+    """A column may state metres, as in "Length (m)" and in the tables that `scan` writes."""
+    name = column_key(variable.name)
+    return f"{name}_m" if name not in row.cells and f"{name}_m" in row.cells else name
 
 
 def _indexed(table: Path) -> dict[str, Row]:

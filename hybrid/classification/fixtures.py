@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 import tomlkit
-from filelock import FileLock
 
+from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.files import write
 from hybrid.core.record import Record
@@ -76,7 +76,7 @@ def read_file(path: Path) -> list[Fixture]:
 
 def change_fixtures(path: Path, changes: Mapping[str, Mapping[str, Any]]) -> None:
     """Set keys of the cases named, keeping comments and layout. A key set to None is removed."""
-    with _lock(path):
+    with locked(path):
         names = [fixture.name for fixture in read_file(path)]
         document: Any = tomlkit.parse(read_text(path))
         for name, case in zip(names, document["case"], strict=True):
@@ -104,7 +104,7 @@ def add_fixture(
     A `label` other than the record's makes a case that fails until the rules or model are mended.
     """
     path = files.data / "fixtures.toml"
-    with _lock(path):
+    with locked(path):
         taken = {fixture.name for fixture in read_file(path)} if path.exists() else set()
         stem = re.sub(r"\W+", "-", name or Path(record.image or "case").stem).strip("-")[:60]
         names = (f"{stem or 'case'}{f'-{n}' * (n > 1)}" for n in count(1))
@@ -153,8 +153,3 @@ def _fixture(path: Path, number: int, case: dict[str, Any]) -> Fixture:
         label=case.get("class"),
         status=case.get("status"),
     )
-
-
-def _lock(path: Path) -> FileLock:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path.with_name(f".{path.name}.lock"))
