@@ -33,7 +33,7 @@ def checked(command: str) -> str:
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the manual's commands are for bash")
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_of_a_page_run_in_order(page, tmp_path, request):
     script = "\n".join(map(checked, commands(page)))
     if "../shared/" in script:
