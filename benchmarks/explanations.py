@@ -1,0 +1,213 @@
+"""How stable, faithful and fast explanations are, on real sonar images.
+
+    python benchmarks/explanations.py                          speed, against stock lime and Xplique
+    python benchmarks/explanations.py --images 50 --long 50    quality as well
+
+An image costs about 800 passes of the network, and 5,000 more for its long run. Scrambling the
+weights needs `onnx`. Xplique is timed where it is installed.
+"""
+
+import argparse
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr
+from dataclasses import replace
+from importlib.util import find_spec
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+
+import hybrid
+from hybrid.classification.explained import surrogates
+from hybrid.core.parallel import cores
+from hybrid.explanation.balanced import fit_balanced
+from hybrid.explanation.options import LimeOptions
+from hybrid.explanation.perturb import hide, neutral_fill
+from hybrid.explanation.probe import make_probe
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+CLASSES = "ship", "plane", "human", "seafloor"
+STEPS = (np.arange(12) + 0.5) / 12
+STOCK = LimeOptions(method="stock")
+
+
+def cases(domain, folder, count):
+    """A seeded draw from the four side-scan classes."""
+    paths = sorted(path for name in CLASSES for path in (folder / name).glob("*.jpg"))
+    drawn = (domain.examine(paths[at]) for at in np.random.default_rng(0).permutation(len(paths)))
+    return [
+        case for _, case in zip(range(count), (c for c in drawn if c.record.label), strict=False)
+    ]
+
+
+def probe_of(domain, case, unit):
+    fixed = {name: fact for name, fact in case.record.facts.items() if fact.source != "detector"}
+    return make_probe(
+        domain.detector,
+        case.view,
+        case.observation,
+        lambda facts: domain.rulebook.class_probabilities(facts, fixed),
+        label=case.record.label,
+        classes=1,
+        unit=unit,
+    )
+
+
+def pixel_ranks(weights, regions):
+    """From 0 at the strongest evidence for the verdict to 1 at the strongest against it."""
+    order = np.lexsort((regions.ravel(), -weights[regions].ravel()))
+    return (np.argsort(order) / order.size).reshape(regions.shape)
+
+
+def jaccard(first, second):
+    return (first & second).sum() / (first | second).sum()
+
+
+def overlaps(name, first, second, regions):
+    """Where nothing stands out the weights tie, and a tie must not count as agreement."""
+    rng = np.random.default_rng(0)
+    pair = [each + rng.normal(0, 1e-9, len(each)) for each in (first, second)]
+    return {
+        f"{name}: top five": jaccard(*(np.argsort(np.argsort(-each)) < 5 for each in pair)),
+        f"{name}: top 15% of area": jaccard(*(pixel_ranks(each, regions) < 0.15 for each in pair)),
+    }
+
+
+def curves(name, probe, explanation):
+    """The verdict's mean probability as the best pixels go, or come. Neither method hides by blur."""
+    view, found = probe.view, {}
+    ranks = pixel_ranks(explanation.verdict.weights, explanation.regions)
+    blurred = cv2.GaussianBlur(view.pixels, (0, 0), 24).reshape(view.pixels.shape)
+    for fill_name, fill in ("grey", neutral_fill(view)), ("blur", blurred):
+        for curve, shown in ("deletion", np.greater), ("insertion", np.less):
+            images = (hide(view.pixels, fill, shown(ranks, step))[None] for step in STEPS)
+            found[f"{curve}, {fill_name}: {name}"] = probe.scores(map(probe.read, images))[
+                :, 0
+            ].mean()
+    return found
+
+
+def scrambled(domain, folder):
+    """The same domain, with the weights of each layer shuffled."""
+    import onnx
+    from onnx import numpy_helper
+
+    model, rng = onnx.load(domain.model), np.random.default_rng(0)
+    for tensor in model.graph.initializer:
+        if len(tensor.dims) in (2, 4) and np.prod(tensor.dims) > max(tensor.dims):
+            weights = numpy_helper.to_array(tensor)
+            shuffled = rng.permutation(weights.ravel()).reshape(weights.shape)
+            tensor.CopyFrom(numpy_helper.from_array(shuffled, tensor.name))
+    onnx.save(model, folder / "scrambled.onnx")
+    return hybrid.load(domain.name, model=folder / "scrambled.onnx").detector
+
+
+def quality(domain, broken, case):
+    ours, other = (surrogates(domain, case, LimeOptions(seed=seed)) for seed in (0, 1))
+    stock = surrogates(domain, case, replace(STOCK, features=1000))
+    weights, regions = ours.verdict.weights, ours.regions
+    probe = probe_of(domain, case, "probability")
+    with ThreadPoolExecutor(cores()) as pool:
+        blind = replace(probe_of(domain, case, "log-odds"), detector=broken)
+        (without, *_), _ = fit_balanced(blind, regions, LimeOptions(samples=48), pool)
+    return {
+        **overlaps("between seeds", weights, other.verdict.weights, regions),
+        **overlaps("with scrambled weights", weights, without.weights, regions),
+        **curves("ours", probe, ours),
+        **curves("stock", probe, stock),
+        "stated stability": ours.verdict.stability,
+        "stated fit": ours.verdict.fit,
+        "called weak": ours.verdict.weakness is not None,
+        "samples": ours.samples,
+    }
+
+
+def agreement(domain, case):
+    ours, long = (
+        surrogates(domain, case, each)
+        for each in (LimeOptions(), LimeOptions(seed=2, samples=5000))
+    )
+    return overlaps("with 5,000 samples", ours.verdict.weights, long.verdict.weights, ours.regions)
+
+
+def xplique_lime(domain, case):
+    """With the published settings, and the network on every core, as stock lime has it here."""
+    import tensorflow as tf
+    from xplique.attributions import Lime
+
+    from hybrid.explanation.stock import BATCH, SAMPLES, SEGMENTERS
+
+    probe = probe_of(domain, case, "probability")
+    pixels = case.view.pixels
+
+    def segment(image):
+        return tf.cast(
+            SEGMENTERS["quickshift"](np.broadcast_to(pixels, (*pixels.shape[:2], 3))), tf.int32
+        )
+
+    with ThreadPoolExecutor(cores()) as pool:
+
+        def model(batch):
+            images = np.asarray(batch).astype(np.uint8)[:, None]
+            return probe.scores(pool.map(probe.read, images)).astype(np.float32)
+
+        lime = Lime(
+            model,
+            BATCH,
+            map_to_interpret_space=segment,
+            nb_samples=SAMPLES,
+            distance_mode="cosine",
+            kernel_width=0.25,
+        )
+        return lime.explain(pixels[None].astype(np.float32), np.eye(len(probe.targets))[:1])
+
+
+def speed(domain, sample):
+    methods = {
+        "ours": lambda case: surrogates(domain, case),
+        "stock lime": lambda case: surrogates(domain, case, STOCK),
+    }
+    if find_spec("xplique"):
+        methods["Xplique"] = lambda case: xplique_lime(domain, case)
+    seconds = {}
+    for name, method in methods.items():
+        method(sample[0])
+        started = time.perf_counter()
+        for case in sample:
+            method(case)
+        seconds[name] = (time.perf_counter() - started) / len(sample)
+        print(
+            f"{name:12}{seconds[name]:6.2f} s an explanation, {seconds[name] / seconds['ours']:.1f} times ours"
+        )
+
+
+def report(rows):
+    for name in sorted(rows[0]) if rows else ():
+        values = np.array([row[name] for row in rows], float)
+        print(
+            f"{name:44}{values.mean():7.2f} ± {values.std() / len(values) ** 0.5:.2f}  ({len(values)} images)"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--shared", type=Path, default=SHARED, help="holds data/sonar/val")
+    parser.add_argument("--images", type=int, default=0, help="images to measure quality on")
+    parser.add_argument("--long", type=int, default=0, help="images to run 5,000 samples on")
+    arguments = parser.parse_args()
+    domain, folder = hybrid.load("sonar"), arguments.shared / "data/sonar/val"
+    with redirect_stderr(StringIO()), TemporaryDirectory() as scratch:  # lime's progress bars
+        speed(domain, cases(domain, folder, 8))
+        if sample := cases(domain, folder, arguments.images):
+            broken = scrambled(domain, Path(scratch))
+            report([quality(domain, broken, case) for case in sample])
+        report([agreement(domain, case) for case in cases(domain, folder, arguments.long)])
+
+
+if __name__ == "__main__":
+    main()
