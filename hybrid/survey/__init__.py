@@ -1,0 +1,1 @@
+"""Whole surveys: from recordings, mosaics and waterfalls to contacts and seabed maps."""

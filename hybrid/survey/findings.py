@@ -1,0 +1,177 @@
+"""One file, from its bytes to all that a run keeps of it. A cluster runs this on its workers."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from hybrid.classification.case import look, unseen
+from hybrid.classification.domain import Domain
+from hybrid.core.errors import HybridError
+from hybrid.core.failures import describe
+from hybrid.core.parallel import cores, ordered_map
+from hybrid.core.record import Record
+from hybrid.images.encode import to_png
+from hybrid.survey import earth
+from hybrid.survey.coverage import Patch, patch_of, searched_share
+from hybrid.survey.inspection import Find, inspect
+from hybrid.survey.pieces import Hints, Piece
+from hybrid.survey.rasters import Blank
+from hybrid.survey.sources import open_source
+
+LENGTH = "length"  # the measurement that a contact's length is given to the rules as
+PIECES_AT_ONCE = 3
+CONTACT_KEYS = (
+    *("source", "box", "latitude", "longitude", "uncertainty_m", "length_m", "width_m", "height_m"),
+    *("cut_off", "ping", "side", "range_m", "altitude_m", "along_track_m", "time"),
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    path: Path
+    name: str  # as the user gave it
+    hints: Hints
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An object seen once, or the reason why a file gave none."""
+
+    record: Record
+    picture: bytes | None = None
+    inset: Sequence[float] = ()  # the object's box, in shares of the picture
+    spot: Sequence[float] = ()  # its patch, and its column and row in shares of that patch
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    failure: str | None = None
+    warnings: Sequence[str] = ()
+    searched_share: float = 0.0  # of the picture
+    searched_m2: float | None = None
+    pixel_m: float | None = None
+    track_m: float | None = None
+    seconds: float | None = None
+    track: Sequence[Sequence[float]] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Findings:
+    summary: Summary
+    sightings: Sequence[Sighting] = ()
+    patches: Sequence[Patch] = ()
+
+
+def search_file(
+    domains: Sequence[Domain], task: Task, report: Callable[[float], None] = lambda share: None
+) -> Findings:
+    """Whatever is wrong with the file becomes a record, so that the other files go on."""
+    (domain,) = domains
+    try:
+        findings = _search(domain, task, report)
+    except (HybridError, OSError, MemoryError) as error:
+        record = failed(domain, task, error)
+        return Findings(Summary(task.name, record.message), [Sighting(record)])
+    records = [each.record for each in findings.sightings]
+    decided = domain.decide_many(records, [_measured(domain, each) for each in records])
+    pairs = zip(findings.sightings, decided, strict=True)
+    return replace(findings, sightings=[replace(each, record=record) for each, record in pairs])
+
+
+def failed(domain: Domain, task: Task, error: BaseException) -> Record:
+    message = describe(error).replace(str(task.path), task.name)
+    record = unseen(domain, task.name, "unusable" if isinstance(error, Blank) else "error", message)
+    extra = dict.fromkeys(CONTACT_KEYS) | {"source": task.name}
+    return replace(record, extra=extra)
+
+
+def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Findings:
+    source = open_source(task.path, task.hints)
+
+    def work(index: int) -> tuple[list[Sighting], Patch]:
+        piece = source.pieces[index]()
+        if source.unvouched and len(source.pieces) == 1:
+            seen = look(domain, piece.cut(piece.core)).observation
+            if seen and seen.unusable:
+                raise Blank(f"{task.name}: {seen.unusable}")
+        sightings = [_sighting(task, piece, index, find) for find in inspect(domain, piece)]
+        return sightings, patch_of(piece)
+
+    sightings, patches = list[Sighting](), list[Patch]()
+    count = len(source.pieces)
+    for found, patch in ordered_map(work, range(count), threads=min(cores(), PIECES_AT_ONCE)):
+        sightings += found
+        patches.append(patch)
+        report(len(patches) / count)
+    share, pixel_m = searched_share(patches), patches[0].pixel_m
+    if not share:
+        raise Blank(f"{task.name}: no part of it shows the bed.")
+    area = pixel_m and sum(patch.searched for patch in patches) * pixel_m**2
+    summary = Summary(
+        task.name,
+        None,
+        source.warnings,
+        share,
+        area,
+        pixel_m,
+        source.track_m,
+        source.seconds,
+        source.track,
+    )
+    return Findings(summary, sightings, patches)
+
+
+def _sighting(task: Task, piece: Piece, index: int, find: Find) -> Sighting:
+    geometry, outline = piece.geometry, find.outline
+    assert find.case.picture is not None
+    ((longitude, latitude),) = earth.wrapped(geometry.degrees(outline.centre[None]))
+    plane = geometry.metres(outline.points)
+    width = length = math.nan
+    if np.isfinite(plane).all():
+        # An aircraft's tightest rectangle lies askew, so length is the greatest span instead.
+        length = float(np.linalg.norm(plane[:, None] - plane, axis=-1).max())
+        width = min(cv2.minAreaRect((plane - plane[0]).astype(np.float32))[1])
+    reach = (outline.points + 3 * np.sign(outline.points - outline.centre)).astype(int)
+    inside = reach.clip(0, np.array(piece.valid.shape[::-1]) - 1)
+    cut_off = (reach != inside).any() or not piece.valid[inside[:, 1], inside[:, 0]].all()
+    known = {"source": task.name, "length_m": length, "width_m": width, "cut_off": bool(cut_off)}
+    known |= {"latitude": latitude, "longitude": longitude} | geometry.describe(outline)
+    if math.isnan(known.get("easting", latitude)):
+        known["uncertainty_m"] = None
+    extra = dict.fromkeys(CONTACT_KEYS) | plain(known)
+    frame, core = np.reshape(find.frame, (2, 2)), np.reshape(piece.core, (2, 2))
+    inset = (np.reshape(outline.box, (2, 2)) - frame[0]) / (frame[1] - frame[0])
+    spot = (outline.centre - core[0]) / (core[1] - core[0])
+    record = replace(find.case.record, image=task.name, extra=extra)
+    return Sighting(
+        record, to_png(find.case.picture), inset.ravel().tolist(), [index, *spot.tolist()]
+    )
+
+
+def plain(values: Mapping[str, Any]) -> dict[str, Any]:
+    """What cannot be known is null, and no figure claims more than a centimetre."""
+
+    def rounded(key: str, value: float) -> float | None:
+        return (
+            round(value, 7 if key in ("latitude", "longitude") else 2)
+            if math.isfinite(value)
+            else None
+        )
+
+    return {
+        key: rounded(key, float(each)) if isinstance(each, float) else each
+        for key, each in values.items()
+    }
+
+
+def _measured(domain: Domain, record: Record) -> Mapping[str, Any]:
+    length = record.extra["length_m"]
+    if length is None or LENGTH not in [each.name for each in domain.vocabulary.variables]:
+        return {}
+    return {LENGTH: replace(domain.rulebook.fact(LENGTH, str(length)), source="measured")}

@@ -1,0 +1,130 @@
+"""A close look at each candidate: crop it as an analyst would, read its facts and outline it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.classification.case import Case, look
+from hybrid.classification.domain import Domain
+from hybrid.survey.pieces import Box, Outline, Piece, Points
+from hybrid.survey.search import OBJECT, longest, overlap, propose
+
+SHADOW = "shadow"
+FILL = 0.6  # the share of the crop's side that the object spans
+SMALLEST_CROP, LARGEST_CROP = 80, 448  # pixels; a larger one is kept at this size
+LOOKS = 3
+
+
+@dataclass(frozen=True)
+class Find:
+    """`case` awaits the rules. `frame` is where its picture was cut from the piece."""
+
+    case: Case
+    frame: Box
+    outline: Outline
+
+
+def inspect(domain: Domain, piece: Piece) -> Iterator[Find]:
+    """The objects whose centres lie in the piece's core. The rules have no part in finding them."""
+    tried: list[Box] = []
+    taken = np.zeros(piece.pixels.shape, np.uint8)
+    for candidate in propose(domain.detector, piece):
+        box = candidate.box
+        if _within(box, taken) or any(overlap(box, each) > 0.5 for each in tried):
+            continue
+        tried.append(box)
+        find = _close_in(domain, piece, box)
+        if find is None or _within(find.outline.box, taken):
+            continue
+        # The parts of a wreck, its shadow and what lies against it are not contacts of their own.
+        covered = np.concatenate([find.outline.points, find.outline.shadows])
+        hull = [cv2.convexHull(covered.round().astype(np.int32))]
+        cv2.fillPoly(taken, hull, (1,))
+        cv2.polylines(taken, hull, True, (1,), max(longest(find.outline.box) // 6, 3))
+        left, top, right, bottom = piece.core
+        column, row = find.outline.centre
+        # Neighbouring pieces can place one object on opposite sides of their border, so both
+        # keep what is near it, and the repeat is merged later.
+        slack = longest(find.outline.box) / 4
+        if left - slack <= column < right + slack and top - slack <= row < bottom + slack:
+            yield find
+
+
+def _within(box: Box, taken: NDArray[np.uint8]) -> bool:
+    area = taken[box[1] : box[3] + 1, box[0] : box[2] + 1]
+    return bool(area[len(area) // 2, area.shape[1] // 2]) or area.mean() > 0.5
+
+
+def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
+    """Crop again while the object turns out to be of another size than the crop was made for."""
+    for _ in range(LOOKS):
+        frame = _frame(box, piece)
+        case = look(domain, piece.cut(frame, longest=LARGEST_CROP))
+        outline = case.observation and _outline(case, frame, box)
+        if not outline:
+            return None
+        box = outline.box
+        if overlap(frame, _frame(box, piece)) > 0.6:
+            break
+    return Find(case, frame, outline)
+
+
+def _frame(box: Box, piece: Piece) -> Box:
+    low, high = np.reshape(box, (2, 2))
+    limit = np.array(piece.pixels.shape[::-1])
+    side = max(longest(box) / FILL, SMALLEST_CROP)
+    size = np.minimum(np.maximum((high - low) + (1 - FILL) * side, 0.7 * side), limit).astype(int)
+    size = np.maximum(size, np.minimum(SMALLEST_CROP, limit))
+    start = ((low + high - size) // 2).clip(0, limit - size)
+    return tuple(np.concatenate([start, start + size]).tolist())
+
+
+def _outline(case: Case, frame: Box, expected: Box) -> Outline | None:
+    """The object that covers most of the expected box, with the fragments close to it."""
+    assert case.observation is not None and case.view is not None
+    size = case.view.pixels.shape[1::-1]
+    seen = True if case.view.valid is None else case.view.valid
+    masks: Mapping[str, NDArray[np.bool_]] = {
+        name: (cv2.resize(drawn, size) > 0.5) & seen
+        for name, drawn in case.observation.maps.items()
+        if name in (OBJECT, SHADOW)
+    }
+    origin, scale = np.array(frame[:2]), np.subtract(frame[2:], frame[:2]) / size
+    left, top, right, bottom = (
+        ((np.reshape(expected, (2, 2)) - origin) / scale).clip(0).astype(int).flat
+    )
+    reach = max(right - left, bottom - top) // 8 + 1
+    _, labels = cv2.connectedComponents(
+        cv2.dilate(masks[OBJECT].view(np.uint8), np.ones((reach,) * 2))
+    )
+    labels = labels * masks[OBJECT]
+    votes = np.bincount(labels[top : bottom + 1, left : right + 1].ravel(), minlength=2)[1:]
+    if not votes.any():
+        return None
+    mask = labels == votes.argmax() + 1
+    if SHADOW in masks and (lit := mask & ~masks[SHADOW]).sum() > mask.sum() / 4:
+        mask = lit  # the object map tends to spill into the shadow
+    corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))).reshape(-1, 2) + 0.5
+    shadows = _shadows(mask, masks[SHADOW]) if SHADOW in masks else np.empty((0, 2))
+    return Outline(corners * scale + origin, shadows * scale + origin)
+
+
+def _shadows(mask: NDArray[np.bool_], shadow: NDArray[np.bool_]) -> Points:
+    """Along each row, the ends of the shadow that lies beside the object, on its darker side."""
+    width = mask.shape[1]
+    by_side = []
+    for flipped in (False, True):
+        ends = []
+        for row in np.flatnonzero(mask.any(axis=1)).tolist():
+            solid, dark = (each[row, ::-1] if flipped else each[row] for each in (mask, shadow))
+            edge = int(np.flatnonzero(solid)[-1])
+            runs = np.flatnonzero(np.diff(dark, prepend=False, append=False)).reshape(-1, 2)
+            runs = runs[(runs[:, 1] > edge + 1) & (runs[:, 0] < edge + width // 20)]
+            if len(runs):
+                columns = (min(runs[0, 0], edge), runs[-1, 1])
+                ends += [(width - each if flipped else each, row + 0.5) for each in columns]
+        by_side.append(np.array(ends, float).reshape(-1, 2))
+    return max(by_side, key=lambda ends: np.abs(ends[1::2, 0] - ends[::2, 0]).sum())
