@@ -19,7 +19,7 @@ from hybrid.perception.settings import Settings
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.simulation import SIMULATORS, Simulator
 from hybrid.training.recipe import Data, Recipe, Simulated, located
-from hybrid.training.sample import Sample, pack
+from hybrid.training.sample import FULL, UNLABELLED, Sample, pack
 from hybrid.training.sources import Source, annotated_sample, simulated_example
 from hybrid.training.targets import BLACK_BOX, category_value, coverage_bounds, known_level
 
@@ -68,6 +68,9 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     names = [name for name in dict.fromkeys(wanted) if name in drawn or name == recipe.focus]
 
     def finished(sample: Sample) -> Sample:
+        if vocabulary.exclusive:  # where one kind of ground is drawn, the others are not
+            taken = ((sample.maps > FULL // 2) & (sample.maps <= FULL)).any(axis=0)
+            sample.maps[(sample.maps == UNLABELLED) & taken] = 0
         if recipe.architecture in BASELINES and not (sample.label or sample.unusable):
             return replace(sample, label=_class_by_rules(sample, names, recipe, rulebook))
         return sample
