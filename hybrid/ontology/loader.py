@@ -9,8 +9,8 @@ from urllib.request import url2pathname
 from rdflib import OWL, RDF, Graph
 
 from hybrid.core.errors import HybridError
-from hybrid.core.workspace import RULE_SUFFIXES
-from hybrid.ontology.rule import Rule, local_name
+from hybrid.core.workspace import BUILT_IN, RULE_SUFFIXES
+from hybrid.ontology.rule import HOST, Rule, local_name
 from hybrid.ontology.source import CATALOG, read_source
 from hybrid.ontology.swrl_rdf import read_rules, remove_rule
 from hybrid.ontology.swrl_text import parse_rules
@@ -83,6 +83,8 @@ def with_imports(documents: Sequence[Document]) -> tuple[list[Document], list[st
 def _places(iri: str, importer: Path) -> Iterator[Path]:
     """Local files that hold the import: by the catalog, by name, then by the IRI inside."""
     folders = [importer.parent, importer.parent.parent / "ontology"]
+    if iri.startswith(HOST):  # a copy of a built-in rules file, wherever it lies
+        folders.append(BUILT_IN / "ontology")
     for address in (*_catalog_entries(iri, importer.parent / CATALOG), iri):
         scheme, host, path = urlsplit(address)[:3]
         if scheme == "file" and not host and not path.startswith("//"):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from hybrid.core.errors import HybridError
 from hybrid.ontology.rule import (
@@ -28,22 +27,35 @@ _TOKEN = re.compile(
     | (?P<mark>\S))""",
     re.VERBOSE,
 )
-_AND = ("^", "∧", "˄", ",", "&")
+_COMMENT = ("#", "//")
+_AND = ("^", "∧", ",", "&")
 _EQUALITY = {"sameas": SAME_AS, "differentfrom": DIFFERENT_FROM}
 
 
 def parse_rules(text: str, *, source: str) -> tuple[Rule, ...]:
     """One rule a line. Its sentence is the comment after it, or else the one just above."""
-    rules: list[Rule] = []
-    above = ""
-    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
-        off = line.startswith(OFF) and "->" in line
-        if line and (off or not line.startswith(("#", "//"))):
-            rule = parse_rule(line.removeprefix(OFF), source=f"{source}, line {number}")
-            name = rule.name or f"rule_{len(rules) + 1}"
-            rules.append(replace(rule, name=name, comment=rule.comment or above, enabled=not off))
-        above = line.lstrip("#/ ") if line.startswith(("#", "//")) and "->" not in line else ""
+    lines = _lines(text)
+    rules = []
+    for number, at in enumerate(rule_lines(text), start=1):
+        rule = parse_rule(lines[at].removeprefix(OFF), source=f"{source}, line {at + 1}")
+        above = lines[at - 1] if at and lines[at - 1].startswith(_COMMENT) else ""
+        comment = rule.comment or ("" if "->" in above else above.strip("#/ \t"))
+        enabled = not lines[at].startswith(OFF)
+        rules.append(Rule(rule.name or f"rule_{number}", rule.body, rule.head, comment, enabled))
     return tuple(rules)
+
+
+def rule_lines(text: str) -> list[int]:
+    """The index of each line that holds a rule."""
+    return [
+        at
+        for at, line in enumerate(_lines(text))
+        if line and (not line.startswith(_COMMENT) or (line.startswith(OFF) and "->" in line))
+    ]
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
 
 
 def format_rules(rules: Iterable[Rule]) -> str:

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 from rdflib import Graph
 
 from hybrid.core.errors import HybridError
+from hybrid.ontology.forms import read_functional, read_owl_xml
+from hybrid.ontology.mapping import to_graph
 
 _SAVE_AS = "In Protégé, choose File > Save as... and pick RDF/XML Syntax."
 _COMMENTS = re.compile(r"(?:\s|#[^\n]*\n)*+")
@@ -60,7 +62,13 @@ def parse_graph(content: bytes, syntax: str, path: Path) -> Graph:
     base = path.absolute().as_uri()
     try:
         if syntax == "rdfxml":
+            if b"<!ENTITY" in content:  # rdflib would join an entity's pieces in quadratic time
+                content = ElementTree.tostring(parse_xml(content, path))
             return Graph().parse(data=content, format="xml", publicID=base)
+        if syntax == "owlxml":
+            return to_graph(read_owl_xml(parse_xml(content, path)))
+        if syntax == "functional":
+            return to_graph(read_functional(content))
         return Graph().parse(data=content.decode("utf-8-sig"), format="turtle", publicID=base)
     except HybridError:
         raise

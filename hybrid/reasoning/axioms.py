@@ -32,8 +32,8 @@ _INCLUSIONS = (
 _UNSPOKEN = (HY.Image, HY.Verdict, OWL.Thing)
 
 
-def logic_of(knowledge: Knowledge) -> Graph:
-    """The axioms without annotations, and without any images that the file holds.
+def logic_of(knowledge: Knowledge, *, examples: bool = False) -> Graph:
+    """The axioms without annotations, and as a rule without the images that the file holds.
 
     Experts try rules on example images, and the SWRLTab writes its inferences about them back.
     """
@@ -50,8 +50,10 @@ def logic_of(knowledge: Knowledge) -> Graph:
         HY.has_object,
         HY.has_coverage_level,
     )
-    dropped = {node for kind in (*kinds, *_NOT_LOGIC) for node in graph.subjects(RDF.type, kind)}
-    dropped |= {node for each in facts for node in graph.subjects(each)}
+    dropped = {node for kind in _NOT_LOGIC for node in graph.subjects(RDF.type, kind)}
+    if not examples:
+        dropped |= {node for kind in kinds for node in graph.subjects(RDF.type, kind)}
+        dropped |= {node for each in facts for node in graph.subjects(each)}
     logic = Graph()
     for subject, predicate, value in graph:
         trivial = value == subject or value in _TRIVIAL or subject == OWL.Nothing

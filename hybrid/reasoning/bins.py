@@ -26,6 +26,26 @@ class Bins:
     samples: tuple[float, ...]  # a number inside each bin
     exact: bool  # something other than a comparison reads the number, so bins do not suffice
 
+    @classmethod
+    def at(cls, found: Iterable[Edge], *, exact: bool = False) -> "Bins":
+        edges = sorted({edge for edge in found if (0.0, False) < edge < (math.inf, False)})
+        spans = list(pairwise([None, *edges, None]))
+        return cls(
+            tuple(_name(*span) for span in spans),
+            tuple(math.nextafter(each, math.inf) if above else each for each, above in edges),
+            tuple(_sample(*span) for span in spans),
+            exact,
+        )
+
+    @classmethod
+    def between(cls, cuts: Iterable[float]) -> "Bins":
+        """From `cuts` again, in which an edge above a number is the float that follows it."""
+        pairs = ((cut, math.nextafter(cut, 0)) for cut in cuts)
+        return cls.at(
+            (below, True) if len(repr(below)) < len(repr(cut)) else (cut, False)
+            for cut, below in pairs
+        )
+
 
 def bins_of(predicates: Iterable[str], rules: Sequence[Rule], graph: Graph) -> Bins:
     """`predicates` are the measurement's property and those above it."""
@@ -34,14 +54,7 @@ def bins_of(predicates: Iterable[str], rules: Sequence[Rule], graph: Graph) -> B
         for predicate in predicates
         for edge in (*_in_rules(predicate, rules), *_in_axioms(URIRef(predicate), graph))
     ]
-    edges = sorted({edge for edge in found if edge and (0.0, False) < edge < (math.inf, False)})
-    spans = list(pairwise([None, *edges, None]))
-    return Bins(
-        tuple(_name(*span) for span in spans),
-        tuple(math.nextafter(number, math.inf) if above else number for number, above in edges),
-        tuple(_sample(*span) for span in spans),
-        exact=None in found,
-    )
+    return Bins.at(filter(None, found), exact=None in found)
 
 
 def _in_rules(predicate: str, rules: Sequence[Rule]) -> Iterable[Edge | None]:

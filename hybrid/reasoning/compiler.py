@@ -69,8 +69,8 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
         tuple(ascii_iri(iri) for iri in knowledge.verdicts.values()),
         tuple(clauses),
         axes,
-        _ntriples(logic),
-        _ntriples((a, OWL.disjointWith, b) for a, b in disjoint),
+        ntriples(logic),
+        ntriples((a, OWL.disjointWith, b) for a, b in disjoint),
         by_cases=cases and bool(disjoint),
         imports={
             os.path.relpath(each.path, own.rules.parent): digest(each.content)
@@ -222,7 +222,7 @@ class _Axes:
         return False
 
 
-def _ntriples(triples: Iterable[tuple[Node, Node, Node]]) -> str:
+def ntriples(triples: Iterable[tuple[Node, Node, Node]]) -> str:
     return "".join(sorted(f"{' '.join(map(_term, triple))} .\n" for triple in triples))
 
 

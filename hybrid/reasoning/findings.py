@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hybrid.core.errors import HybridError
 
-WARNINGS = ("gap", "never_fires", "redundant", "duplicate_name", "unused", "sampled", "advice")
+WARNINGS = ("gap", "never_fires", "redundant", "duplicate_name", "sampled", "shacl_warning")
 SHOWN = 5
 
 

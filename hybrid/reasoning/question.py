@@ -57,6 +57,10 @@ class Question:
                 lines += axis.statements[axis.groups[place]]
         return lines
 
+    def results(self) -> set[str]:
+        """Each class, `no_rule` or `conflict` that some value of the open facts gives."""
+        return {self.table.result_names[n] for n in np.unique(self.table.results(self.rows))}
+
     def shown(self) -> dict[str, str]:
         """Each variable's value as a trace gives it. An open one has its first."""
         shown = {}

@@ -80,14 +80,14 @@ class Rulebook:
     def decide(self, facts: Facts) -> Verdict:
         if self._literal:
             return self.decide_many([facts])[0]
-        question = self._question(facts)
+        question = self.question(facts)
         if not (question.table.complete or question.is_certain):
             self._prepare([question])
         return self._weighed(question, self._remembered(question))
 
     def decide_many(self, many: Sequence[Facts]) -> list[Verdict]:
         """As `decide`, with all that is missing asked of Pellet together."""
-        questions = [self._question(facts) for facts in many]
+        questions = [self.question(facts) for facts in many]
         closed = [each for each in questions if self._literal and None not in each.places]
         direct = dict(zip(map(id, closed), self._ask_directly(closed), strict=True))
         self._prepare([q for q in questions if not (id(q) in direct and q.is_certain)])
@@ -105,7 +105,7 @@ class Rulebook:
 
         A row falls short of one by the probability of no rule or a conflict.
         """
-        question = self._question(fixed or {})
+        question = self.question(fixed or {})
         table, weights = question.table, question.weights()
         for n, axis in enumerate(table.theory.axes):
             if axis.name in probabilities and axis.name not in question.facts:
@@ -115,21 +115,22 @@ class Rulebook:
 
     def alternatives(self, facts: Facts) -> list[whatif.Alternative]:
         """The smallest changes of facts that alter the verdict, the likeliest first."""
-        return whatif.alternatives(self._question(facts))
+        return whatif.alternatives(self.question(facts))
 
     def second_look(self, facts: Facts) -> whatif.Doubt | None:
         """The fact most likely to be wrong in a way that matters, if any is in doubt."""
-        return whatif.second_look(self._question(facts))
+        return whatif.second_look(self.question(facts))
 
     def why_not(self, facts: Facts, label: str) -> list[whatif.Failure]:
         """Each rule that gives the class, with the conditions that failed, the nearest first."""
         classes = self.vocabulary.classes
         if label not in classes:
             raise UsageError(f'There is no class "{label}". {suggest(label, classes)}')
-        failures = whatif.why_not(self._question(facts), label)
+        failures = whatif.why_not(self.question(facts), label)
         return failures or [whatif.Failure("", "", {}, f"No rule concludes {label}.")]
 
-    def _question(self, facts: Facts) -> Question:
+    def question(self, facts: Facts) -> Question:
+        """The facts, placed in the table that answers for them."""
         numbers = [facts[name].number if name in facts else None for name in self._exact]
         known = any(number is not None for number in numbers)
         return Question.of(self._table_at(tuple(numbers)) if known else self.table, facts)

@@ -37,6 +37,7 @@ class Table:
         self.shape = theory.shape
         self.no_rule = len(theory.verdicts)
         self.conflict = self.no_rule + 1
+        self.result_names = (*theory.vocabulary.classes, "no_rule", "conflict")
         self.cells = np.full(math.prod(self.shape), NOT_ASKED, np.int32)
         self.outcomes: list[Outcome] = []
         self._numbers: dict[Outcome, int] = {}

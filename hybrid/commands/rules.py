@@ -1,0 +1,180 @@
+"""`hybrid rules`: show, edit and check. Comparing and scoring are in `rules_analysis`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hybrid.commands import options, rules_analysis
+from hybrid.commands.output import note, print_json, printable, warn
+from hybrid.commands.rules_analysis import chosen, print_changes
+
+if TYPE_CHECKING:
+    from hybrid.workbench.check import Report
+    from hybrid.workbench.draft import Draft
+
+
+@click.group(epilog="Example: hybrid rules check --domain drain")
+def command() -> None:
+    """Show, check, edit, compare and score rules."""
+
+
+for each in rules_analysis.COMMANDS:
+    command.add_command(each)
+
+
+@command.command(epilog="Example: hybrid rules show --domain drain --format swrl > mine.swrl")
+@chosen
+@options.output_format("swrl")
+def show(
+    domain: str | None, workspace: Path | None, rules: Path | None, output_format: str
+) -> None:
+    """List the rules of a domain, or those in any file, in SWRLTab syntax."""
+    from hybrid.ontology.loader import read_document, with_imports
+    from hybrid.ontology.swrl_text import format_rules
+    from hybrid.workbench.choice import domain_for
+
+    document = read_document(rules or domain_for(domain, workspace).rules)
+    for message in with_imports([document])[1]:
+        warn(printable(message))
+    if output_format == "json":
+        fields = ("name", "swrl", "enabled", "comment")
+        print_json([{name: getattr(rule, name) for name in fields} for rule in document.rules])
+    elif output_format == "swrl":
+        click.echo(format_rules(document.rules), nl=False)
+    else:
+        for rule in document.rules:
+            title = click.style(printable(rule.name), bold=True) + " (off)" * (not rule.enabled)
+            click.echo(f"{title}  {printable(rule.comment)}".rstrip())
+            click.echo(f"    {click.style(printable(rule.swrl), dim=True)}")
+        note(f"{len(document.rules)} rules in {document.path}")
+
+
+@command.command(epilog="Example: hybrid rules check --domain drain --rules mine.swrl")
+@chosen
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning"]),
+    default="error",
+    show_default=True,
+    help="The least finding that gives exit status 1.",
+)
+@click.option(
+    "--keep", is_flag=True, help="Store Pellet's answers in rules/answers, to share them."
+)
+@options.output_format()
+def check(
+    domain: str | None,
+    workspace: Path | None,
+    rules: Path | None,
+    fail_on: str,
+    keep: bool,
+    output_format: str,
+) -> None:
+    """Find conflicts, gaps and mistakes, over every combination of facts."""
+    from hybrid.workbench.check import check
+    from hybrid.workbench.choice import domain_for
+
+    if keep and rules:
+        raise click.UsageError("--keep is for a domain's own rules. Leave out --rules.")
+    report = check(domain_for(domain, workspace, rules), rules=rules, keep=keep)
+    print_json(report) if output_format == "json" else _print_report(report)
+    if report.errors or (fail_on == "warning" and report.warnings):
+        raise SystemExit(1)
+
+
+def _editing(example: str) -> Callable[[Any], click.Command]:
+    return lambda function: command.command(epilog=f"Example: hybrid rules {example}")(
+        chosen(options.output_format()(function))
+    )
+
+
+@_editing("add 'sunk: Image(?i) ^ water_level(?i, three) -> Fully_Blocked(?i)'")
+@click.argument("texts", nargs=-1, required=True, metavar="RULE...")
+@click.option("--name", help="The rule's name, if its text does not start with one.")
+@click.option("--comment", help="One plain sentence, which traces print.")
+@click.option("--replace", is_flag=True, help="Take the place of the rule that has the same name.")
+def add(
+    texts: tuple[str, ...], name: str | None, comment: str | None, replace: bool, **where: Any
+) -> None:
+    """Add rules, written as in the SWRLTab, and show what they change.
+
+    To bring in an intermediate class, give the rule that concludes it together with one that
+    uses it. A rule that could not run is refused.
+    """
+    if len(texts) > 1 and (name or comment):
+        raise click.UsageError("With several rules, write each as 'name: ... -> ...  # Sentence.'")
+    _edit(
+        lambda draft, text: draft.add(text, name=name, comment=comment, overwrite=replace),
+        texts,
+        **where,
+    )
+
+
+@_editing("remove silted --workspace gullies")
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+def remove(names: tuple[str, ...], **where: Any) -> None:
+    """Delete rules, and show what that changes."""
+    _edit(lambda draft, name: draft.remove(name), names, **where)
+
+
+@_editing("disable storm_flow --workspace gullies")
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+def disable(names: tuple[str, ...], **where: Any) -> None:
+    """Switch rules off. They stay in the file."""
+    _edit(lambda draft, name: draft.switch(name, False), names, **where)
+
+
+@_editing("enable storm_flow --workspace gullies")
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+def enable(names: tuple[str, ...], **where: Any) -> None:
+    """Switch rules on again."""
+    _edit(lambda draft, name: draft.switch(name, True), names, **where)
+
+
+def _edit(
+    change: Callable[[Draft, str], Draft],
+    items: tuple[str, ...],
+    domain: str | None,
+    workspace: Path | None,
+    rules: Path | None,
+    output_format: str,
+) -> None:
+    from hybrid.workbench.choice import editable
+    from hybrid.workbench.edit import apply_edit
+
+    files = editable(domain, workspace, rules)
+    effect = apply_edit(files, rules, lambda draft: reduce(change, items, draft))
+    if output_format == "json":
+        print_json(effect)
+        return
+    click.echo(f"Saved {effect.path}.")
+    if effect.diff:
+        print_changes(effect.diff)
+    _print_report(effect.report)
+
+
+def _print_report(report: Report) -> None:
+    for title, colour, findings in (
+        ("error", "red", report.errors),
+        ("warning", "yellow", report.warnings),
+    ):
+        for finding in findings:
+            start = click.style(
+                f"{title} ({finding.kind.replace('_', ' ')}):", fg=colour, bold=True
+            )
+            click.echo(f"{start} " + "\n".join(map(printable, finding.message.splitlines())))
+    tally = ", ".join(
+        f"{len(found) or 'no'} {word}{'s' * (len(found) != 1)}"
+        for word, found in (("error", report.errors), ("warning", report.warnings))
+    )
+    if report.combinations:
+        click.echo(
+            f"Checked {report.rules} rules on {report.combinations:,} combinations: {tally}."
+        )
+    else:
+        click.echo(f"The rules cannot run: {tally}. Conflicts and gaps are checked once they do.")

@@ -1,0 +1,246 @@
+"""`hybrid rules diff`, `table`, `score` and `suggest`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hybrid.commands import options
+from hybrid.commands.output import note, print_json, print_table, printable, progress, track, warn
+
+if TYPE_CHECKING:
+    from hybrid.classification.domain import Domain
+    from hybrid.workbench.diff import Diff
+    from hybrid.workbench.samples import Samples
+
+MISTAKES_SHOWN = 20
+_domain = options.domain(
+    help="Default: the one that --rules fits, a workspace's only one, or sonar."
+)
+_labelled = click.argument("labelled", nargs=-1, required=True, type=options.EXISTING)
+
+
+def chosen(function: Any) -> Any:
+    return _domain(options.workspace(options.rules(function)))
+
+
+@click.command(epilog="Example: hybrid rules diff drain gullies/rules/gullies.owl photos")
+@click.argument("old")
+@click.argument("new")
+@click.argument("images", nargs=-1, type=options.EXISTING, metavar="[IMAGES|RUN]...")
+@options.domain(help="Default: the one that the files fit.")
+@options.workspace
+@options.output_format()
+def diff(
+    old: str,
+    new: str,
+    images: tuple[Path, ...],
+    domain: str | None,
+    workspace: Path | None,
+    output_format: str,
+) -> None:
+    """Show which combinations of facts, and which images, change class.
+
+    OLD and NEW are each a rules file or a domain's name. The images of a run are compared from
+    their stored facts.
+    """
+    from hybrid.workbench.choice import side
+    from hybrid.workbench.diff import diff, records_of, with_images
+
+    before, after = (side(each, domain, workspace) for each in (old, new))
+    found = diff(before.rulebook, after.rulebook)
+    if images:
+        found = with_images(found, before, after, track(records_of(before, images), "Comparing"))
+    if output_format == "json":
+        print_json(found)
+    else:
+        for word, names in (
+            ("Added", found.added),
+            ("Removed", found.removed),
+            ("Edited", found.edited),
+        ):
+            if names:
+                click.echo(printable(f"{word}: {', '.join(names)}"))
+        print_changes(found)
+        if images:
+            click.echo(f"{len(found.images):,} of {found.images_compared:,} images change class.")
+        if found.images:
+            rows = [
+                (each.image, each.old, each.new, ", ".join(each.new_rules)) for each in found.images
+            ]
+            print_table(["Image", "Was", "Now", "Rules that fire now"], rows)
+    _finish((), found.failures)
+
+
+def print_changes(found: Diff) -> None:
+    click.echo(f"{found.changed:,} of {found.combinations:,} combinations change class.")
+    for change in found.changes:
+        title = click.style(printable(f"{change.old} -> {change.new}"), bold=True)
+        click.echo(f"  {title} ({change.combinations:,}), when")
+        for number, condition in enumerate(change.conditions):
+            click.echo(f"    {'or ' * bool(number)}{printable(condition)}")
+    for each in found.notes:
+        click.echo(printable(each))
+
+
+@click.command(epilog="Example: hybrid rules table --domain drain --out drain-rules.html")
+@chosen
+@click.option(
+    "--out",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="PATH",
+    help="A .csv or .html file, or a folder for both.",
+)
+@options.output_format("csv", "html")
+def table(out: Path | None, output_format: str, **where: Any) -> None:
+    """Print the decision table.
+
+    Text and HTML are condensed to a few lines; CSV and JSON have a row for each combination.
+    """
+    from hybrid.core.tables import write_rows
+    from hybrid.workbench import decision_table as tables
+
+    rulebook = _open(**where).rulebook
+    if out:
+        for path in tables.write(rulebook, out):
+            note(f"Wrote {path}")
+    if output_format == "json":
+        print_json(list(tables.every_row(rulebook)))
+    elif out:
+        return
+    elif output_format == "csv":
+        write_rows(sys.stdout, tables.columns(rulebook), tables.every_row(rulebook))
+    elif output_format == "html":
+        click.echo(tables.page(rulebook))
+    else:
+        names = [each.name for each in rulebook.vocabulary.variables]
+        rows = [
+            [
+                line.result,
+                *(line.region.spans.get(name, "·") for name in names),
+                ", ".join(line.rules),
+            ]
+            for line in tables.condensed(rulebook)
+        ]
+        print_table(["Class", *names, "Decided by"], rows)
+
+
+@click.command(epilog="Example: hybrid rules score labelled-photos --domain drain")
+@_labelled
+@chosen
+@options.output_format()
+def score(labelled: tuple[Path, ...], output_format: str, **where: Any) -> None:
+    """Count how often each rule fires and is right.
+
+    LABELLED is a folder with a folder for each class, or a CSV file with the columns image and
+    label. Where facts are labelled too, each error is traced to a detector or to a rule.
+    """
+    from hybrid.workbench.score import score_rules
+
+    domain = _open(**where)
+    read = _samples(domain, labelled)
+    result = score_rules(domain.rulebook, read.samples)
+    if output_format == "json":
+        print_json(result)
+    else:
+        rows = [
+            (
+                each.name,
+                each.concludes,
+                each.fired,
+                f"{each.right} ({each.right / each.fired:.0%})" if each.fired else "",
+            )
+            for each in result.rules
+        ]
+        print_table(["Rule", "Concludes", "Fired", "Right"], rows)
+        click.echo(f"\nThe verdict is right for {result.right:,} of {result.images:,} images.")
+        if result.mistakes:
+            click.echo(
+                "Errors: {detector} from a detector, {rule} from a rule, and {unknown} with too few "
+                "labelled facts to tell.\n".format(**result.causes)
+            )
+            shown = sorted(result.mistakes, key=lambda each: each.cause != "rule")[:MISTAKES_SHOWN]
+            rows = [
+                (Path(m.image).name, m.label, m.verdict, f"{m.cause}: {m.detail}") for m in shown
+            ]
+            print_table(["Image", "Label", "Verdict", "Cause"], rows)
+        if len(result.mistakes) > MISTAKES_SHOWN:
+            click.echo("--format json lists them all.")
+    _finish(read.notes, read.failures)
+
+
+@click.command(epilog="Example: hybrid rules suggest labelled-photos --domain drain > ideas.swrl")
+@_labelled
+@chosen
+@click.option(
+    "--conditions",
+    type=click.IntRange(1, 12),
+    default=4,
+    show_default=True,
+    help="The most in one rule.",
+)
+@click.option(
+    "--support",
+    type=click.IntRange(1),
+    default=3,
+    show_default=True,
+    help="The fewest images that a rule must fire on.",
+)
+@options.output_format()
+def suggest(
+    labelled: tuple[Path, ...], conditions: int, support: int, output_format: str, **where: Any
+) -> None:
+    """Offer rules learnt from labelled images. Nothing is changed.
+
+    Labelled facts are used where there are any, and the detector's otherwise. The output is a
+    .swrl file, to try with --rules or to take lines from for `hybrid rules add`.
+    """
+    from hybrid.workbench.suggest import suggest_rules
+
+    domain = _open(**where)
+    read = _samples(domain, labelled)
+    found = suggest_rules(domain.rulebook, read.samples, conditions=conditions, support=support)
+    if output_format == "json":
+        print_json([vars(each) for each in found])
+    else:
+        for each in found:
+            click.echo(
+                f"# Right on {each.right} of {each.fires} images; against today's rules it mends "
+                f"{each.fixes} and spoils {each.breaks}."
+            )
+            click.echo(printable(f"{each.name}: {each.swrl}  # {each.comment}") + "\n")
+    note(
+        f"{len(found)} suggestions from {len(read.samples):,} images. The counts are on those same "
+        "images, so try a rule on others with `hybrid rules score`."
+    )
+    _finish(read.notes, read.failures)
+
+
+def _open(domain: str | None, workspace: Path | None, rules: Path | None) -> Domain:
+    from hybrid.classification.domain import Domain
+    from hybrid.workbench.choice import domain_for
+
+    return Domain(domain_for(domain, workspace, rules), rules=rules)
+
+
+def _samples(domain: Domain, paths: tuple[Path, ...]) -> Samples:
+    from hybrid.workbench.samples import read_samples
+
+    with progress("Reading facts") as report:
+        return read_samples(domain, paths, report)
+
+
+def _finish(notes: tuple[str, ...], failures: tuple[str, ...]) -> None:
+    for each in notes:
+        warn(printable(each))
+    for each in failures:
+        note(f"Error: {printable(each)}")
+    if failures:
+        raise SystemExit(1)
+
+
+COMMANDS = (diff, table, score, suggest)

@@ -1,0 +1,1 @@
+"""Tools for those who edit rules: check, compare, tabulate, score, suggest and edit."""

@@ -1,0 +1,145 @@
+"""A rules file with edits that are not saved yet."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+from rdflib import OWL
+
+from hybrid.core.errors import HybridError, UsageError, suggest
+from hybrid.core.files import write
+from hybrid.core.workspace import DomainFiles
+from hybrid.ontology.editing import edit
+from hybrid.ontology.knowledge import Knowledge
+from hybrid.ontology.loader import Document, read_document
+from hybrid.ontology.rule import Rule
+from hybrid.ontology.source import Source, digest, read_source
+from hybrid.ontology.swrl_text import parse_rule
+from hybrid.ontology.writer import declarations
+from hybrid.reasoning import kept
+from hybrid.reasoning.findings import Finding
+from hybrid.reasoning.lint import lint
+from hybrid.reasoning.rulebook import Rulebook
+from hybrid.workbench.check import Report, check
+
+
+class ChangedMeanwhile(HybridError):
+    """The file is no longer the one that the edits were made to."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Each edit returns a new draft. Text that does not parse raises; other faults are findings."""
+
+    files: DomainFiles
+    document: Document
+    sha256: str  # of the file as it was opened
+
+    @classmethod
+    def open(cls, files: DomainFiles, rules: Path | None = None) -> "Draft":
+        document = read_document(rules or files.rules)
+        return cls(files, document, digest(document.content))
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.document.rules
+
+    def add(
+        self,
+        text: str,
+        *,
+        name: str | None = None,
+        comment: str | None = None,
+        overwrite: bool = False,
+    ) -> "Draft":
+        """`text` may start with `name:` and end with `# sentence`."""
+        taken = {rule.name for rule in self.rules}
+        spare = next(f"rule_{n}" for n in count(len(taken) + 1) if f"rule_{n}" not in taken)
+        rule = parse_rule(text)
+        rule = replace(rule, name=name or rule.name or spare, comment=comment or rule.comment)
+        if overwrite:
+            return self.replace(rule.name, text, comment=comment)
+        return self._with(None, rule)
+
+    def replace(self, name: str, text: str, *, comment: str | None = None) -> "Draft":
+        """The rule keeps its place, and its name and sentence unless new ones are given."""
+        index, rule = self._index(name), parse_rule(text)
+        old = self.rules[index]
+        sentence = rule.comment or old.comment if comment is None else comment
+        return self._with(
+            index, Rule(rule.name or old.name, rule.body, rule.head, sentence, old.enabled)
+        )
+
+    def remove(self, name: str) -> "Draft":
+        return replace(self, document=edit(self.document, self._index(name), None))
+
+    def switch(self, name: str, on: bool) -> "Draft":
+        index = self._index(name)
+        rule = replace(self.rules[index], enabled=on)
+        return replace(self, document=edit(self.document, index, rule))
+
+    def faults(self) -> list[Finding]:
+        """The errors that stop the rules from running. Unlike `check`, this starts no Pellet."""
+        return [each for each in lint(self._knowledge()) if each.is_error]
+
+    def check(self) -> Report:
+        return check(self.files, rules=self.path, content=self.document.content)
+
+    def rulebook(self) -> Rulebook:
+        return Rulebook.open(self.files, rules=self.path, content=self.document.content)
+
+    def save(self, *, expected_sha256: str | None = None) -> None:
+        """Write atomically, unless the file has changed since it had that digest or was opened."""
+        path = self.path.resolve()
+        lock = kept.cache_path(digest(bytes(path))).with_suffix(".lock")
+        with FileLock(lock):
+            if digest(read_source(path)) != (expected_sha256 or self.sha256):
+                raise ChangedMeanwhile(
+                    f"{self.path} was changed by someone else meanwhile, so it was left as it is. "
+                    "Make the edit again."
+                )
+            write(path, self.document.content)
+
+    def _knowledge(self) -> Knowledge:
+        return Knowledge.load(Source.read(self.files, self.path, self.document.content))
+
+    def _index(self, name: str) -> int:
+        names = [rule.name for rule in self.rules]
+        if name not in names:
+            hint = suggest(name, names) if names else "It has no rules."
+            raise UsageError(f'{self.path} has no rule "{name}". {hint}')
+        if names.count(name) > 1:
+            raise HybridError(f'{self.path}: several rules are called "{name}". Rename them first.')
+        return names.index(name)
+
+    def _with(self, index: int | None, rule: Rule) -> "Draft":
+        others = [each for n, each in enumerate(self.rules) if n != index]
+        if rule.name in {each.name for each in others}:
+            raise HybridError(
+                f'{self.path} has a rule "{rule.name}" already. Choose another name, or replace it.'
+            )
+        knowledge = self._knowledge()
+        rule = knowledge.resolve(
+            replace(rule, name=_one_line(rule.name), comment=_one_line(rule.comment))
+        )
+        if odd := [a for a in rule.atoms if a.kind != "builtin" and len(a.arguments) > 2]:
+            raise HybridError(f'rule "{rule.name}": {odd[0]} has more than two arguments.')
+        # A class that is only concluded or only used stays undeclared: it is probably misspelt.
+        everything = [*map(knowledge.resolve, others), rule]
+        steps = {atom.predicate for each in everything for atom in each.head}
+        steps &= {atom.predicate for each in everything for atom in each.body}
+        declare = [
+            (kind, iri)
+            for kind, iri in declarations([rule], knowledge)
+            if kind != OWL.Class or iri in steps
+        ]
+        return replace(self, document=edit(self.document, index, rule, declare))
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())

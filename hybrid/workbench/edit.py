@@ -1,0 +1,45 @@
+"""Save an edit, and say at once what it does."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hybrid.core.errors import HybridError
+from hybrid.core.workspace import DomainFiles
+from hybrid.reasoning.findings import FaultyRules
+from hybrid.workbench.check import Report
+from hybrid.workbench.diff import Diff, diff
+from hybrid.workbench.draft import Draft
+
+
+@dataclass(frozen=True)
+class Effect:
+    path: Path
+    report: Report
+    diff: Diff | None  # None if the rules could not run before, or cannot now
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"file": self.path, **self.report.to_dict(), "diff": self.diff}
+
+
+def apply_edit(files: DomainFiles, rules: Path | None, change: Callable[[Draft], Draft]) -> Effect:
+    """Refuses an edit that brings in a rule that cannot run.
+
+    A conflict or a gap is saved and reported, since the next edit may be the one that mends it.
+    """
+    before = Draft.open(files, rules)
+    after = change(before)
+    running = {(rule.name, rule.swrl) for rule in before.rules if rule.enabled}
+    new = {rule.name for rule in after.rules if (rule.name, rule.swrl) not in running}
+    if faults := [each for each in after.faults() if new.intersection(each.rules)]:
+        raise FaultyRules(after.path, faults)
+    report, changes = after.check(), None
+    if report.combinations:
+        with suppress(HybridError):
+            changes = diff(before.rulebook(), after.rulebook())
+    elif stopped := [each for each in report.errors if new and each.kind == "reasoner"]:
+        raise FaultyRules(after.path, stopped)
+    after.save()
+    return Effect(after.path, report, changes)

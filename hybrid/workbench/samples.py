@@ -1,0 +1,88 @@
+"""Labelled images as facts: what the detector read, and what the labels say."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hybrid import annotations
+from hybrid.annotations.model import Annotation
+from hybrid.classification.case import DECODED_SIDE, look
+from hybrid.classification.domain import Domain
+from hybrid.core.errors import HybridError
+from hybrid.core.facts import Fact
+from hybrid.core.parallel import ordered_map
+
+
+@dataclass(frozen=True)
+class Sample:
+    facts: Mapping[str, Fact]  # as `classify` would have them
+    label: str
+    labelled: Mapping[str, Fact] = field(default_factory=dict)  # as the labels have them
+    image: str = ""
+    scene: str | None = None
+
+    @property
+    def best(self) -> dict[str, Fact]:
+        return {**self.facts, **self.labelled}
+
+
+@dataclass(frozen=True)
+class Samples:
+    samples: tuple[Sample, ...]
+    notes: tuple[str, ...]
+    failures: tuple[str, ...]  # files that could not be read
+
+
+def read_samples(
+    domain: Domain, paths: Sequence[Path], report: Callable[[int, int], None] | None = None
+) -> Samples:
+    """Without a detector, the labelled facts stand in for those that it would read."""
+    detects = domain.model.is_file()
+    region = domain.detector.settings.region if detects else None
+    extra = [region] if region else []
+    sets = [annotations.load(path, domain.vocabulary, extra=extra) for path in paths]
+    findings = [finding for each in sets for finding in each.findings]
+    notes = [each.message for each in findings if each.severity == "warning"]
+    failures = [each.message for each in findings if each.severity == "error"]
+    labelled = [annotation for each in sets for annotation in each if annotation.label]
+    if not labelled:
+        raise HybridError(
+            f"{paths[0]}: no image has one of the classes {', '.join(domain.vocabulary.classes)}. "
+            "Put the images in folders with those names, or list them in a CSV file with the "
+            f"columns image and label. {' '.join([*failures, *notes][:2])}".strip()
+        )
+
+    def sample(annotation: Annotation) -> Sample | HybridError | None:
+        try:
+            given, known = domain.parse(annotation.given), _labelled(domain, annotation, region)
+            seen = known
+            if detects:
+                seen = dict(look(domain, annotation.picture(at_least=DECODED_SIDE)).record.facts)
+        except HybridError as error:
+            return error
+        image, label = str(annotation.image), str(annotation.label)
+        return Sample(seen | given, label, known, image, annotation.group) if seen else None
+
+    samples = []
+    for done, each in enumerate(ordered_map(sample, labelled), start=1):
+        if isinstance(each, Sample):
+            samples.append(each)
+        elif each:
+            failures.append(str(each))
+        if report:
+            report(done, len(labelled))
+    if unlabelled := sum(map(len, sets)) - len(labelled):
+        notes.append(f"{unlabelled:,} images have no class, and were left out.")
+    if factless := len(labelled) - len(samples):
+        notes.append(f"{factless:,} images were unusable or gave no facts, and were left out.")
+    if not samples:
+        why = "every image is unusable" if detects else "there is no detector and no labelled fact"
+        raise HybridError(f"{paths[0]}: there are no facts to work from, because {why}.")
+    return Samples(tuple(samples), tuple(notes), tuple(failures))
+
+
+def _labelled(domain: Domain, annotation: Annotation, region: str | None) -> dict[str, Fact]:
+    cues = {each.name: each for each in domain.vocabulary.of_kind("cue")}
+    shares = annotation.coverage(within=region) if annotation.annotated else {}
+    levels = {name: cues[name].value_at(share) for name, share in shares.items() if name in cues}
+    return {name: Fact.certain(value) for name, value in {**levels, **annotation.facts}.items()}
