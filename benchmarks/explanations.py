@@ -77,7 +77,7 @@ def overlaps(name, first, second, regions):
 
 
 def curves(name, probe, explanation):
-    """The verdict's mean probability as the best pixels go, or come. Neither method hides by blur."""
+    """The verdict's mean probability as its best pixels go, or come. Blur favours neither."""
     view, found = probe.view, {}
     ranks = pixel_ranks(explanation.verdict.weights, explanation.regions)
     blurred = cv2.GaussianBlur(view.pixels, (0, 0), 24).reshape(view.pixels.shape)
@@ -179,17 +179,15 @@ def speed(domain, sample):
         for case in sample:
             method(case)
         seconds[name] = (time.perf_counter() - started) / len(sample)
-        print(
-            f"{name:12}{seconds[name]:6.2f} s an explanation, {seconds[name] / seconds['ours']:.1f} times ours"
-        )
+        ratio = seconds[name] / seconds["ours"]
+        print(f"{name:12}{seconds[name]:6.2f} s an explanation, {ratio:.1f} times ours")
 
 
 def report(rows):
     for name in sorted(rows[0]) if rows else ():
         values = np.array([row[name] for row in rows], float)
-        print(
-            f"{name:44}{values.mean():7.2f} ± {values.std() / len(values) ** 0.5:.2f}  ({len(values)} images)"
-        )
+        error = values.std() / len(values) ** 0.5
+        print(f"{name:44}{values.mean():7.2f} ± {error:.2f}  ({len(values)} images)")
 
 
 def main():

@@ -36,16 +36,14 @@ def fit_balanced(
     wanted = options.samples // 2 * 2 if options.samples else FIRST_BLOCKS * block
     more = [balanced_block(count, rng) for _ in range((wanted - 1) // block)]
     shown = np.vstack([shown, *more])[:wanted]
-    pending = start(shown)
-    # Imported while the network runs: it brings in scikit-learn, which takes as long.
-    from lime.lime_base import LimeBase
-
-    scores = probe.scores(pending)
+    scores = probe.scores(start(shown))
     while options.samples is None and len(shown) < MOST_BLOCKS * block:
         if stability(shown, scores[:, 0], paired=True) >= SETTLED:
             break
         rows = balanced_block(count, rng)
         shown, scores = np.vstack([shown, rows]), np.vstack([scores, probe.scores(start(rows))])
+
+    from lime.lime_base import LimeBase
 
     # Each sample hides about half of the picture, so all are equally near: weighing them by
     # distance would only undo the balance.

@@ -1,6 +1,7 @@
 """Explain a verdict and every cue behind it, from one batch of perturbed images."""
 
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 from hybrid.core.parallel import cores
 from hybrid.explanation.balanced import fit_balanced
@@ -49,6 +50,8 @@ def explain(
             regions = cut_regions(
                 view.pixels, observation.maps, count=options.regions, segmenter=segmenter
             )
+            # One core imports lime, and scikit-learn with it, while the others run the network.
+            pool.submit(import_module, "lime.lime_base")
             surrogates, samples = fit_balanced(probe, regions, options, pool)
     finally:
         pool.shutdown(cancel_futures=True)
