@@ -6,15 +6,17 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from hybrid.classification.case import name_of
 from hybrid.classification.context import Context
 from hybrid.classification.domain import Domain, Given, Region
-from hybrid.classification.task import Result, Task, perform, perform_remotely
+from hybrid.classification.task import Result, Task, perform
 from hybrid.core.errors import UsageError
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.find import find_images
@@ -22,7 +24,8 @@ from hybrid.images.read import Source
 from hybrid.images.region import parse_polygon
 from hybrid.runs import Item, Job, Run
 
-CHUNK = 32  # images to a cluster task, which costs a few milliseconds to schedule
+THREAD_CHUNK = 8
+CLUSTER_CHUNK = 32  # a cluster's task costs a few milliseconds to schedule
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +85,8 @@ class _Batch:
                 about = {"kind": "classify", **self.domains[0].origin}
                 self.run = stack.enter_context(Run.open(self.out, create=True, about=about))
                 self._refresh(self.run)
-            for result in stack.enter_context(closing(self._results(map(self._task, sources)))):
+            chunks = stack.enter_context(closing(self._results(map(self._task, sources))))
+            for result in chain.from_iterable(chunks):
                 resumed += result.task.known is not None
                 yield result.task.known or self._finish(result)
         self.context.warn_of_strays()
@@ -95,27 +99,29 @@ class _Batch:
             if domain.name in present and (count := domain.refresh(run)):
                 log.info("The rules have changed: %s decided again.", _images(count))
 
-    def _results(self, tasks: Iterator[Task]) -> Generator[Result, None, None]:
+    def _results(self, tasks: Iterator[Task]) -> Generator[list[Result], None, None]:
         if self.request.cluster is None:
-            yield from ordered_map(partial(perform, self.domains), tasks)
-            return
-        from hybrid.classification.cluster import Cluster
+            chunks = _chunks(tasks, most=1 if self.request.explain else THREAD_CHUNK)
+            yield from ordered_map(partial(perform, self.domains), chunks)
+        else:
+            from hybrid.classification.cluster import Cluster
 
-        chunks = iter(lambda: list(islice(tasks, CHUNK)), [])
-        with Cluster(self.request.cluster, self.domains) as cluster:
-            yield from chain.from_iterable(cluster.map(perform_remotely, chunks))
+            with Cluster(self.request.cluster, self.domains) as cluster:
+                yield from cluster.map(perform, _chunks(tasks, most=CLUSTER_CHUNK))
 
     def _task(self, source: Source) -> Task:
-        name, stored = name_of(source), self.run is not None
-        if not isinstance(source, str | os.PathLike):
-            return Task(source, name, self.facts, self.region, is_file=False, stored=stored)
-        path = Path(source).absolute() if self.request.cluster else Path(source)
-        row, job, known = self.context.row(path), None, None
-        if self.run is not None:
-            job = self.run.job(path, f"{self.recipe} {row and row.cells}")
-            if (earlier := self.run.finished(job)) and self._holds(earlier[0]):
-                known = replace(earlier[0], image=name)
-        return Task(path, name, self.facts, self.region, True, stored, row, job, known)
+        name, row, job, known = name_of(source), None, None, None
+        if isinstance(source, str | os.PathLike):
+            source = Path(source).absolute() if self.request.cluster else Path(source)
+            row = self.context.row(source)
+            if self.run is not None:
+                job = self.run.job(source, f"{self.recipe} {row and row.cells}")
+                if (earlier := self.run.finished(job)) and self._holds(earlier[0]):
+                    known = replace(earlier[0], image=name)
+        elif isinstance(source, np.ndarray):
+            source = source.copy()  # it is read later, and a camera may reuse its buffer
+        stored, explained = self.run is not None, self.request.explain
+        return Task(source, name, self.facts, self.region, stored, explained, row, job, known)
 
     def _holds(self, stored: Record) -> bool:
         """Whether a stored record is what would be computed now."""
@@ -151,6 +157,18 @@ class _Batch:
 
     def _domain(self, record: Record) -> Domain:
         return next(domain for domain in self.domains if domain.name == record.domain)
+
+
+def _chunks(tasks: Iterable[Task], *, most: int) -> Iterator[list[Task]]:
+    """Small at first, so that a short batch uses every core. Pixels in memory travel alone."""
+    chunk, ramp = [], 2 * cores()
+    for number, task in enumerate(tasks):
+        chunk.append(task)
+        if len(chunk) >= min(number / ramp, most) or not isinstance(task.source, Path):
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
 
 
 def _images(count: int) -> str:

@@ -53,34 +53,45 @@ def look(
     region: Region | None = None,
 ) -> Case:
     """Run the detector. Unless the image is of no use, the record still awaits the rules."""
+    return observe(domain, prepare(domain, source, name=name, region=region))
+
+
+def prepare(
+    domain: Domain, source: Source | Picture, *, name: str | None, region: Region | None
+) -> Case:
+    """Read an image and make its view. One that is of no use gets none, and its final record."""
     detector, name = domain.detector, name or name_of(source)
     polygon = None if region is None else parse_polygon(region)
-    picture = source if isinstance(source, Picture) else None
+    picture, mask, extra = None, None, {}
     try:
-        if not isinstance(source, Picture):
-            picture = read_image(source, at_least=max(DECODED_SIDE, detector.settings.size))
-        assert picture is not None
+        side = max(DECODED_SIDE, detector.settings.size)
+        picture = source if isinstance(source, Picture) else read_image(source, at_least=side)
         if reason := fault(picture):
             return Case(unseen(domain, name, "unusable", reason, picture), picture)
-        mask = None if polygon is None else polygon_mask(polygon, picture)
-        view = detector.view(picture, region=mask)
-        seen = detector.observe(view)
+        if polygon is not None:
+            mask = polygon_mask(polygon, picture)
+            extra["region"] = in_fractions(polygon, picture).round(DIGITS).tolist()
     except HybridError as error:
         return Case(unseen(domain, name, "error", str(error), picture), picture)
+    provenance = {**_provenance(domain, picture), "decided_from": detector.settings.decided_from}
+    record = Record(name, domain.name, None, "no_rule", provenance=provenance, extra=extra)
+    return Case(record, picture, detector.view(picture, region=mask))
+
+
+def observe(domain: Domain, case: Case) -> Case:
+    """Run the network on a prepared case."""
+    record, picture, view = case.record, case.picture, case.view
+    if view is None:
+        return case
+    try:
+        seen = domain.detector.observe(view)
+    except HybridError as error:
+        return Case(unseen(domain, record.image, "error", str(error), picture), picture)
     if seen.unusable:
-        return Case(unseen(domain, name, "unusable", seen.unusable, picture), picture, view, seen)
-    record = Record(
-        name,
-        domain.name,
-        None,
-        "no_rule",
-        facts={variable: _rounded(fact) for variable, fact in seen.facts.items()},
-        unfamiliar=seen.unfamiliar,
-        provenance={**_provenance(domain, picture), "decided_from": detector.settings.decided_from},
-        extra={}
-        if polygon is None
-        else {"region": in_fractions(polygon, picture).round(DIGITS).tolist()},
-    )
+        record = unseen(domain, record.image, "unusable", seen.unusable, picture)
+    else:
+        facts = {name: _rounded(fact) for name, fact in seen.facts.items()}
+        record = replace(record, facts=facts, unfamiliar=seen.unfamiliar)
     return Case(record, picture, view, seen)
 
 
@@ -108,11 +119,8 @@ def relevelled(fact: Fact, variable: Variable, settings: Settings) -> Fact:
 
 def _rounded(fact: Fact) -> Fact:
     """The rules get what the record shows, so a stored record decides again to the same digits."""
-    return replace(
-        fact,
-        probabilities={value: round(each, DIGITS) for value, each in fact.probabilities.items()},
-        coverage=fact.coverage and round(fact.coverage, DIGITS),
-    )
+    chances = {value: round(each, DIGITS) for value, each in fact.probabilities.items()}
+    return Fact(fact.value, chances, fact.coverage and round(fact.coverage, DIGITS))
 
 
 def _provenance(domain: Domain, picture: Picture | None) -> dict[str, Any]:

@@ -176,6 +176,8 @@ class Domain:
         self, records: Sequence[Record], corrections: Sequence[Given] | None = None
     ) -> list[Record]:
         """As `decide`, asking Pellet at most once."""
+        if not records:
+            return []
         given = corrections or [{}] * len(records)
         facts = {
             at: self._restated(record) | self.parse(given[at])

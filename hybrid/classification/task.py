@@ -1,9 +1,13 @@
-"""The work on one image of a batch. It shares no state, so a thread or a cluster can do it."""
+"""The work on a few images of a batch. It shares no state, so a thread or a cluster can do it.
 
-from collections.abc import Sequence
+Each step is taken for all the images before the next. The network sweeps the processor's caches,
+which makes any Python that runs between two of its passes about twice as slow.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hybrid.classification.case import Case, examine, unseen
+from hybrid.classification.case import Case, observe, prepare, unseen
 from hybrid.classification.context import context_facts
 from hybrid.classification.domain import Domain, Given
 from hybrid.core.errors import HybridError
@@ -14,6 +18,8 @@ from hybrid.images.read import Source
 from hybrid.images.region import Polygon
 from hybrid.runs import Job
 
+HELD_BYTES = 4 * 2**20  # of decoded pictures, on each thread
+
 
 @dataclass(frozen=True)
 class Task:
@@ -21,10 +27,10 @@ class Task:
     name: str | None
     facts: Given
     region: Polygon | None
-    is_file: bool
     stored: bool  # whether a run wants its picture
+    explained: bool  # whether its pixels and maps are wanted back
     row: Row | None = None  # its context
-    job: Job | None = None
+    job: Job | None = None  # None unless it is a file in a run
     known: Record | None = None  # the answer, if no work is needed
 
 
@@ -35,34 +41,35 @@ class Result:
     picture: bytes | None = None
 
 
-def perform(domains: Sequence[Domain], task: Task) -> Result:
-    if task.known is not None:
-        return Result(task, Case(task.known))
-    case = _first_accepted(domains, task)
-    if not task.stored or case.picture is None:
-        return Result(task, case)
-    # An array exists nowhere else, so the run keeps all of it.
-    return Result(task, case, (to_preview if task.is_file else to_png)(case.picture))
+def perform(domains: Sequence[Domain], tasks: Sequence[Task]) -> list[Result]:
+    results: list[Result] = []
+    for group in _prepared(domains[0], [task for task in tasks if task.known is None]):
+        cases = [(task, _first_accepted(domains, task, case)) for task, case in group]
+        results += [_packed(task, case) for task, case in cases]
+    for domain in domains:
+        results = _decided(domain, results)
+    fresh = iter(results)
+    return [Result(task, Case(task.known)) if task.known else next(fresh) for task in tasks]
 
 
-def perform_remotely(domains: Sequence[Domain], tasks: Sequence[Task]) -> list[Result]:
-    """Pixels and maps stay on the worker."""
-    results = (perform(domains, task) for task in tasks)
-    return [replace(result, case=Case(result.case.record)) for result in results]
+def _prepared(domain: Domain, tasks: Sequence[Task]) -> Iterator[list[tuple[Task, Case]]]:
+    group, held = [], 0
+    for task in tasks:
+        case = prepare(domain, task.source, name=task.name, region=task.region)
+        group.append((task, case))
+        held += case.picture.pixels.nbytes if case.picture else 0
+        if held > HELD_BYTES:
+            yield group
+            group, held = [], 0
+    yield group
 
 
-def _first_accepted(domains: Sequence[Domain], task: Task) -> Case:
+def _first_accepted(domains: Sequence[Domain], task: Task, case: Case) -> Case:
     refusals: list[Case] = []
     for domain in domains:
-        try:
-            context = context_facts(task.row, domain) if task.row else {}
-        except HybridError as error:
-            return Case(unseen(domain, task.name, "error", str(error)))
-        facts = context | domain.parse(task.facts)
-        decoded = refusals[0].picture if refusals else None
-        case = examine(
-            domain, decoded or task.source, name=task.name, facts=facts, region=task.region
-        )
+        if refusals and case.picture:
+            case = prepare(domain, case.picture, name=task.name, region=task.region)
+        case = observe(domain, case)
         if case.observation is None or not case.observation.unusable:
             return case
         refusals.append(case)
@@ -71,3 +78,30 @@ def _first_accepted(domains: Sequence[Domain], task: Task) -> Case:
         return first
     reasons = " ".join(f"As {each.record.domain}: {each.record.message}" for each in refusals)
     return replace(first, record=replace(first.record, message=reasons))
+
+
+def _packed(task: Task, case: Case) -> Result:
+    picture = None
+    if task.stored and case.picture:
+        # An array exists nowhere else, so the run keeps all of it.
+        picture = (to_preview if task.job else to_png)(case.picture)
+    return Result(task, case if task.explained else Case(case.record), picture)
+
+
+def _decided(domain: Domain, results: Sequence[Result]) -> list[Result]:
+    """Apply the domain's rules to those of the results that it accepted."""
+    records, given = [result.case.record for result in results], {}
+    for at, result in enumerate(results):
+        task = result.task
+        if records[at].domain == domain.name and records[at].status == "no_rule":
+            try:
+                context = context_facts(task.row, domain) if task.row else {}
+            except HybridError as error:
+                records[at] = unseen(domain, task.name, "error", str(error))
+            else:
+                given[at] = context | domain.parse(task.facts)
+    decided = domain.decide_many([records[at] for at in given], list(given.values()))
+    for at, record in zip(given, decided, strict=True):
+        records[at] = record
+    pairs = zip(results, records, strict=True)
+    return [replace(result, case=replace(result.case, record=record)) for result, record in pairs]

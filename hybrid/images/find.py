@@ -46,7 +46,9 @@ def _walk(top: Path, suffixes: Collection[str]) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(folder.resolve())
-        for name in sorted(files):
+        # A run may share the images' own folder. Its figures are known by the page beside each.
+        pages = [name for name in files if name.endswith(".html")] if RUN_FILE in files else []
+        for name in sorted(set(files) - {f"{page.removesuffix('.html')}.png" for page in pages}):
             if not name.startswith(".") and (path := folder / name).suffix.lower() in suffixes:
                 yield path
 

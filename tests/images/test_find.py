@@ -16,7 +16,7 @@ def test_folders_are_searched_in_order_for_images_only(tmp_path):
 
 
 def test_a_run_inside_the_folder_is_not_classified_again(tmp_path):
-    touch(tmp_path, "a.png", "out/run.sqlite", "out/a.png")
+    touch(tmp_path, "a.png", "out/run.sqlite", "out/a.png", "run.sqlite", "a-2.html", "a-2.png")
     assert find_images([tmp_path]) == [tmp_path / "a.png"]
 
 
