@@ -85,7 +85,7 @@ def _describe(annotation: Annotation) -> _Description:
     small = _resized(large, _CHECK_SIDE)
     sift = cv2.SIFT.create(KEYPOINTS, 3, 0.02, 10, 1.6, cv2.CV_8U)
     keypoints, descriptors = sift.detectAndCompute(large, None)
-    if descriptors is None:
+    if not keypoints:
         return _Description(small, np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
     scale = np.divide(small.shape, large.shape)[::-1]
     points = (np.array([each.pt for each in keypoints]) + 0.25) * scale - 0.5

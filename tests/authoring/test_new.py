@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import hybrid
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_class_folders_make_a_domain_that_is_ready_to_train(run_hybrid, draw_roof, tmp_path):
+    classes = ["2nd grade", "Needs work", "test", "é"]
+    for seed in range(12):
+        draw_roof(tmp_path / "photos" / classes[seed % 4] / f"{seed}.jpg", [], seed=seed)
+    run_hybrid("new", "roofs", "--from-folders", "photos")
+    domain = hybrid.load(workspace="roofs")
+    assert [domain.reason(kind=name).label for name in classes] == classes
+    checked = run_hybrid("train", "--workspace", "roofs", "--check", "--format", "json")
+    assert json.loads(checked.stdout)["classes"] == dict.fromkeys(classes, 3)
+
+
+def test_names_are_read_from_the_labels_and_a_workspace_takes_more(run_hybrid, draw_roof, tmp_path):
+    draw_roof(tmp_path / "photos" / "a.jpg", ["moss", "rust"], seed=0, label="Worn")
+    draw_roof(tmp_path / "photos" / "b.jpg", [], seed=1, label="Sound")
+    made = run_hybrid("new", "roofs", "--images", "photos", "--background=sound", "--format=json")
+    made = json.loads(made.stdout)
+    assert [each["name"] for each in made["variables"]] == ["moss", "rust"]
+    assert (made["classes"], made["background"]) == (["Sound", "Worn"], "Sound")
+    names = "--cues=crack", "--classes=Bad,Good", "--context=season=wet,dry"
+    run_hybrid("new", "walls", "--workspace", "roofs", *names)
+    assert "wet" in hybrid.load("walls", workspace="roofs").vocabulary["season"].values
+
+
+def test_a_copy_decides_as_its_original_does(run_hybrid, sonar, repository):
+    run_hybrid("new", "harbour", "--from", "sonar")
+    image = repository / "data" / "sonar" / "ship-1.png"
+    copied, original = hybrid.load(workspace="harbour").classify(image), sonar.classify(image)
+    assert (copied.domain, copied.label, copied.facts) == (
+        "harbour",
+        original.label,
+        original.facts,
+    )
+
+
+def test_nothing_is_overwritten(run_hybrid):
+    run_hybrid("new", "roofs", "--cues", "moss", "--classes", "Mossy,Sound")
+    before = contents("roofs")
+    for arguments in (["--cues", "rust", "--classes", "A,B"], ["--from", "drain"]):
+        assert "exists already" in run_hybrid("new", "roofs", *arguments, status=1).stderr
+    assert contents("roofs") == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["roofs"], "Give --cues and --classes"),
+        (["roofs", "--classes", "A,B"], "what the detector should see"),
+        (["roofs", "--cues", "moss,Moss", "--classes", "A,B"], "Two of the facts"),
+        (["roofs", "--cues", "moss", "--classes", "Bad,Good", "--background", "God"], '"Good"?'),
+        (["roofs", "--from", "sonr"], '"sonar"?'),
+        (["a.b", "--from", "sonar"], "cannot name a domain"),
+    ],
+)
+def test_wrong_usage_leaves_nothing_behind(run_hybrid, tmp_path, arguments, cause):
+    assert cause in run_hybrid("new", *arguments, status=2).stderr
+    assert list(tmp_path.iterdir()) == []
