@@ -1,5 +1,6 @@
 """The `hybrid` command. Each subcommand is the `command` of the module that has its name."""
 
+import gc
 import logging
 import os
 import sys
@@ -106,4 +107,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    cli(prog_name="hybrid")
+    # Imports make many objects and no garbage: sweeping them, then and at exit, is wasted time.
+    gc.set_threshold(50_000)
+    # A thread that returns from the network must not wait 5 ms for one that is importing.
+    sys.setswitchinterval(0.0005)
+    try:
+        cli(prog_name="hybrid")
+    finally:
+        gc.freeze()
