@@ -1,0 +1,67 @@
+"""`hybrid review`."""
+
+from pathlib import Path
+
+import click
+
+from hybrid.commands import options, output
+
+
+@click.command(epilog="Example: hybrid classify pictures --out run && hybrid review run")
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port."
+)
+@click.option("--reviewer", metavar="NAME", help="Who signs decisions. Default: your login name.")
+@click.option("--open", "browse", is_flag=True, help="Open the link in the browser.")
+@click.option(
+    "--export",
+    type=options.NEW_FOLDER,
+    metavar="DIR",
+    help="Write the reviewed list, training labels and opinions there, instead of serving.",
+)
+@options.workspace
+@options.output_format()
+def command(
+    folder: Path,
+    port: int,
+    reviewer: str | None,
+    browse: bool,
+    export: Path | None,
+    workspace: Path | None,
+    output_format: str,
+) -> None:
+    """Check and correct a run in the browser.
+
+    DIR is the --out folder of classify, scan or monitor. The app listens on this machine only,
+    and answers only the link that it prints.
+    """
+    import getpass
+
+    from hybrid.core.errors import require_extra
+    from hybrid.review.desk import Desk
+    from hybrid.review.exports import write_exports
+    from hybrid.runs import Run
+
+    def show(name: str, value: str | list[Path]) -> None:
+        if output_format == "json":
+            output.print_json({name: value})
+        else:
+            click.echo(value if isinstance(value, str) else "\n".join(map(str, value)))
+
+    def ready(link: str) -> None:
+        output.note(f"Reviewing {len(run):,} records. Open this link; Ctrl+C stops the app.")
+        show("url", link)
+        if browse:
+            click.launch(link)
+
+    with Run.open(folder) as run:
+        desk = Desk(run, reviewer=reviewer or getpass.getuser(), workspace=workspace)
+        if export is not None:
+            show("files", write_exports(desk, export))
+            return
+        require_extra("review", "fastapi", "uvicorn")
+        from hybrid.review.server import serve
+
+        desk.follow_rules()
+        serve(desk, port=port, ready=ready)

@@ -1,0 +1,1 @@
+"""A module for each view. Pages are rendered here; the script only posts and swaps parts."""

@@ -1,0 +1,107 @@
+"""One case: its pictures, and what a reviewer does with it."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from PIL import Image
+from pydantic import BaseModel, Field
+
+from hybrid.classification.explained import surrogates
+from hybrid.core.errors import UsageError
+from hybrid.reports.case import evidence, reasoning
+from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
+from hybrid.reports.pages import encode
+from hybrid.reports.panels import numbered
+from hybrid.review.decisions import decide, reviewed
+from hybrid.review.routes.site import MAX_TEXT, Id, Site, TheEntry, TheSite
+from hybrid.review.teaching import make_fixture
+from hybrid.runs import Entry
+from hybrid.runs.reviews import Action, undo
+
+router = APIRouter()
+Name = Annotated[str, Field(max_length=200)]
+LAYER_SIDE = 800
+
+
+class Decision(BaseModel):
+    action: Action
+    reviewer: Name = ""
+    label: Name | None = None
+    facts: Annotated[dict[Name, Name], Field(max_length=100)] = {}
+    comment: Annotated[str, Field(max_length=MAX_TEXT)] = ""
+
+
+@router.get("/case/{id}")
+def show_case(site: TheSite, entry: TheEntry) -> Response:
+    mapped = [name for name, fact in entry.record.facts.items() if fact.coverage is not None]
+    cues = {name: cue_colour(index) for index, name in enumerate(mapped)}
+    return site.page("case.html", cues=cues, **_panel(site, entry))
+
+
+@router.get("/case/{id}/thumbnail")
+def thumbnail(site: TheSite, id: Id) -> Response:
+    stored = site.desk.run.picture(id) or b""
+    kind = "png" if stored.startswith(b"\x89PNG") else "jpeg"
+    return Response(stored, 200 if stored else 404, media_type=f"image/{kind}")
+
+
+@router.get("/case/{id}/picture")
+def picture(site: TheSite, entry: TheEntry) -> Response:
+    """Always encoded afresh, so that a browser shows a TIFF too, as the detector saw it."""
+    return _png(Image.fromarray(site.desk.picture(entry.id).pixels))
+
+
+@router.get("/case/{id}/map")
+def cue_map(site: TheSite, entry: TheEntry, cue: str) -> Response:
+    case = site.desk.case(entry.id)
+    assert case.observation and case.view
+    mapped = [name for name in entry.record.facts if name in case.observation.maps]
+    if cue not in mapped:
+        raise UsageError(f'The detector draws no map of "{cue}".')
+    size = fitted_size(case.view.pixels, LAYER_SIDE)
+    return _png(cue_layer(case.observation.maps[cue], cue_colour(mapped.index(cue)), size))
+
+
+@router.post("/case/{id}/lime")
+def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
+    case = replace(site.desk.case(entry.id), record=reviewed(site.desk, entry).corrected)
+    assert case.picture
+    explanation = surrogates(site.desk.domain(entry.record.domain), case)
+    layers = LimeLayers(explanation, fitted_size(case.picture.pixels, LAYER_SIDE))
+    numbers, verdict = numbered(explanation), explanation.verdict
+    drawn = [
+        (each, layers.draw(each, numbers if each is verdict else None))
+        for each in (*explanation.classes.values(), *explanation.facts.values())
+    ]
+    found = evidence(explanation, numbers)
+    return {"parts": {"lime": site.part("lime.html", drawn=drawn, evidence=found)}}
+
+
+@router.post("/case/{id}/reviews")
+def add(site: TheSite, entry: TheEntry, decision: Decision) -> dict[str, Any]:
+    review = decide(site.desk, entry, **dict(decision))
+    return {"review": review.id, "parts": {"panel": site.part("panel.html", **_panel(site, entry))}}
+
+
+@router.post("/reviews/{id}/undo")
+def take_back(site: TheSite, id: Id) -> dict[str, str]:
+    review = undo(site.desk.run, id)
+    return {"go": site.url(f"/case/{review.record}"), "message": f"Undone: {review.action}."}
+
+
+@router.post("/case/{id}/fixture")
+def fixture(site: TheSite, entry: TheEntry) -> dict[str, str]:
+    return {"message": make_fixture(site.desk, reviewed(site.desk, entry))}
+
+
+def _panel(site: Site, entry: Entry) -> dict[str, Any]:
+    case = reviewed(site.desk, entry)
+    return {
+        "case": case,
+        **reasoning(case.corrected, site.desk.domain(entry.record.domain).rulebook),
+    }
+
+
+def _png(image: Image.Image) -> Response:
+    return Response(encode(image, "png"), media_type="image/png")

@@ -1,0 +1,58 @@
+"""The queue, and images dropped on it."""
+
+from pathlib import PureWindowsPath
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from hybrid.review.decisions import reviewed
+from hybrid.review.plot import plot
+from hybrid.review.routes.site import TheSite
+from hybrid.runs import queue
+
+router = APIRouter()
+Text = Annotated[str, Query(max_length=300)]
+PLOTTED = 500
+
+
+@router.get("/")
+def show_queue(
+    site: TheSite,
+    label: Text = "",
+    status: Text = "",
+    rule: Text = "",
+    fact: Text = "",
+    done: Text = "",
+    search: Text = "",
+    after: Text = "",
+) -> Response:
+    desk = site.desk
+    desk.follow_rules()
+    filters = {"label": label, "status": status, "rule": rule, "fact": fact, "search": search}
+    page = queue.page(
+        desk.run, reviewed={"yes": True, "no": False}.get(done), after=after, **filters
+    )
+    return site.page(
+        "queue.html",
+        page=page,
+        cases=[reviewed(desk, entry, None if entry.reviewed else ()) for entry in page.entries],
+        filters={**filters, "done": done},
+        counts=queue.counts(desk.run),
+        plot=plot(queue.positions(desk.run, limit=PLOTTED)),
+        plotted=PLOTTED,
+        after=after,
+    )
+
+
+@router.post("/upload")
+async def upload(site: TheSite, request: Request, name: Text = "") -> dict[str, str]:
+    """The body is the image file. Its name is only ever shown, never used as a path."""
+    shown = PureWindowsPath(name).name or "upload"
+    id = await run_in_threadpool(site.desk.add, await request.body(), shown)
+    return {"go": site.url(f"/case/{id}")}
+
+
+@router.get("/review.js")
+def script(site: TheSite) -> Response:
+    return Response(site.part("review.js"), media_type="text/javascript")

@@ -1,0 +1,52 @@
+"""What every route needs."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, HTTPException, Path, Request
+from fastapi.responses import HTMLResponse
+
+from hybrid.core.errors import HybridError
+from hybrid.reports.pages import render
+from hybrid.review.desk import Desk
+from hybrid.runs import Entry
+
+MAX_UPLOAD = 64 * 2**20
+MAX_TEXT = 20_000
+
+
+@dataclass(frozen=True)
+class Site:
+    desk: Desk
+    token: str
+
+    def url(self, path: str, /, **query: Any) -> str:
+        kept = {name: value for name, value in query.items() if value}
+        return f"{path}?{urlencode({**kept, 'token': self.token}, doseq=True)}"
+
+    def part(self, template: str, /, **context: Any) -> str:
+        shared = {"desk": self.desk, "url": self.url, "token": self.token, "max_upload": MAX_UPLOAD}
+        return render(f"review/{template}", **shared, **context)
+
+    def page(self, template: str, /, **context: Any) -> HTMLResponse:
+        return HTMLResponse(self.part(template, **context))
+
+
+async def _site(request: Request) -> Site:
+    return request.app.state.site
+
+
+TheSite = Annotated[Site, Depends(_site)]
+Id = Annotated[int, Path(ge=1, lt=2**53)]
+
+
+def _entry(site: TheSite, id: Id) -> Entry:
+    site.desk.follow_rules()
+    try:
+        return site.desk.run.entry(id)
+    except HybridError as error:
+        raise HTTPException(404, str(error)) from error
+
+
+TheEntry = Annotated[Entry, Depends(_entry)]
