@@ -1,6 +1,7 @@
 """A CSV file with a row for each image: its class, levels, group and split."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,7 +89,7 @@ def _entry(row: Row, names: Names, group: str, by_number: set[str]) -> Entry:
         row["label"],
         facts,
         given,
-        row[group].casefold() or None,
+        re.sub(r"^(\d+)[.,]0$", r"\1", row[group].casefold()) or None,
         split_name(row["split"]),
         row["model_labelled"].casefold() in ("true", "yes", "1"),
     )
@@ -117,6 +118,6 @@ def _level_number(text: str) -> int | None:
 
 
 def _numbered_levels(table: Table, cue: str) -> bool:
-    """Beside a 35 or a 0.4, a 1 is a coverage in some unit, not level one."""
-    numbers = [row[cue] for row in table if row[cue][-1:].isdigit()]
+    """Beside a 35 or a 0.4, a 1 is a coverage in some unit, not level one. Totals are no image."""
+    numbers = [row[cue] for row in table if row[cue][-1:].isdigit() and "." in row["image"]]
     return all(_level_number(text) is not None for text in numbers)

@@ -1,5 +1,6 @@
 """From a folder or a file to a data set in a domain's names."""
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -168,8 +169,9 @@ class _Builder:
         for (kind, name), places in self._unknown.items():
             effect, known = advice[kind]
             more = f" and {len(places) - 1} more" if len(places) > 1 else ""
+            quoted = json.dumps(name[:100], ensure_ascii=False)
             hint = suggest(name, known) if known else ""
-            message = f'{next(iter(places))}{more}: unknown {kind} "{name}". {effect} {hint}'
+            message = f"{next(iter(places))}{more}: unknown {kind} {quoted}. {effect} {hint}"
             yield Finding("warning", f"unknown_{kind}", message.strip())
 
     def _shapes(self, filed: Filed) -> list[Shape]:

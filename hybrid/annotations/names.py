@@ -32,6 +32,8 @@ class Names:
 
     def cue(self, label: str, *, in_mask: bool = False) -> str | None:
         """A cue, IGNORE, NOTHING for what is none of the cues, or None if it is not known."""
+        if not label:
+            return None
         target = self._rename.get(column_key(label), label)
         if target in (NOTHING, IGNORE):
             return target
@@ -75,4 +77,4 @@ class Names:
 
 
 def split_name(text: str) -> str | None:
-    return _SPLITS.get(text.casefold())
+    return _SPLITS.get(column_key(text))

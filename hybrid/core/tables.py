@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing
@@ -39,7 +40,7 @@ class Row:
 
     def number(self, column: str) -> float | None:
         """The cell as a number (`60%` is 0.6), or None if it is empty."""
-        cell = self[column]
+        cell = normalize("NFKC", self[column])
         if not cell:
             return None
         text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", cell.replace("\u2212", "-"))
@@ -75,7 +76,7 @@ class Table:
 @lru_cache(4096)
 def column_key(name: str) -> str:
     """`Plastic Bottle`, `plastic-bottle` and `PLASTIC_BOTTLE` are all `plastic_bottle`."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", name).casefold()).strip("_")
 
 
 def read_text(path: Path, *, limit: int = MAX_BYTES) -> str:

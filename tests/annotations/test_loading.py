@@ -32,6 +32,22 @@ def test_only_what_was_drawn_somewhere_is_taken_as_absent(put, roofs):
     assert not untouched.annotated and untouched.coverage() == {}
 
 
+def test_a_shape_without_a_label_is_not_dropped_in_silence(put, roofs):
+    (finding,) = load(put({"a.jpg": None, "a.json": boxes("")}), roofs).findings
+    assert 'unknown label ""' in finding.message
+
+
+def test_a_folder_name_matches_however_its_accents_are_stored(put, roofs):
+    (annotation,) = load(put({"use\u0301/a.jpg": None}), replace(roofs, classes=("Us\u00e9",)))
+    assert annotation.label == "Us\u00e9"
+
+
+def test_a_spreadsheets_totals_and_decimal_points_change_nothing(put, roofs):
+    table = "image,moss,scene\na.jpg,3,1\nb.jpg,2.0,1.0\nTotal,5,\n"
+    dataset = load(put({"a.jpg": None, "b.jpg": None, "labels.csv": table}), roofs)
+    assert [(each.facts["moss"], each.group) for each in dataset] == [("three", "1"), ("two", "1")]
+
+
 def test_a_misspelt_label_is_reported_and_teaches_nothing(put, roofs):
     dataset = load(put({"a.jpg": None, "a.json": boxes("moss", "mos")}), roofs)
     (finding,) = dataset.findings
