@@ -12,6 +12,7 @@ from hybrid.core.facts import Fact, Variable
 from hybrid.core.tables import Row, column_key, read_table
 
 CONTEXT_FILE = "context.csv"
+MISSING = ("", "-", "n/a", "na", "nan", "null")
 ALIASES = dict.fromkeys(("file", "filename", "file_name", "path", "photo", "picture"), "image")
 
 log = logging.getLogger(__name__)
@@ -23,10 +24,12 @@ def context_facts(row: Row, domain: Domain) -> dict[str, Fact]:
     for variable in domain.vocabulary.of_kind("measurement", "context"):
         name, column = variable.name, _column(row, variable)
         text = row[column]
+        if text.casefold() in MISSING and text not in variable.values:
+            continue
         if variable.kind == "measurement" and text[-1:].isdigit():
             text = str(row.number(column))
         try:
-            facts |= domain.parse({name: text} if text else {})
+            facts |= domain.parse({name: text})
         except UsageError as error:
             raise row.error(str(error)) from error
     return facts

@@ -62,7 +62,9 @@ def read_file(path: Path) -> list[Fixture]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise HybridError(f"{path}: {error}. Correct the TOML there.") from error
     if (version := document.pop("format", FORMAT)) != FORMAT:
-        raise HybridError(f"{path}: it has format {version!r}, and this release reads {FORMAT}.")
+        raise HybridError(
+            f"{path}: it has format {version!r}, and this release reads format = {FORMAT}."
+        )
     cases = document.pop("case", [])
     if document or not isinstance(cases, list) or not all(isinstance(c, dict) for c in cases):
         raise HybridError(f"{path}: start each case with a line that says [[case]].")

@@ -106,26 +106,31 @@ def _from_deep_file(file: BinaryIO, start: bytes, at_least: int | None) -> Pictu
         size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     else:
         size = Image.open(file, formats=FORMATS).size
+    if tags.get(Tag.SamplesPerPixel, 1) > 4:
+        raise HybridError("it has more than four bands. Export one band, or three as RGB.")
     with _room(*size):
         file.seek(0)
-        planar = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.SamplesPerPixel, 1) > 1
-        image = _from_array(_deep_samples(file, planar=planar), nodata=tags.get(GDAL_NODATA))
+        image = _from_array(_deep_samples(file, tags), nodata=tags.get(GDAL_NODATA))
         return _finish(image, image.size, at_least, _digest(file))
 
 
-def _deep_samples(file: BinaryIO, *, planar: bool) -> NDArray[Any]:
-    """OpenCV has the most codecs, but it scrambles bands that are stored one after another."""
-    if planar:
+def _deep_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
+    """OpenCV has more codecs, but scrambles bands stored in planes and copies raw files twice."""
+    planar = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.SamplesPerPixel, 1) > 1
+    samples: Any
+    if planar or tags.get(Tag.Compression) == 1:
         import tifffile
 
-        return np.moveaxis(tifffile.imread(file, key=0), 0, 2)
+        samples = tifffile.imread(file, key=0)
+        return np.moveaxis(samples, 0, 2) if planar else samples
     import cv2
 
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it warns of GeoTIFF's tags
     samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
-        raise HybridError("it is damaged, or has more than four bands. Export it again.")
-    if samples.ndim == 3:  # OpenCV's order is blue, green, red
-        samples[..., [0, 2]] = samples[..., [2, 0]]
+        raise HybridError("it is damaged or cut off. Copy or export it again.")
+    for row in samples if samples.ndim == 3 else ():  # OpenCV's order is blue, green, red
+        row[:, [0, 2]] = row[:, [2, 0]]
     return samples
 
 

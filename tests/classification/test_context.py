@@ -11,7 +11,7 @@ def lengths(sonar, photos, table):
 @pytest.mark.parametrize(
     "table",
     [
-        "image,length\nhuman.png,20.5\nship.png,25\nplane.png,\n",
+        "image,length\nhuman.png,20.5\nship.png,25\nplane.png,NA\n",
         "Survey of May\n\nFile;Length;Note\nHUMAN.PNG;20,5;long\n;;\nship;25 m;\n",
         "path,length (m)\nphotos\\human.png,20.5\n./ship.png,25\nplane.png,unknown\n",
     ],

@@ -51,7 +51,9 @@ def test_any_depth_gives_the_same_picture(tmp_path, pixels, dtype, white):
     assert close(read_image(deep).pixels, pixels)
     if dtype == "u2":
         cv2.imwrite(tmp_path / "a.png", np.atleast_3d(deep)[..., ::-1])
+        cv2.imwrite(tmp_path / "lzw.tif", np.atleast_3d(deep)[..., ::-1])
         assert close(read_image(tmp_path / "a.png").pixels, pixels)
+        assert close(read_image(tmp_path / "lzw.tif").pixels, pixels)
 
 
 def test_bands_stored_one_after_another_are_put_together(tmp_path):
