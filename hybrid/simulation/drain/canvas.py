@@ -14,6 +14,10 @@ from hybrid.simulation.drain.textures import Pixels, Texture, above, noise
 NEAREST = 0.05  # metres; points behind the camera are drawn as if this far in front
 
 
+Spot = tuple[float, float]
+ON_GRATE = (0.0, 0.0)
+
+
 class Cue(IntEnum):
     """What lies on top at a pixel. The names, in lower case, are those of the maps."""
 

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.simulation.drain import foliage
-from hybrid.simulation.drain.canvas import Canvas, Cue, placement
+from hybrid.simulation.drain.canvas import ON_GRATE, Canvas, Cue, Spot, placement
 from hybrid.simulation.drain.grates import Grate
 from hybrid.simulation.drain.materials import Materials
 from hybrid.simulation.drain.textures import Pixels, above, noise, pick
@@ -26,16 +26,24 @@ class Drift:
     """An uneven patch of ground that covers `share` of the grate and spreads around it."""
 
     def __init__(
-        self, canvas: Canvas, grate: Grate, share: float, *, roughness: float, at: float = 0
+        self, canvas: Canvas, grate: Grate, share: float, *, roughness: float, at: Spot = ON_GRATE
     ) -> None:
-        """With `at`, it lies that far along the gutter instead."""
+        """With `at`, it lies there instead."""
         rng = canvas.rng
         extent = np.array([grate.width, grate.length]) * 2 + rng.uniform(0.4, 1.6)
-        extent[1] *= 1 if at else 1 + 1.5 * rng.random() ** 2  # water strings it out along the kerb
+        if at == ON_GRATE:  # water strings it out along the kerb, or it lies all about
+            extent *= 1 + rng.random(2) ** (4, 2) * 1.5
         y, x = np.indices((GRID, GRID), np.float32) / (GRID / 2) - 1
         half = np.array([grate.width, grate.length]) / extent
         heart = half * rng.normal((0.5, 0), 0.8) * (1.1 - share)
         height = -np.hypot((x - heart[0]) * rng.uniform(0.8, 2), y - heart[1])
+        if at == ON_GRATE and share < 1 and rng.random() < 0.22:  # it closes in from the edges
+            height = (
+                np.minimum(
+                    np.hypot(*((x, y) - heart[:, None, None] / 2) / half[:, None, None]), 1.3
+                )
+                / 3
+            )
         height += roughness * (
             noise(rng, GRID, 1.6 if roughness > 0.3 else 2.0, cut=256) / np.float32(128) - 1
         )
@@ -43,7 +51,7 @@ class Drift:
         on_grate = (abs(x) <= half[0]) & (abs(y) <= half[1])
         level = np.quantile(height[on_grate], 1 - min(share, 1)) - max(share - 1, 0)
         depth = np.clip(0.5 + 4 * (height - level), 0, 1) * np.clip(8 - 8 * np.hypot(x, y), 0, 1)
-        self._matrix = placement(depth.shape, *extent, at=(0, at))
+        self._matrix = placement(depth.shape, *extent, at=at)
         self._shore = np.argwhere(abs(depth - 0.5) < 0.25)[:, ::-1]
         self._rng = rng
         self.depth = canvas.lay((255 * depth).astype(np.uint8), self._matrix)
@@ -72,15 +80,15 @@ def scatter_leaves(canvas: Canvas, centres: NDArray[np.float64], length: float) 
 
 
 def draw_leaves(
-    canvas: Canvas, materials: Materials, grate: Grate, share: float, at: float = 0
+    canvas: Canvas, materials: Materials, grate: Grate, share: float, at: Spot = ON_GRATE
 ) -> None:
     """A heap with loose leaves round it, or a loose fall of them; and twigs or cut grass."""
     rng = canvas.rng
-    length = rng.uniform(0.04, 0.12)
+    length = rng.triangular(0.02, 0.06, 0.14)
     if share < 0.55 and rng.random() < 0.4:
         spread = np.array([grate.width, grate.length]) * rng.uniform(0.55, 1.1)
         count = min(-np.log(1 - share) * 4 * spread.prod() / (0.4 * length**2), 160)
-        scatter_leaves(canvas, rng.uniform(-1, 1, (int(count), 2)) * spread + (0, at), length)
+        scatter_leaves(canvas, rng.uniform(-1, 1, (int(count), 2)) * spread + at, length)
         return
     drift = Drift(canvas, grate, 0.9 * share, roughness=rng.uniform(0.2, 0.7), at=at)
     heap = canvas.roughen(drift.mask(), 0.05)
@@ -88,6 +96,13 @@ def draw_leaves(
     carpet = materials.texture(rng, "leaves", 10 * length)
     if rng.random() < 0.6:
         carpet = carpet.coloured(0.75 * foliage.colours(rng, 3).mean(0), rng.uniform(1, 1.4))
+    if rng.random() < 0.25:  # thinly spread, so that the ground shows between the leaves
+        heap &= above(
+            noise(
+                rng, canvas.side, 1.0, cut=int(1.5 * canvas.side / (length * canvas.per_metre)) + 32
+            ),
+            100,
+        )
     canvas.paint(heap, carpet, Cue.LEAVES, z=0.02)
     scatter_leaves(canvas, drift.shore(rng.integers(8, 50)), 0.85 * length)
     if rng.random() < 0.45:
@@ -105,7 +120,12 @@ def draw_leaves(
 
 
 def draw_mud(
-    canvas: Canvas, materials: Materials, grate: Grate, share: float, slots: Pixels, at: float = 0
+    canvas: Canvas,
+    materials: Materials,
+    grate: Grate,
+    share: float,
+    slots: Pixels,
+    at: Spot = ON_GRATE,
 ) -> None:
     """Silt either buries the bars, or packs the slots and leaves the bars showing, smeared."""
     rng = canvas.rng
@@ -122,7 +142,7 @@ def draw_mud(
 
 
 def draw_water(
-    canvas: Canvas, materials: Materials, grate: Grate, share: float, at: float = 0
+    canvas: Canvas, materials: Materials, grate: Grate, share: float, at: Spot = ON_GRATE
 ) -> None:
     """Muddy or mirroring, with a dark wet rim. Shallow water lets the grate show faintly."""
     rng = canvas.rng

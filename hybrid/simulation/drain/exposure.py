@@ -13,6 +13,8 @@ def light(rng: Generator, pixels: Pixels) -> Pixels:
     side = len(pixels)
     stains = noise(rng, side, 1.3, cut=int(rng.integers(120, 512))).astype(np.float32)
     gain = 1 + (stains - 128) * np.float32(rng.uniform(0.0005, 0.0035))
+    if rng.random() < 0.15:  # wet things glint
+        gain += (noise(rng, side, 0.9) > rng.uniform(190, 235)) * np.float32(rng.uniform(0.3, 1))
     shadow = np.zeros((side, side), np.uint8)
     match rng.choice(4, p=[0.6, 0.15, 0.15, 0.1]):
         case 1:
@@ -48,7 +50,12 @@ def record(rng: Generator, pixels: Pixels) -> Pixels:
     """Softness or sharpening, sensor noise, a caption or a box drawn on top, and JPEG."""
     side = len(pixels)
     soft = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.1) * side / 224)
-    sharpen = rng.uniform(-1, 0.9)
+    if rng.random() < 0.1:  # a small picture, enlarged
+        few = int(side * rng.uniform(0.35, 0.7))
+        pixels = cv2.resize(
+            cv2.resize(pixels, (few, few), interpolation=cv2.INTER_AREA), (side, side)
+        )
+    sharpen = rng.uniform(-1, 0.6)
     pixels = cv2.addWeighted(pixels, 1 + sharpen, soft, -sharpen, 0)
     grain = cv2.merge([noise(rng, side, 0) for _ in range(3)])
     strength = 0.14 * rng.random() ** 2
@@ -81,14 +88,14 @@ def night(rng: Generator, pixels: Pixels) -> Pixels:
     dark = pixels * (rng.uniform(3, 21) / (pixels.mean() + 1)) * lamp / 255
     for _ in range(rng.choice([0, 0, 1, 2])):
         dark += _glow(rng, len(pixels), rng.uniform(0.02, 0.1), within=0.6) * lamp
-    return to_pixels(dark + rng.normal(0, rng.uniform(0, 6), pixels.shape))
+    return to_pixels(dark + rng.normal(0, 6 * rng.random() ** 2, pixels.shape))
 
 
 def glare(rng: Generator, pixels: Pixels) -> Pixels:
     """The sun or a headlight in the lens, or the whole frame burnt out."""
-    if rng.random() < 0.3:
-        lift = rng.uniform(0, 170)
-        return to_pixels(pixels * ((rng.uniform(270, 420) - lift) / (np.median(pixels) + 1)) + lift)
+    if rng.random() < 0.4:
+        lift = rng.uniform(0, 200)
+        return to_pixels(pixels * ((rng.uniform(235, 380) - lift) / (np.median(pixels) + 1)) + lift)
     bloom = _glow(rng, len(pixels), rng.uniform(0.35, 0.7), within=0.16)
     sun = np.array([1, rng.uniform(0.93, 1), rng.uniform(0.8, 1)])
     return to_pixels(pixels + (bloom * rng.uniform(260, 520) + rng.uniform(0, 60)) * sun)
@@ -97,7 +104,7 @@ def glare(rng: Generator, pixels: Pixels) -> Pixels:
 def wet_lens(rng: Generator, pixels: Pixels) -> Pixels:
     """A film of water or mist blurs all; drops each show the scene small and upside down."""
     side, drops = len(pixels), int(rng.integers(15, 60)) * (rng.random() < 0.67)
-    blur = rng.uniform(1.2, 5) if drops else rng.uniform(3.5, 12)
+    blur = rng.uniform(1.2, 5) if drops else rng.triangular(3, 4, 12)
     seen = cv2.GaussianBlur(pixels, (0, 0), blur * side / 224)
     for x, y, radius in (rng.uniform((0, 0, 0.03), (1, 1, 0.12), (drops, 3)) * side).astype(int):
         under = seen[y : y + 2 * radius + 2, x : x + 2 * radius + 2]
@@ -108,7 +115,7 @@ def wet_lens(rng: Generator, pixels: Pixels) -> Pixels:
         )
         alpha = np.clip(5 - 5 * reach, 0, 1)
         under[:] = to_pixels(under * (1 - alpha) + inside * alpha)
-    mist = rng.uniform(0, 0.45)
+    mist = max(rng.uniform(-0.3, 0.45), 0)
     return to_pixels(cv2.GaussianBlur(seen, (0, 0), side / 200) * (1 - mist) + 200 * mist)
 
 

@@ -61,6 +61,7 @@ def carpet(rng: Generator) -> Pixels:
     count, margin = 900, 30
     tile = np.full((SIDE + 2 * margin, SIDE + 2 * margin, 3), (30, 22, 15), np.uint8)
     leaves = outlines(rng, rng.uniform(0, len(tile), (count, 2)), rng.uniform(24, 40))
+    leaves[1::3, ::2] = leaves[1::3, 1::2] + rng.normal(0, 3, leaves[1::3, ::2].shape)  # torn ones
     shades = colours(rng, count) * np.linspace(0.35, 1.1, count)[:, None]
     for layer in np.array_split(np.arange(count), 6):
         twigs = rng.uniform(0, len(tile), (rng.integers(40), 1, 2))

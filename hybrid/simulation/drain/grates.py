@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hybrid.simulation.drain.canvas import Canvas, Cue, placement, rectangle
 from hybrid.simulation.drain.materials import Materials
 from hybrid.simulation.drain.street import IRON, STONE
-from hybrid.simulation.drain.textures import Pixels, above, pick
+from hybrid.simulation.drain.textures import Pixels, above, noise, pick
 
 STEEL = ((165, 168, 172), (130, 134, 140), (195, 197, 200), (110, 104, 98), (115, 92, 74))
 PATTERNS = {
@@ -84,6 +84,11 @@ def draw_grate(canvas: Canvas, materials: Materials, grate: Grate) -> Pixels:
     else:
         below = metal.coloured(np.full(3, min(rng.uniform(4, 34), 0.3 * colour.mean())), 2.5)
     canvas.paint(pit, below, Cue.GRATE, z=-0.2)
+    if rng.random() < 0.2:
+        scraps = pit & above(
+            noise(rng, canvas.side, 0.9, cut=canvas.side // 3), rng.uniform(165, 210)
+        )
+        canvas.paint(scraps, metal.coloured(pick(rng, STONE) * rng.uniform(0.4, 0.9)), Cue.GRATE)
     return slots
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from hybrid.simulation.drain.canvas import Canvas, Cue, placement, rectangle
+from hybrid.simulation.drain.canvas import ON_GRATE, Canvas, Cue, Spot, placement, rectangle
 from hybrid.simulation.drain.grates import Grate
 from hybrid.simulation.drain.materials import Materials
 from hybrid.simulation.drain.textures import Pixels, noise, pick, ring, to_pixels
@@ -23,14 +23,14 @@ def scribble(rng: Generator, length: int | np.integer) -> str:
 
 
 def draw_litter(
-    canvas: Canvas, materials: Materials, grate: Grate, share: float, at: float = 0
+    canvas: Canvas, materials: Materials, grate: Grate, share: float, at: Spot = ON_GRATE
 ) -> None:
     """Drop things on and around the grate until about `share` of it is covered."""
     rng = canvas.rng
     size = np.array([grate.width, grate.length])
     wanted = -np.log(1 - min(share, 0.9)) * size.prod() * 1.5
     for _ in range(24):
-        spot = rng.uniform(-0.55, 0.55, 2) * size + (0, at)
+        spot = rng.uniform(-0.55, 0.55, 2) * size + at
         wanted -= drop(canvas, materials, spot, rng.uniform(0.1, 0.24) * (1 + 0.7 * share))
         if wanted <= 0:
             break

@@ -20,7 +20,7 @@ from hybrid.simulation.drain import foliage
 from hybrid.simulation.drain.textures import DRAWN, Pixels, Texture, above
 
 Split = Literal["all", "train", "held_out"]
-TILES = 12  # drawn variants of each surface
+TILES = 24  # drawn variants of each surface
 REAL_SHARE = 0.6
 LONGEST = 512
 

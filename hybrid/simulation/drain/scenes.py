@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hybrid.core.errors import UsageError, suggest
 from hybrid.core.example import Example
 from hybrid.simulation.drain import debris, exposure, litter, street
-from hybrid.simulation.drain.canvas import Canvas, Cue, aim
+from hybrid.simulation.drain.canvas import ON_GRATE, Canvas, Cue, Spot, aim
 from hybrid.simulation.drain.grates import Grate, draw_grate
 from hybrid.simulation.drain.materials import Materials, Photo, Split
 from hybrid.simulation.drain.textures import Pixels
@@ -28,9 +28,9 @@ STREETS = {
     "covered": 5,
     "buried": 5,
     "car": 3,
-    "no_drain": 6,
+    "no_drain": 8,
 }
-UNUSABLE = {"night": 1.5, "glare": 1.5, "wet_lens": 1.5, "other": 4}
+UNUSABLE = {"night": 3, "glare": 3.5, "wet_lens": 3.5, "other": 4}
 CUES = ("leaves", "mud", "plastic_bottle", "water")
 Maps = dict[str, NDArray[np.float32]]
 
@@ -81,7 +81,11 @@ class DrainSimulator:
         under: Maps = {}
         if kind == "photo":
             canvas.pixels, under = _crop(rng, self._materials.roads, side, smallest=0.5)
-            kind = "bare" if rng.random() < 0.45 else _choose(rng, dict(list(STREETS.items())[:7]))
+            kind = (
+                "bare"
+                if rng.random() < 0.4
+                else _choose(rng, {k: w for k, w in STREETS.items() if k not in ("buried", "car")})
+            )
         if kind != "bare":
             self._compose(canvas, grate, kind, paved=bool(under))
         maps: dict[str, Pixels] = {}
@@ -103,13 +107,15 @@ class DrainSimulator:
                 street.draw_cover(canvas, materials, (-away, rng.normal(0, 0.3)))
         slots = canvas.mask() if kind == "no_drain" else draw_grate(canvas, materials, grate)
         shares = _shares(rng, kind)
-        # Debris further along the gutter blocks nothing, and must not be taken for a buried grate.
-        elsewhere = rng.choice(CUES) if rng.random() < 0.3 and kind != "no_drain" else None
-        away = rng.choice([-1, 1]) * (grate.length + rng.uniform(0.25, 0.6))
+        # Debris away from the grate blocks nothing, and must not be taken for a buried grate.
+        elsewhere = rng.choice(CUES) if rng.random() < 0.35 and kind != "no_drain" else None
+        spot = 0.0, rng.choice([-1, 1]) * (grate.length + rng.uniform(0.2, 0.6))
+        if rng.random() < 0.3:
+            spot = -grate.width - rng.uniform(0.2, 0.5), rng.normal(0, 0.3)
 
-        def heaps(cue: str) -> list[tuple[float, float]]:
-            here = [(shares[cue], 0.0)] if cue in shares else []
-            return [*here, (0.5, away)] if cue == elsewhere else here
+        def heaps(cue: str) -> list[tuple[float, Spot]]:
+            here = [(shares[cue], ON_GRATE)] if cue in shares else []
+            return [*here, (0.5, spot)] if cue == elsewhere else here
 
         for share, at in heaps("mud"):
             debris.draw_mud(canvas, materials, grate, share, slots, at)
@@ -130,7 +136,9 @@ class DrainSimulator:
                 canvas, grate, rng.integers(1, 60 if "plastic_bottle" in shares else 9)
             )
         for share, at in heaps("plastic_bottle"):
-            litter.draw_litter(canvas, materials, grate, share / (3 if at else 1), at)
+            litter.draw_litter(canvas, materials, grate, share / (1 if at == ON_GRATE else 3), at)
+        for _ in range(rng.poisson(0.8 if kind == "no_drain" else 0.15)):
+            litter.drop(canvas, materials, rng.normal(0, 0.5, 2), rng.uniform(0.06, 0.22))
         if kind == "car":
             street.draw_car(canvas, kerb + rng.uniform(0, 0.25), rng.uniform(-1.2, 1.2))
             # What a car hides is not buried: nobody can tell that it is there.

@@ -74,13 +74,20 @@ def draw_kerb(canvas: Canvas, materials: Materials, kerb: float, *, inlet: float
 
 
 def draw_cover(canvas: Canvas, materials: Materials, at: tuple[float, float]) -> None:
-    """A solid manhole lid, a valve box or a patch of newer asphalt."""
+    """A solid manhole lid, a valve box, a patch of newer asphalt or a pothole."""
     rng = canvas.rng
     size, side = rng.uniform(0.3, 0.75), 128
     if rng.random() < 0.3:
         patch = canvas.mask(canvas.project(rectangle(-1, 1, -1, 1) * rng.uniform(0.2, 0.6, 2) + at))
         asphalt = materials.texture(rng, "road", 1).coloured(pick(rng, ROAD) * 0.8, 1.2)
         canvas.paint(canvas.roughen(patch, 0.04), asphalt)
+        return
+    if rng.random() < 0.25:
+        edge = ring(14) * rng.uniform(0.8, 1.1, (14, 1)) * rng.uniform(0.06, 0.25) + at
+        hole = canvas.roughen(canvas.mask(canvas.project(edge)), 0.04)
+        canvas.paint(hole, materials.texture(rng, "road", 2).coloured(pick(rng, ROAD) * 0.6, 2.5))
+        floor = canvas.mask(canvas.project(edge, -rng.uniform(0.05, 0.4)))
+        canvas.shade(hole & ~floor, rng.uniform(0.5, 0.95), soft=0.02)
         return
     y, x = np.indices((side, side), np.float32) / (side / 2) - 1
     reach = np.hypot(x, y) if rng.random() < 0.7 else np.maximum(abs(x), abs(y))
