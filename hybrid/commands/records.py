@@ -28,11 +28,11 @@ def print_records(records: Iterable[Record], output_format: str, *, detail: bool
         for record in records:
             click.echo(to_json(record))
     elif output_format == "json":
-        before = "[\n"
+        held = "["  # until it is known whether a comma follows: a progress bar needs whole lines
         for record in records:
-            click.echo(before + to_json(record, indent=2 if detail else None), nl=False)
-            before = ",\n"
-        click.echo("[]" if before == "[\n" else "\n]")
+            click.echo(held if held == "[" else f"{held},")
+            held = to_json(record, indent=2 if detail else None)
+        click.echo(f"{held}\n]")
     else:
         _print_text(records, detail=detail)
 
@@ -70,8 +70,7 @@ def _print_text(records: Iterable[Record], *, detail: bool) -> None:
     labels, statuses, domains = Counter[str](), Counter[str](), Counter[str]()
     for record in records:
         gap = "\n" if statuses else ""
-        # An explicit stream, because a progress bar swaps it and click would keep the first one.
-        click.echo(gap + describe(record) if detail else _line(record), file=sys.stdout)
+        click.echo(gap + describe(record) if detail else _line(record))
         labels.update([record.label] if record.label else [])
         statuses[record.status] += 1
         domains.update([record.domain] if record.label else [])
@@ -85,6 +84,10 @@ def _line(record: Record) -> str:
     chance = percent(record.probability or 0) if record.label else ""
     name = printable(record.image or "")
     reason = printable(record.message or "").removeprefix(f"{name}: ")
+    if record.status == "uncertain":
+        rivals = _rivals(record.probabilities.items(), record.label)
+        doubts = [rivals and f"or {rivals}", record.unfamiliar and "unfamiliar image"]
+        reason = "; ".join(str(doubt) for doubt in doubts if doubt) or reason
     status = _styled(f"{record.status:9}", record)
     return f"{record.label or '-':17} {chance:>4}  {status}  {name}{reason and _dim('  ' + reason)}"
 
