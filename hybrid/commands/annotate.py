@@ -48,6 +48,7 @@ def command(
     """
     import hybrid
     from hybrid.authoring.annotate import find_labelme, open_labelme, prepare
+    from hybrid.reports.wording import percent
 
     opened = hybrid.load(domain, workspace=workspace, model=model)
     program = ["labelme"] if no_open else find_labelme()
@@ -59,13 +60,24 @@ def command(
         for each in session.drafts
     ]
     if output_format == "text" and rows:
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
+        print_table(
+            ["Image", "Label", "Probability", "Outlines"],
+            [
+                [
+                    d.annotation.image.name,
+                    d.record.label,
+                    percent(d.record.probability),
+                    len(d.shapes),
+                ]
+                for d in session.drafts
+            ],
+        )
     edited = session.recovered + (0 if no_open else open_labelme(program, session))
     if output_format == "json":
         print_json({"command": [*program, *session.arguments], "drafts": rows, "edited": edited})
     elif no_open:
         click.echo(shlex.join([*program, *session.arguments]))
     if edited:
-        note(f"{edited} edited drafts are now labels. Run `hybrid train` to learn from them.")
+        note(f"Edited drafts kept as labels: {edited}. Run `hybrid train` to learn from them.")
     if no_open and rows:
         note("After editing, run `hybrid annotate` again: it turns edited drafts into labels.")
