@@ -16,7 +16,7 @@ import hybrid
 from hybrid.images.read import read_image
 from hybrid.survey.mapping import map_ground
 from hybrid.training.plan import make_plan
-from hybrid.training.recipe import read_recipe
+from hybrid.training.recipe import Augment, read_recipe
 
 SEABED = hybrid.load("seabed")
 RECIPE = read_recipe(SEABED.files.recipe)
@@ -36,7 +36,7 @@ PERCEPTRON = replace(
     learning_rate=0.02,
     unusable={},
     simulated=[],
-    augment=replace(RECIPE.augment, zoom=0, light=0, blur=0),
+    augment=Augment(enabled=False),
     data=[replace(NNSSS, tile=[64, 64], absent=[])],
 )
 

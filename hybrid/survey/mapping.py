@@ -15,9 +15,8 @@ from hybrid.core.record import Record
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.survey.mapping_pixels import NO_DATA, Ground, read_ground
-from hybrid.survey.pieces import Box
+from hybrid.survey.pieces import TILE, Box
 
-TILE = 64  # pixels; at this size the detector sees the picture at its own resolution
 NONE_OF_THEM = "other"
 NOT_MAPPED = "no data"
 
@@ -38,7 +37,7 @@ class GroundMap:
 def map_ground(
     domain: Domain, picture: Picture, *, source: str, pixel_m: float | None = None, tile: int = TILE
 ) -> GroundMap:
-    """Map a picture of any length. A larger `tile` suits a sonar with finer pixels."""
+    """Map a picture of any length. At the default `tile` the detector sees its own resolution."""
     detector = domain.detector
     cues = [cue.name for cue in domain.vocabulary.of_kind("cue")]
     cues = [name for name in cues if name in detector.settings.maps]

@@ -1,4 +1,4 @@
-"""A ground map as files: its indices and legend, a picture, and the area totals."""
+"""A ground map as files: its legend, a picture, and the area totals."""
 
 import json
 import math
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 
-from hybrid.core.files import replacing, write
+from hybrid.core.files import write
 from hybrid.core.tables import write_table
 from hybrid.images.picture import Picture
 from hybrid.perception.view import level_grey
@@ -59,16 +59,6 @@ def area_totals(grounds: Iterable[GroundMap]) -> list[Area]:
         )
         for key, count in sorted(pixels.items(), key=lambda pair: (pair[0][0], -pair[1]))
     ]
-
-
-def write_map(ground: GroundMap, picture: Picture, stem: str, out: Path) -> None:
-    """Write `<stem>.map.png`, `<stem>.picture.png`, `<stem>.areas.csv` and the legend."""
-    write_legend(ground.legend, out)
-    images = {"map": Image.fromarray(ground.indices), "picture": map_picture(ground, picture)}
-    for kind, image in images.items():
-        with replacing(out / f"{stem}.{kind}.png") as scratch:
-            image.save(scratch, compress_level=2)
-    write_areas(area_totals([ground]), out / f"{stem}.areas.csv")
 
 
 def write_legend(legend: Mapping[int, str], out: Path) -> None:
