@@ -62,7 +62,7 @@ def track_bottom(samples: Samples, logged: Series) -> Series:
 def to_grey(ground: Samples, valid: NDArray[np.bool_], altitude: Series) -> NDArray[np.uint8]:
     """Divide out how the echo falls with angle and with range, so that a flat bed is one grey."""
     step = max(len(ground) // 300, 1)
-    some, seen = np.asarray(cv2.blur(ground[::step], (5, 1))), valid[::step]
+    some, seen = np.asarray(cv2.blur(ground[::step], (5, 1)), np.float32), valid[::step]
     if not seen.any():
         return np.zeros(ground.shape, np.uint8)
     gain = _by_angle(some, seen, altitude[::step])

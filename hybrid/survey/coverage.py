@@ -84,4 +84,5 @@ def drape(
                 for each in (pixels, mask)
             )
             inside = cv2.fillConvexPoly(np.zeros_like(shown), local.round().astype(np.int32), (1,))
-            window[inside & shown > 0] = laid[inside & shown > 0]
+            covered = np.logical_and(inside, shown)
+            window[covered] = laid[covered]

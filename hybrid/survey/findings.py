@@ -96,11 +96,11 @@ def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Find
 
     def work(index: int) -> tuple[list[Sighting], Patch]:
         piece = source.pieces[index]()
-        if source.unvouched and len(source.pieces) == 1:
-            seen = look(domain, piece.cut(piece.core)).observation
-            if seen and seen.unusable:
-                raise Blank(f"{task.name}: {seen.unusable}")
         sightings = [_sighting(task, piece, index, find) for find in inspect(domain, piece)]
+        if source.unvouched and not any(each.record.facts for each in sightings):
+            whole = look(domain, piece.cut(piece.core)).observation
+            if whole and whole.unusable and len(source.pieces) == 1:
+                raise Blank(f"{task.name}: {whole.unusable}")
         return sightings, patch_of(piece)
 
     sightings, patches = list[Sighting](), list[Patch]()
@@ -140,7 +140,12 @@ def _sighting(task: Task, piece: Piece, index: int, find: Find) -> Sighting:
     reach = (outline.points + 3 * np.sign(outline.points - outline.centre)).astype(int)
     inside = reach.clip(0, np.array(piece.valid.shape[::-1]) - 1)
     cut_off = (reach != inside).any() or not piece.valid[inside[:, 1], inside[:, 0]].all()
-    known = {"source": task.name, "length_m": length, "width_m": width, "cut_off": bool(cut_off)}
+    known: dict[str, Any] = {
+        "source": task.name,
+        "length_m": length,
+        "width_m": width,
+        "cut_off": bool(cut_off),
+    }
     known |= {"latitude": latitude, "longitude": longitude} | geometry.describe(outline)
     if math.isnan(known.get("easting", latitude)):
         known["uncertainty_m"] = None

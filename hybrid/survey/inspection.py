@@ -63,7 +63,7 @@ def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
     for _ in range(LOOKS):
         frame = _frame(box, piece)
         case = look(domain, piece.cut(frame, longest=LARGEST_CROP))
-        outline = case.observation and _outline(case, frame, box)
+        outline = _outline(case, frame, box) if case.observation else None
         if not outline:
             return None
         box = outline.box

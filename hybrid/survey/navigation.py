@@ -18,7 +18,7 @@ FASTEST = 8.0  # m/s; a fix that needs more than this, and JITTER_M, is a jump
 JITTER_M = 6.0
 SETTLED_S = 60.0  # a track that goes on this long after a jump is believed
 LONGEST_GAP_S = 30.0  # positions are interpolated across no longer a gap
-PAUSE_S = 5.0
+PAUSE_S, UNKNOWN_PAUSE_S = 5.0, 3600.0
 USUAL_PING_S, USUAL_SPEED = 0.1, 1.5  # only to draw a file that has no clock or no speed
 
 # One standard deviation. The files say nothing of their own accuracy.
@@ -53,6 +53,9 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
 
     logged, layback, doubt = _logged(pings, hints)
     fixes, projected = _located(logged, recording.in_degrees, hints, warnings)
+    if not projected and np.isfinite(fixes).any():  # so that the date line is no jump
+        middle = np.nanquantile(fixes[:, 0], 0.5, method="nearest")
+        fixes[:, 0] = middle + earth.wrapped(fixes[:, 0] - middle)
     scale = np.ones_like(fixes) if projected else earth.metres_per_degree(fixes[:, 1])
     good = _plausible(fixes, scale, clock)
     fresh = good.copy()  # a log repeats its last fix until the next one comes
@@ -61,8 +64,6 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
         if bad := int((~good).sum()):
             warnings.append(f"Bad navigation fixes were left out: {bad:,} of {len(good):,}.")
         track = fixes[fresh]
-        if not projected:
-            track[:, 0] = np.unwrap(track[:, 0], period=360)
         track = np.column_stack([_extended(clock, clock[fresh], axis) for axis in track.T])
         scale = np.column_stack([np.interp(clock, clock[fresh], axis) for axis in scale[fresh].T])
         steps = np.diff(_smoothed(track, 3 * second, legs), axis=0) * scale[1:]
@@ -97,7 +98,10 @@ def _times(pings: Table) -> Series:
     days = months.astype("datetime64[D]").astype(np.float64) + day - 1
     minutes = (days * 24 + pings["Hour"]) * 60 + pings["Minute"]
     real = (year > 1970) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    return np.where(real, minutes * 60 + pings["Second"] + pings["HSeconds"] / 100, np.nan)
+    time = np.where(real, minutes * 60 + pings["Second"] + pings["HSeconds"] / 100, np.nan)
+    jumps = np.abs(np.diff(time)) > PAUSE_S
+    time[1:-1][jumps[:-1] & jumps[1:] & (np.abs(time[2:] - time[:-2]) <= PAUSE_S)] = np.nan
+    return time
 
 
 def _clock(time: Series) -> Series:
@@ -108,6 +112,7 @@ def _clock(time: Series) -> Series:
     if not (steps > 0).any():
         return every * USUAL_PING_S
     usual = np.median((steps / counts)[steps > 0]) * counts
+    steps[steps < -PAUSE_S] = UNKNOWN_PAUSE_S  # as where files were joined
     elapsed = np.concatenate([[0], np.where(steps > 0, steps, usual).cumsum()])
     return _extended(every, every[ticked], elapsed)
 
@@ -119,8 +124,8 @@ def _logged(pings: Table, hints: Hints) -> tuple[Points, Series, Series]:
         for name in ("Sensor", "Ship")
     )
     sensor = sensor if sensor.any() else ship
-    both = sensor.any(axis=1) & ship.any(axis=1)
-    same = (sensor == ship).all(axis=1)[both]
+    both = np.asarray(sensor.any(axis=1) & ship.any(axis=1))
+    same = np.all(sensor[both] == ship[both], axis=1)
     layback, cable = pings["Layback"], pings["CableOut"]
     if hints.layback is not None:
         layback = np.full(len(pings), hints.layback)
@@ -137,11 +142,11 @@ def _located(
     logged: Points, in_degrees: bool, hints: Hints, warnings: list[str]
 ) -> tuple[Points, bool]:
     """The fixes, NaN where empty, and whether they are metres in an unknown system."""
-    filled = logged.any(axis=1) & (np.abs(logged) < 1e9).all(axis=1)
+    filled = np.asarray(logged.any(axis=1) & (np.abs(logged) < 1e9).all(axis=1))
     fixes = np.where(filled[:, None], logged, np.nan)
     if not filled.any():
         return fixes, False
-    on_globe = (np.abs(fixes) <= (360, 90)).all(axis=1)
+    on_globe = np.asarray((np.abs(fixes) <= (360, 90)).all(axis=1))
     could_be_degrees = on_globe[filled].mean() > 0.5
     if in_degrees and could_be_degrees:
         return np.where(on_globe[:, None], fixes, np.nan), False

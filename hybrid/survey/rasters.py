@@ -108,7 +108,7 @@ def open_tiff(path: Path, hints: Hints) -> Source:
     sizes = np.linalg.norm(
         Grid(None, affine=affine, to_degrees=to_degrees).metres(middle)[1:], axis=1
     )
-    pixel_m, step, notes = hints.pixel_size, np.ones(2), ()
+    pixel_m, step, notes = hints.pixel_size, np.ones(2), tuple[str, ...]()
     if (sizes > 0).all():
         pixel_m = max(float(sizes.min()), float(sizes.max()) / 4, FINEST_M)
         step = np.where(np.abs(pixel_m / sizes - 1) < 0.02, 1, pixel_m / sizes)

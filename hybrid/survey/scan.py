@@ -111,7 +111,7 @@ def _map_ground(work: Work, run: Run, out: Path) -> Survey:
     for job, mapped in work.results(grounds.map_file, done=done):
         grounds.keep_map(run, job, work.tasks[job], mapped)
         fresh[job] = [mapped.tiles[0][0]], mapped.warnings
-    records, summaries, files = [], [], {}
+    records, summaries, files = list[Record](), [], dict[str, Path]()
     for job, task in work.tasks.items():
         failure, warnings = fresh.get(job, ([], ()))
         tiles = run.finished(job) or failure

@@ -92,7 +92,7 @@ def _aeroplane(rng: Generator, family: Family) -> dict[str, list[Part]]:
             x = root - out * slope - back * chord * (1 - share * (1 - taper))
             return np.array([x, side * out, level + dihedral * out])
 
-        inner, outer = sections[name], sections[f"{name} tip"] = [], []
+        inner, outer = sections[name], sections[f"{name} tip"] = list[Part](), list[Part]()
         for up in ((0.4 * height, 0, height) for height in stacked):
             tip = [station(0.93, 0), station(1, 0.3), station(1, 0.7), station(0.93, 1)]
             panels = (

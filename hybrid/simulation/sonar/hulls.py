@@ -8,8 +8,8 @@ from hybrid.simulation.sonar.noise import Field, blur, chance, log_uniform, roug
 from hybrid.simulation.sonar.solids import Part, Relief, moved, rod, rotation, swung
 
 PLAN = 192  # pixels from stern to bow
-STYLES = 5 * ("steamer",) + 4 * ("timber",) + 3 * ("boat",) + 3 * ("collapsed",)
-STYLES += ("barge", "barge", "submarine", "capsized")
+STYLES = 5 * ["steamer"] + 4 * ["timber"] + 3 * ["boat"] + 3 * ["collapsed"]
+STYLES += ["barge", "barge", "submarine", "capsized"]
 BEAMS = {
     "steamer": (0.11, 0.24),
     "timber": (0.17, 0.33),

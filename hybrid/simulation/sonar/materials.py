@@ -31,4 +31,4 @@ class RealBeds:
         row, column = (rng.integers(extent - side + 1) for extent in pixels.shape)
         square = pixels[row : row + side, column : column + side]
         square = np.rot90(square.T if chance(rng, 0.5) else square, int(rng.integers(4)))
-        return cv2.resize(square, (size, size)).astype(np.float32) / 255
+        return np.divide(cv2.resize(square, (size, size)), 255, dtype=np.float32)

@@ -65,7 +65,7 @@ class SonarSimulator:
         if self._beds and chance(rng, self._real_share):
             real = self._beds.crop(rng, side)
         bed = _bed_under(rng, shape, reach, kind, calm=real is not None)
-        returns = target and _place(rng, target, shape, frame, extent, reach)
+        returns = _place(rng, target, shape, frame, extent, reach) if target else None
         image, maps = _compose(rng, bed, returns, frame, real)
         facts = {"shape": kind if target else "none"}
         return _finish(rng, image, maps, size, facts, target.label if target else "Seafloor")
@@ -97,7 +97,9 @@ class SeabedSimulator:
             bed = replace(bed, shade=bed.shade * lit, shadow=np.maximum(bed.shadow, 1 - lit))
         image, _ = _compose(rng, bed, None, Frame(), None)
         # The dark side of a ripple or a stone is part of that ground; only a broad shadow hides it.
-        shadow = np.asarray(cv2.morphologyEx(bed.shadow, cv2.MORPH_OPEN, np.ones((7, 7))))
+        shadow = np.asarray(
+            cv2.morphologyEx(bed.shadow, cv2.MORPH_OPEN, np.ones((7, 7))), np.float32
+        )
         ground = {"rock": bed.rock, "ripple": bed.ripple, "flat": 1 - bed.rock - bed.ripple}
         maps = {name: mask * (1 - shadow) for name, mask in ground.items()} | {"shadow": shadow}
         return _finish(rng, image, maps, size, {}, None)

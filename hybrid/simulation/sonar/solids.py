@@ -88,7 +88,7 @@ def rotation(yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Points:
 
 
 def moved(parts: Iterable[Part], turn: Points, shift: ArrayLike = 0.0) -> list[Part]:
-    return [replace(part, points=part.points @ turn + shift) for part in parts]
+    return [replace(part, points=part.points @ turn + np.asarray(shift)) for part in parts]
 
 
 def swung(parts: Sequence[Part], turn: Points, shift: ArrayLike = 0.0) -> list[Part]:

@@ -12,7 +12,7 @@ from hybrid.simulation.sonar import small
 from hybrid.simulation.sonar.acoustics import Returns, ensonify
 from hybrid.simulation.sonar.aircraft import airframe
 from hybrid.simulation.sonar.hulls import hull
-from hybrid.simulation.sonar.noise import Shape, chance, grid, rough_noise, smooth_noise
+from hybrid.simulation.sonar.noise import Field, Shape, chance, grid, rough_noise, smooth_noise
 from hybrid.simulation.sonar.solids import Part, Rod, corners, moved, rasterise, rotation
 
 
@@ -85,13 +85,10 @@ def _wobbled(rng: Generator, returns: Returns, length: float) -> Returns:
     sway = bend * smooth_noise(rng, (shape[0], 1), length * 0.6)
     sway += rng.uniform(0, 1) ** 2 * min(length / 40, 1.6) * smooth_noise(rng, (shape[0], 1), 1.3)
     fray = smooth_noise(rng, shape, max(length / 25, 2)) * length * rng.uniform(0, 0.1) ** 2
-    layers = (returns.echo, returns.shadow, returns.footprint)
     columns, rows = x + sway + fray, y + fray[::-1, ::-1]
-    return Returns(
-        *(
-            np.asarray(
-                cv2.remap(layer, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-            )
-            for layer in layers
-        )
-    )
+
+    def bent(layer: Field) -> Field:
+        moved = cv2.remap(layer, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        return np.asarray(moved, np.float32)
+
+    return Returns(bent(returns.echo), bent(returns.shadow), bent(returns.footprint))
