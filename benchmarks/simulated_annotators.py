@@ -78,7 +78,7 @@ def trainer(kind):
     learner.compile(keras.optimizers.Adam(0.01), steps_per_execution=STEPS, jit_compile=True)
     learner.optimizer.build(learner.trainable_variables)
     state = [*learner.model.variables, *learner.optimizer.variables]
-    start = [np.array(each) for each in state]
+    start = [np.asarray(each).copy() for each in state]
 
     def answers(features, chances, order):
         for variable, value in zip(state, start, strict=True):

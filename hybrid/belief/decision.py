@@ -44,7 +44,7 @@ def decide(masses: Masses, by: str = "pignistic") -> NDArray[np.intp]:
 def preferred(scores: Values) -> Values:
     """A vote for each row's best class. A tie splits it, and a tie of all classes withholds it."""
     best = _leaders(scores)
-    return normalised(1.0 * (best & ~best.all(axis=1, keepdims=True)))
+    return normalised((best & ~best.all(axis=1, keepdims=True)).astype(np.float64))
 
 
 def _leaders(scores: Values) -> NDArray[np.bool_]:

@@ -77,6 +77,6 @@ def discount(masses: Masses, reliability: ArrayLike) -> Masses:
     """Keep a share of each mass, one share or one per item. The rest becomes ignorance."""
     kept = np.broadcast_to(np.asarray(reliability, np.float64), len(masses))[:, None]
     if not ((kept >= 0) & (kept <= 1)).all():
-        raise HybridError(f"A reliability is from 0 to 1, not {reliability}.")
+        raise HybridError(f"A reliability is from 0 to 1, not {reliability!r}.")
     sets = [*masses.sets.tolist(), masses.frame.whole]
     return Masses.gather(masses.frame, sets, np.hstack([masses.values * kept, 1 - kept]))

@@ -5,7 +5,7 @@ computed together, with the items along the last axis, in pieces that fit the pr
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ def _intersect_piece(experts: Sequence[tuple[Sets, Values]], *, share_conflict: 
         parts.append((np.zeros(items, common.dtype), lost.sum(axis=0), every))
     sets, values, rows = map(np.concatenate, zip(*parts, strict=True))
     columns, places = _number(sets)
-    cells = np.bincount(rows * len(columns) + places, values, items * len(columns))
+    cells: Any = np.bincount(rows * len(columns) + places, values, items * len(columns))
     return Focal(columns.astype(np.uint64), cells.reshape(items, -1))
 
 

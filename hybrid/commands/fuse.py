@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,9 +22,8 @@ SHOWN = 20  # rows of a table in the terminal
 
 
 def _shares(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    share = click.FloatRange(0, 1)
     named = options.pairs(ctx, param, given)
-    return {name: share.convert(text, param, ctx) for name, text in named.items()}
+    return {name: click.FLOAT.convert(text, param, ctx) for name, text in named.items()}
 
 
 @click.command(epilog="Example: hybrid fuse expert-a/ expert-b/ --domain seabed --out fused")
@@ -113,7 +112,7 @@ def _table(path: Path, method: Method, out: Path | None, output_format: str) -> 
         print_json(fused)
         return
     columns = ["item", "decision", "belief", "pignistic", "plausibility", "conflict"]
-    rows = [
+    rows: list[list[Any]] = [
         [name, item.decision]
         + [vars(item)[score].get(item.decision) for score in columns[2:5]]
         + [item.conflict]

@@ -35,7 +35,7 @@ def fuse_folders(
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> FusedFolders:
     """Without a vocabulary, the labels are taken as written, and as excluding each other."""
-    panel = read_panel(folders, vocabulary, extra=extra)
+    panel = read_panel(folders, vocabulary, extra=[*extra, *method.meanings])
     fuser = _Fuser(panel, method, vocabulary, tile)
     with staged(out) if out else nullcontext() as stage:
 
@@ -81,6 +81,11 @@ class _Fuser:
         everyone = [each for said in self.panel.images.values() for each in said.values()]
         self.reliability = self.method.reliabilities(self.panel.experts)
         self.cues = sorted({shape.cue for each in everyone for shape in each.shapes} - {IGNORE})
+        if not (self.cues or any(each.label or each.facts for each in everyone)):
+            raise HybridError(
+                "The experts used no cue or class of this domain, so there is nothing to fuse. "
+                "Choose another --domain, or leave it out to take the labels as written."
+            )
         self.lexicon = None
         if self.cues and (self.vocabulary is None or self.vocabulary.exclusive):
             known = (

@@ -49,19 +49,18 @@ def staged(out: Path) -> Iterator[Path]:
 
 
 def write_image(folder: Path, name: str, said: Annotation, drawing: FusedDrawing | None) -> None:
+    for cue in drawing.maps if drawing else ():
+        if not cue.strip(".") or set(cue) & set('/\\:*?"<>|'):
+            raise HybridError(f'the label "{cue}" cannot name a folder. Rename it.')
     picture, copy = said.picture(), folder / _copy_of(name, said)
     write(
         copy, to_png(picture) if said.image.suffix.lower() == ".json" else said.image.read_bytes()
     )
     if drawing is None:
         return
-    maps = {
-        cue: np.asarray(Image.fromarray(tiles).resize(said.size, Image.Resampling.NEAREST))
-        for cue, tiles in drawing.maps.items()
-    }
-    if unsafe := [cue for cue in maps if cue.strip(".") == "" or set(cue) & set('/\\:*?"<>|')]:
-        raise HybridError(f'the label "{unsafe[0]}" cannot name a folder. Rename it.')
-    write_maps(folder, name, maps)
+    for cue, tiles in drawing.maps.items():
+        full = Image.fromarray(tiles).resize(said.size, Image.Resampling.NEAREST)
+        write_maps(folder, name, {cue: np.asarray(full)})
     (folder / "conflict").mkdir(exist_ok=True)
     conflict_picture(picture, drawing.conflict).save(
         folder / "conflict" / f"{name}.png", compress_level=1

@@ -138,3 +138,18 @@ def test_experts_with_no_image_in_common_are_refused(annotate, run_hybrid):
     annotate("b", "y", band("rock", 0, 1))
     assert "no image in common" in run_hybrid("fuse", "panel", status=1).stderr
     assert "two or more experts" in run_hybrid("fuse", "panel/a", status=2).stderr
+
+
+def test_a_word_from_outside_the_domain_needs_a_meaning(annotate, run_hybrid, tmp_path):
+    for expert in "ab":
+        annotate(expert, "x", band("gravel", 0, 1))
+    assert "nothing to fuse" in run_hybrid("fuse", "panel", "-d", "seabed", status=1).stderr
+    run_hybrid("fuse", "panel", "-d", "seabed", "--means", "gravel=cobble|sand", "-o", "fused")
+    assert set(maps_of(tmp_path / "fused")["x"]) == {"cobble", "sand"}
+
+
+def test_a_label_cannot_lead_out_of_the_folder(annotate, run_hybrid, tmp_path):
+    for expert in "ab":
+        annotate(expert, "x", band("../../elsewhere", 0, 1))
+    assert "cannot name a folder" in run_hybrid("fuse", "panel", "-o", "fused", status=1).stderr
+    assert [each.name for each in tmp_path.iterdir()] == ["panel"]
