@@ -68,6 +68,7 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
         scale = np.column_stack([np.interp(clock, clock[fresh], axis) for axis in scale[fresh].T])
         steps = np.diff(_smoothed(track, 3 * second, legs), axis=0) * scale[1:]
         steps = np.concatenate([steps[:1], steps])
+        steps[legs] = steps[legs - 1]  # how the sonar moved during a pause is not its course
         heading = _heading(pings["SensorHeading"], steps, good, second, legs, warnings)
         astern = -layback[:, None] * np.column_stack([np.sin(heading), np.cos(heading)])
         position = _smoothed(track, second, legs) + astern / scale
@@ -204,7 +205,7 @@ def _heading(
     read = np.flatnonzero(good & (compass != 0) & (np.abs(compass) <= 360))
     if len(read) > good.sum() / 2:
         heading = np.interp(np.arange(len(good)), read, np.unwrap(np.radians(compass[read])))
-        if np.average(np.cos(heading - course), weights=np.hypot(*steps.T) + 1e-9) > 0.5:
+        if np.average(np.cos(heading - course), weights=np.hypot(*steps.T).clip(1e-9, 1)) > 0.5:
             return _smoothed(heading[:, None], second // 2, legs)[:, 0]
         warnings.append("The logged heading does not follow the track, so the course was used.")
     return _smoothed(course[:, None], second, legs)[:, 0]
