@@ -105,12 +105,18 @@ def load_pretrained(trunk: keras.Model, name: str, weights: str) -> None:
         ) from error
 
 
-def freeze(trunk: keras.Model, *, finer_than: int) -> None:
-    """Fix every layer up to the features at that stride; 32 fixes the whole trunk."""
+def freeze(trunk: keras.Model, *, up_to: int | None) -> None:
+    """Fix every layer up to the features at that stride; 32 fixes the whole trunk.
+
+    Two kinds of layer are always fixed. Small mixed batches only disturb batch normalisation, and
+    the gradient of a strided depthwise filter takes a fifth of a step's time on a CPU.
+    """
     body = trunk.get_layer("body")
-    early = keras.Model(body.input, body.outputs[STRIDES.index(finer_than)])
-    for layer in early.layers:
-        layer.trainable = False
+    early = keras.Model(body.input, body.outputs[STRIDES.index(up_to)]).layers if up_to else []
+    for layer in body.layers:
+        strided = isinstance(layer, layers.DepthwiseConv2D) and layer.strides[0] > 1
+        if strided or isinstance(layer, layers.BatchNormalization) or layer in early:
+            layer.trainable = False
 
 
 def _from_hub(name: str) -> Path:

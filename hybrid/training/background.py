@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.training.sample import FULL, UNLABELLED, Box, Sample
+from hybrid.training.sample import SOMEWHERE, Box, Sample
 
 MIN_SIDE = 40
 
@@ -32,7 +32,7 @@ def emptied(sample: Sample, box: Box | None, ground: Sample, rng: np.random.Gene
         own = beside(sample, box, ground, rng)
         if own is not None and rng.random() < 0.6:
             ground = own
-    empty = _blend(sample, ground, gone, level=level, rng=rng, feather=box is not None)
+    empty = _blend(sample, ground, gone, level=level, rng=rng, covering=True)
     return _as_background(empty, ground)
 
 
@@ -83,7 +83,7 @@ def _blend(
     *,
     level: float,
     rng: np.random.Generator,
-    feather: bool = True,
+    covering: bool = False,
 ) -> Sample:
     """Put the ground in `area`. Seams are hard or soft at random, so that they teach nothing."""
     height, width = area.shape
@@ -99,12 +99,13 @@ def _blend(
     cover = fitted(ground.pixels, cv2.INTER_LINEAR)
     if rng.random() < 0.75:
         cover = cv2.convertScaleAbs(cover, alpha=level / max(np.median(cover[::3, ::3]), 1))
-    softness = 1 + int(rng.uniform(0, 0.06) * max(height, width)) * (rng.random() < 0.7) * feather
+    softness = 1 + int(rng.uniform(0, 0.06) * max(height, width)) * (rng.random() < 0.7)
     weight = cv2.blur(area.astype(np.float32), (softness, softness))
+    # The seam fades away from the object, which is thus wholly kept or wholly covered.
+    weight = np.maximum(weight, area) if covering else weight * area
     pixels = cv2.blendLinear(cover, np.ascontiguousarray(sample.pixels), weight, 1 - weight)
     maps = sample.maps.copy()
     for plane, under in zip(maps, ground.maps, strict=True):
         np.copyto(plane, fitted(under, cv2.INTER_NEAREST), where=area)
-        if not under.any():
-            plane[(plane > FULL) & (plane < UNLABELLED) & ~area & (not feather)] = 0
+        plane[(plane == SOMEWHERE) & covering] = 0
     return replace(sample, pixels=np.asarray(pixels), maps=maps)

@@ -61,6 +61,8 @@ def model_card(
 def _network(recipe: Recipe) -> str:
     if recipe.architecture == "per-cue":
         return "One small network for each cue, trained from nothing."
+    if recipe.architecture == "cooccurrence":
+        return "A perceptron on 24 co-occurrence features, trained from nothing."
     origin = recipe.start or Path(recipe.weights).name
     if origin == "hub":
         origin = BACKBONES[backbone_named(recipe.backbone)].hub or "Keras's ImageNet release"

@@ -51,11 +51,10 @@ def build_network(recipe: Recipe, settings: Settings, *, pretrained: bool) -> Ne
     backbone = build_trunk(name, timm=timm, size=side, shallow=recipe.shallow)
     if pretrained:
         load_pretrained(backbone, name, recipe.weights)
-    if recipe.tune in _FIXED_UP_TO:
-        freeze(backbone, finer_than=_FIXED_UP_TO[recipe.tune])
+    if recipe.tune != "full" or recipe.weights != "random":
+        freeze(backbone, up_to=_FIXED_UP_TO.get(recipe.tune))
     colour = ops.concatenate([pixels] * 3, axis=-1) if settings.grey else pixels
-    # Batch normalisation keeps its statistics: small mixed batches would only disturb them.
-    *fine, deep = backbone(colour, training=False)
+    *fine, deep = backbone(colour)
     features = [deep]
     if settings.maps:
         shade = layers.AveragePooling2D(MAP_STRIDE)(layers.Rescaling(1 / 32, -3)(pixels))
@@ -79,6 +78,13 @@ def _cue_heads(features: list[Any], recipe: Recipe, settings: Settings) -> dict[
         focus = ops.stop_gradient(ops.sigmoid(outputs["maps"][..., index : index + 1]))
         pooled = [_pool_over(features[-2], focus, 16), _pool_over(deep, focus, 32)]
         outputs["embedding"] = ops.concatenate([pooled[0] / 8, pooled[1]], axis=-1)
+        # A second look at all that was outlined can withdraw it, as when it is only relief.
+        confirm = layers.Dense(
+            1, kernel_initializer="zeros", bias_initializer="ones", name="confirm"
+        )(outputs["embedding"])
+        doubt = layers.Reshape((1, 1, 1))(ops.softplus(-2 * confirm))
+        only_focus = layers.Rescaling([float(name == recipe.focus) for name in settings.maps])
+        outputs["maps"] -= only_focus(ops.concatenate([doubt] * len(settings.maps), axis=-1))
     described = layers.Dropout(0.2)(outputs["embedding"])
     for name, values in settings.categories.items():
         outputs[f"fact_{name}"] = _logits(f"fact_{name}", len(values))(described)

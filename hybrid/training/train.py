@@ -2,14 +2,15 @@
 
 import hashlib
 import logging
-import tempfile
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import filelock
 import keras
 import numpy as np
 from numpy.typing import NDArray
@@ -55,8 +56,7 @@ def train(
 ) -> Trained:
     """Write into the folder `out`. Until all is done, what it held before stays as it was."""
     recipe = plan.recipe
-    with tempfile.TemporaryDirectory(prefix="hybrid-") as folder:
-        scratch = Path(folder)
+    with _workshop(out / "training") as scratch:
         sources = [source.cached_in(scratch / str(i)) for i, source in enumerate(plan.sources)]
         batches = Batches(sources, recipe, plan.names, plan.settings, plan.vocabulary)
         samples = list(_spread_over(sources, WATCHED, held_out=True))
@@ -109,6 +109,24 @@ def train(
         finished.unlink()
     losses = {each: tried[each].held_out_loss for each in recipe.background.unlearning}
     return Trained(out / "model.onnx", out / "card.md", outcome.steps, scores, losses)
+
+
+@contextmanager
+def _workshop(folder: Path) -> Iterator[Path]:
+    """Claim the folder, and yield an empty one in it. What a killed run left there is cleared."""
+    scratch = folder / "scratch"
+    try:
+        with filelock.FileLock(folder / "lock", timeout=0):
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            try:
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    except filelock.Timeout:
+        raise HybridError(
+            f"{folder.parent}: another training is writing here. Wait for it, or give --out."
+        ) from None
 
 
 def _start(plan: Plan) -> Network:

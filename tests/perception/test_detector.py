@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hybrid.core.errors import HybridError
+from hybrid.images.picture import Picture
+from hybrid.perception.detector import Detector
+from hybrid.perception.settings import Settings
+from hybrid.simulation import SIMULATORS
+
+
+@pytest.fixture(scope="module")
+def wrecks():
+    simulator = SIMULATORS["sonar"]()
+    return [simulator.draw(np.random.default_rng(seed), kind="hull") for seed in range(12)]
+
+
+@pytest.mark.parametrize("cue", ["shadow", "object", "seafloor"])
+def test_maps_lie_on_their_cues(sonar, wrecks, cue):
+    both = either = 0
+    for wreck in wrecks:
+        seen = sonar.detector.observe(sonar.detector.view(Picture(wreck.pixels)))
+        drawn, true = seen.maps[cue] > 0.5, wreck.maps[cue][2::4, 2::4] > 0.5
+        both, either = both + (drawn & true).sum(), either + (drawn | true).sum()
+    assert both / either > 0.55
+
+
+def test_coverage_is_taken_in_the_region(sonar, wrecks):
+    wreck, detector = wrecks[0], sonar.detector
+    on_wreck = wreck.maps["object"] > 0.5
+    inside, outside = (
+        detector.observe(detector.view(Picture(wreck.pixels), region=region)).facts["object"]
+        for region in (on_wreck, ~on_wreck)
+    )
+    assert inside.coverage > 0.5 > 0.1 > outside.coverage
+
+
+def test_reordering_the_ontology_values_changes_no_fact(sonar, wrecks):
+    variables = tuple(
+        replace(each, values=each.values[::-1]) if each.kind == "category" else each
+        for each in sonar.vocabulary.variables
+    )
+    other = Detector(sonar.files.model, replace(sonar.vocabulary, variables=variables))
+    view = other.view(Picture(wrecks[0].pixels))
+    assert other.observe(view).facts["shape"] == sonar.detector.observe(view).facts["shape"]
+
+
+def test_a_damaged_model_is_named(sonar, tmp_path):
+    path = tmp_path / "model.onnx"
+    path.write_bytes(sonar.files.model.read_bytes()[:5000])
+    with pytest.raises(HybridError, match=r"model\.onnx: the model is damaged"):
+        Detector(path, sonar.vocabulary)
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(HybridError, match="format 2, and this release reads 1"):
+        Settings.from_json('{"format": 2}', source="model.onnx")
