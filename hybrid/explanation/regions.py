@@ -32,9 +32,9 @@ def cut_regions(
     )
     cut = {"slic": _slic, "quickshift": _quickshift}[segmenter]
     superpixels = _renumber(cut(features, count * SUPERPIXELS_PER_REGION))
-    mass = sum(
-        (each / max(each.mean(), SMALL_CUE) for each in cues), np.full(half[::-1], PLAIN_MASS)
-    )
+    mass = np.full(half[::-1], PLAIN_MASS)
+    for each in cues:
+        mass += each / max(each.mean(), SMALL_CUE)
     position = np.indices(half[::-1]).transpose(1, 2, 0) * POSITION_WEIGHT / np.sqrt(mass.size)
     merged = merge(superpixels, np.dstack([features, position]), mass, count)
     return cv2.resize(

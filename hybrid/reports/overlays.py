@@ -44,7 +44,7 @@ def laid_over(picture: Image.Image, layer: Image.Image) -> Image.Image:
 
 def cue_layer(cue_map: NDArray[np.float32], colour: str, size: Size) -> Image.Image:
     """Tinted as far as it counts towards the coverage, and outlined."""
-    share = cv2.resize(cue_map, size, interpolation=cv2.INTER_CUBIC)
+    share = cv2.resize(cue_map, size, interpolation=cv2.INTER_CUBIC).astype(np.float32)
     alpha = (covered(share) * 120).astype(np.uint8)
     _outline(alpha, share > 0.5)
     layer = Image.new("RGBA", size, colour)

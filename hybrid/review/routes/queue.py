@@ -1,7 +1,7 @@
 """The queue, and images dropped on it."""
 
 from pathlib import PureWindowsPath
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -29,7 +29,13 @@ def show_queue(
 ) -> Response:
     desk = site.desk
     desk.follow_rules()
-    filters = {"label": label, "status": status, "rule": rule, "fact": fact, "search": search}
+    filters: dict[str, Any] = {
+        "label": label,
+        "status": status,
+        "rule": rule,
+        "fact": fact,
+        "search": search,
+    }
     page = queue.page(
         desk.run, reviewed={"yes": True, "no": False}.get(done), after=after, **filters
     )
