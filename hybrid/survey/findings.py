@@ -11,7 +11,6 @@ import numpy as np
 
 from hybrid.classification.case import look, unseen
 from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError
 from hybrid.core.failures import describe
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
@@ -75,7 +74,7 @@ def search_file(
     (domain,) = domains
     try:
         findings = _search(domain, task, report)
-    except (HybridError, OSError, MemoryError) as error:
+    except Exception as error:
         record = failed(domain, task, error)
         return Findings(Summary(task.name, record.message), [Sighting(record)])
     records = [each.record for each in findings.sightings]

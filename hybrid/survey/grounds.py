@@ -59,7 +59,7 @@ def map_file(
     (domain,) = domains
     try:
         return _map(domain, task, report)
-    except (HybridError, OSError, MemoryError) as error:
+    except Exception as error:
         return Mapped([(failed(domain, task, error), None)])
 
 

@@ -1,17 +1,22 @@
 """Working through a survey's files, here or on a cluster, with progress by their sizes."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 from typing import TypeVar
 
 from hybrid.classification.domain import Domain
+from hybrid.core.parallel import cores, ordered_map
 from hybrid.runs import Job
 from hybrid.survey.findings import Task
 
 Result = TypeVar("Result")
 Progress = Callable[[float, float | None], None]
+
+SMALL_MB, FILES_AT_ONCE = 5.0, 8
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +35,48 @@ class Work:
         sizes = {job: _megabytes(task) for job, task in self.tasks.items() if not done(job)}
         if kept := len(self.tasks) - len(sizes):
             log.info("Files already in the run, unchanged: %d.", kept)
-        jobs, past, total = list(sizes), 0.0, sum(sizes.values())
-        if self.cluster and jobs:
-            from hybrid.classification.cluster import Cluster
+        past, total = 0.0, sum(sizes.values())
 
-            tasks = (self.tasks[job] for job in jobs)
-            anywhere = [replace(task, path=task.path.absolute()) for task in tasks]
-            with Cluster(self.cluster, [self.domain]) as workers:
-                for index, result in workers.as_completed(function, anywhere):
-                    yield jobs[index], result
-                    self.progress(past := past + sizes[jobs[index]], total)
-            return
-        for job, size in sizes.items():
+        def report(job: Job, share: float) -> None:
+            self.progress(past + share * sizes[job], total)
 
-            def report(share: float, past: float = past, size: float = size) -> None:
-                self.progress(past + share * size, total)
+        if self.cluster and sizes:
+            results = self._remote(function, list(sizes), self.cluster)
+        else:
+            results = self._local(function, sizes, report)
+        with closing(results):
+            for job, result in results:
+                yield job, result
+                past += sizes[job]
+                self.progress(past, total)
 
-            yield job, function([self.domain], self.tasks[job], report)
-            self.progress(past := past + size, total)
+    def _local(
+        self,
+        function: Callable[..., Result],
+        sizes: Mapping[Job, float],
+        report: Callable[[Job, float], None],
+    ) -> Generator[tuple[Job, Result], None, None]:
+        """Small files share the cores; a large one fills them by itself, and reports as it goes."""
+
+        def quietly(job: Job) -> tuple[Job, Result]:
+            return job, function([self.domain], self.tasks[job])
+
+        for small, jobs in groupby(sizes, key=lambda job: sizes[job] < SMALL_MB):
+            if small:
+                yield from ordered_map(quietly, jobs, threads=min(cores(), FILES_AT_ONCE))
+            else:
+                for job in jobs:
+                    yield job, function([self.domain], self.tasks[job], partial(report, job))
+
+    def _remote(
+        self, function: Callable[..., Result], jobs: list[Job], address: str
+    ) -> Generator[tuple[Job, Result], None, None]:
+        from hybrid.classification.cluster import Cluster
+
+        tasks = [replace(self.tasks[job], path=self.tasks[job].path.absolute()) for job in jobs]
+        with Cluster(address, [self.domain]) as workers:
+            for index, result in workers.as_completed(function, tasks):
+                yield jobs[index], result
 
 
 def _megabytes(task: Task) -> float:

@@ -35,6 +35,7 @@ FILE_FORMAT = 0x7B
 DEGREES, GROUND_RANGE, IBM_FLOAT = 3, 2, 1  # of NavUnits, CorrectionFlags and SampleFormat
 HALF_SOUND_SPEED = 750.0
 MAX_PACKET = 2**22
+MAX_RESTARTS = 200_000  # searches for the next packet, each of up to 4 KB
 MAX_RANGE_M = 30_000.0
 BLOCK = 1024  # the file header grows by these when there are more than six channels
 
@@ -130,7 +131,7 @@ def _read_header(path: Path, file: BinaryIO) -> tuple[Any, list[Any]]:
 
 def _sonar_packets(file: BinaryIO, size: int, warnings: list[str]) -> Iterator[tuple[int, bytes]]:
     """Each whole sonar packet and its offset. After damage, reading goes on at the next packet."""
-    offset, lost, cut = file.tell(), 0, None
+    offset, lost, cut, restarts = file.tell(), 0, None, 0
     while len(start := file.read(sizeof(XTFPacketStart))) == sizeof(XTFPacketStart):
         packet = XTFPacketStart.from_buffer_copy(start)
         length = packet.NumBytesThisRecord
@@ -138,7 +139,10 @@ def _sonar_packets(file: BinaryIO, size: int, warnings: list[str]) -> Iterator[t
         if whole and packet.HeaderType == XTFHeaderType.sonar and length <= MAX_PACKET:
             yield offset, start + file.read(length - len(start))
         elif not (whole and _packet_follows(file, offset + length)):
-            cut = offset if cut is None else cut
+            cut, restarts = offset if cut is None else cut, restarts + 1
+            if restarts > MAX_RESTARTS:
+                warnings.append(f"The file is too damaged to read beyond byte {cut:,}.")
+                return
             file.seek(offset + 1)
             ahead = file.read(4096)
             offset += 1 + (ahead.find(MAGIC) if MAGIC in ahead else max(len(ahead) - 1, 0))

@@ -103,8 +103,7 @@ def test_a_stopped_scan_resumes_and_overlapping_lines_merge(sonar, line, tmp_pat
         shutil.copy(line[0], tmp_path / "day" / name)
 
     def stop(done, total):
-        if done > total * 0.6:
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         scan(sonar, tmp_path / "day", tmp_path / "run", progress=stop)
