@@ -93,29 +93,33 @@ def failed(domain: Domain, task: Task, error: BaseException) -> Record:
 def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Findings:
     source = open_source(task.path, task.hints)
 
-    def work(index: int) -> tuple[list[Sighting], Patch]:
+    def work(index: int) -> tuple[list[Sighting], Patch, str | None]:
         piece = source.pieces[index]()
-        sightings = [_sighting(task, piece, index, find) for find in inspect(domain, piece)]
-        if source.unvouched and not any(each.record.facts for each in sightings):
-            whole = look(domain, piece.cut(piece.core)).observation
-            if whole and whole.unusable and len(source.pieces) == 1:
-                raise Blank(f"{task.name}: {whole.unusable}")
-        return sightings, patch_of(piece)
+        finds = list(inspect(domain, piece))
+        if source.unvouched and len(source.pieces) == 1:
+            finds = _vouched(domain, task, piece, finds)
+        return (
+            [_sighting(task, piece, index, each) for each in finds],
+            patch_of(piece),
+            piece.warning,
+        )
 
-    sightings, patches = list[Sighting](), list[Patch]()
-    count = len(source.pieces)
-    for found, patch in ordered_map(work, range(count), threads=min(cores(), PIECES_AT_ONCE)):
+    sightings, patches, warnings = list[Sighting](), list[Patch](), list(source.warnings)
+    count, threads = len(source.pieces), min(cores(), PIECES_AT_ONCE)
+    for found, patch, warning in ordered_map(work, range(count), threads=threads):
         sightings += found
         patches.append(patch)
+        if warning and warning not in warnings:
+            warnings.append(warning)
         report(len(patches) / count)
     share, pixel_m = searched_share(patches), patches[0].pixel_m
     if not share:
-        raise Blank(f"{task.name}: no part of it shows the bed.")
+        raise Blank(f"{task.name}: no part of it that can be read shows the bed.")
     area = pixel_m and sum(patch.searched for patch in patches) * pixel_m**2
     summary = Summary(
         task.name,
         None,
-        source.warnings,
+        warnings,
         share,
         area,
         pixel_m,
@@ -124,6 +128,19 @@ def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Find
         source.track,
     )
     return Findings(summary, sightings, patches)
+
+
+def _vouched(domain: Domain, task: Task, piece: Piece, finds: list[Find]) -> list[Find]:
+    """A picture that the detector refuses as a whole gives no decided contact."""
+    whole = look(domain, piece.cut(piece.core)).observation
+    if whole is None or not whole.unusable:
+        return finds
+    if not (seen := [each for each in finds if each.case.record.facts]):
+        raise Blank(f"{task.name}: {whole.unusable}")
+    doubted = (
+        replace(each.case, record=replace(each.case.record, unfamiliar=True)) for each in seen
+    )
+    return [replace(each, case=case) for each, case in zip(seen, doubted, strict=True)]
 
 
 def _sighting(task: Task, piece: Piece, index: int, find: Find) -> Sighting:

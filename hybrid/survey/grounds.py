@@ -96,9 +96,10 @@ def _map(domain: Domain, task: Task, report: Callable[[float], None]) -> Mapped:
         raise HybridError(f"{task.name}: its map would pass {MAX_PIXELS:,} pixels. Split the file.")
     indices, pixels = np.full(source.shape, NO_DATA, np.uint8), np.zeros(source.shape, np.uint8)
     tiles, strips, legend = list[tuple[Record, bytes | None]](), [], {}
+    warnings: dict[str | None, None] = dict.fromkeys(source.warnings)
     for done, read in enumerate(source.pieces, 1):
         piece = read()
-        core = piece.cut(piece.core)
+        core, warnings[piece.warning] = piece.cut(piece.core), None
         if not fault(core):
             ground = map_ground(domain, core, source=task.name, tile=task.hints.tile)
             left, top, right, bottom = piece.place
@@ -117,7 +118,7 @@ def _map(domain: Domain, task: Task, report: Callable[[float], None]) -> Mapped:
     }
     if georeferenced := _georeferenced(source, indices, strips):
         files[".map.tif"] = _geotiff(*georeferenced, legend)
-    return Mapped(tiles, files, legend, source.warnings)
+    return Mapped(tiles, files, legend, list(filter(None, warnings)))
 
 
 def _placed(piece: Piece, records: Sequence[Record]) -> Iterator[tuple[Record, bytes | None]]:

@@ -1,7 +1,7 @@
 """A close look at each candidate: crop it as an analyst would, read its facts and outline it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ SHADOW = "shadow"
 FILL = 0.6  # the share of the crop's side that the object spans
 SMALLEST_CROP, LARGEST_CROP = 80, 448  # pixels; a larger one is kept at this size
 LOOKS = 3
+FEWEST_PIXELS = 5  # less is speckle
+TOO_FEW_TO_NAME = 20
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,13 @@ def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
         frame = _frame(box, piece)
         case = look(domain, piece.cut(frame, longest=LARGEST_CROP))
         outline = _outline(case, frame, box) if case.observation else None
-        if not outline:
+        if not outline or longest(outline.box) < FEWEST_PIXELS:
             return None
         box = outline.box
         if overlap(frame, _frame(box, piece)) > 0.6:
             break
+    if longest(box) < TOO_FEW_TO_NAME:  # enlarging so few pixels invents a shape
+        case = replace(case, record=replace(case.record, unfamiliar=True))
     return Find(case, frame, outline)
 
 

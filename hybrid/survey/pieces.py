@@ -74,6 +74,7 @@ class Piece:
     core: Box
     place: Box  # of the core, in the whole source
     geometry: Geometry
+    warning: str | None = None
 
     def cut(self, box: Box, *, longest: int | None = None) -> Picture:
         """A part as a picture of its own, shrunk if a side of it would pass `longest`."""

@@ -32,7 +32,7 @@ from hybrid.survey.pieces import (
     unknown,
 )
 
-CORE = 3072
+CORE, STRIP = 3072, 64
 MAX_MARGIN = 1024
 MAX_PIXELS = 10**11
 MOSAIC_ERROR_M = 3.0  # a mosaic does not say how well its lines were navigated
@@ -131,23 +131,13 @@ def _window(
     down: tuple[int, ...],
     across: tuple[int, ...],
 ) -> Piece:
-    from rasterio.enums import ColorInterp, Resampling
+    from rasterio.enums import ColorInterp
 
     origin, size = (across[0], down[0]), np.array([across[3] - across[0], down[3] - down[0]])
     width, height = (size / step).round().astype(int).clip(1).tolist()
     with opened(path) as mosaic:
-        colours = mosaic.colorinterp
-        paletted = colours[0] == ColorInterp.palette
-        samples = mosaic.read(
-            [1, 2, 3] if colours[0] == ColorInterp.red and len(colours) >= 3 else [1],
-            window=((down[0], down[3]), (across[0], across[3])),
-            out_shape=(height, width),
-            resampling=Resampling.nearest if paletted else Resampling.average,
-            masked=True,
-        )
-        palette = mosaic.colormap(1) if paletted else None
-    bands = np.moveaxis(samples.data, 0, -1)
-    valid = ~np.ma.getmaskarray(samples).all(axis=0) & np.isfinite(bands).all(axis=-1)
+        palette = mosaic.colormap(1) if mosaic.colorinterp[0] == ColorInterp.palette else None
+        bands, valid, whole = _read(mosaic, down[::3], across[::3], (height, width))
     if palette:
         bands = np.array([palette[index][:3] for index in sorted(palette)], np.uint8)[bands[..., 0]]
     elif bands.dtype != np.uint8:
@@ -161,7 +151,39 @@ def _window(
         tuple(core.round().astype(int).ravel().tolist()),
         _place(down, across),
         grid(origin, tuple(step.tolist())),
+        None if whole else "The file is cut off or damaged. What could be read was scanned.",
     )
+
+
+def _read(
+    mosaic: Any, rows: tuple[int, ...], columns: tuple[int, ...], shape: tuple[int, int]
+) -> tuple[NDArray[Any], NDArray[np.bool_], bool]:
+    """A window's samples, where they are valid, and whether all of it could be read."""
+    from rasterio.enums import ColorInterp, Resampling
+    from rasterio.errors import RasterioIOError
+
+    first = mosaic.colorinterp[0]
+    indexes = [1, 2, 3] if first == ColorInterp.red and mosaic.count >= 3 else [1]
+    method = Resampling.nearest if first == ColorInterp.palette else Resampling.average
+    bands = np.zeros((*shape, len(indexes)), mosaic.dtypes[0])
+    valid, whole = np.zeros(shape, bool), True
+    for top in range(0, shape[0], STRIP):
+        bottom = min(top + STRIP, shape[0])
+        window = np.interp([top, bottom], (0, shape[0]), rows).tolist(), columns
+        try:
+            samples = mosaic.read(
+                indexes,
+                window=window,
+                out_shape=(bottom - top, shape[1]),
+                resampling=method,
+                masked=True,
+            )
+        except RasterioIOError:
+            whole = False
+            continue
+        bands[top:bottom] = np.moveaxis(samples.data, 0, -1)
+        valid[top:bottom] = ~np.ma.getmaskarray(samples).all(axis=0)
+    return bands, valid & np.isfinite(bands).all(axis=-1), whole
 
 
 def _place(down: tuple[int, ...], across: tuple[int, ...]) -> Box:

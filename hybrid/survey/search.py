@@ -19,7 +19,7 @@ LARGEST_M = 100.0
 ZOOM = 2.5  # between one scale and the next
 TILE, OVERLAP = 448, 32
 CELL = 4  # pixels to a cell of the stitched map
-FAINT, SURE = 0.25, 0.45  # a candidate is a patch above the first with a peak above the second
+FAINT, SURE = 0.25, 0.55  # a candidate is a patch above the first with a peak above the second
 
 
 @dataclass(frozen=True)

@@ -173,6 +173,13 @@ def test_a_float_mosaic_in_pieces_gives_positions_and_sizes(run_hybrid, strip, l
     assert ship["height_m"] is None
 
 
+def test_a_cut_off_mosaic_yields_what_it_has(run_hybrid, strip):
+    save_mosaic("cut.tif", strip)
+    Path("cut.tif").write_bytes(Path("cut.tif").read_bytes()[:-30_000])
+    result = run_hybrid("scan", "cut.tif", "--out", "run", "--format", "json")
+    assert len(ships(result)) == 1 and "cut off" in result.stderr
+
+
 def test_length_reaches_the_rules(run_hybrid, strip):
     Image.fromarray(strip).save("strip.png")
     tiny = run_hybrid(

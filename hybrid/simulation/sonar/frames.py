@@ -29,23 +29,35 @@ def draw_frame(rng: Generator, shape: Shape) -> Frame:
         return _fan(rng, shape)
     if pick < 0.34:
         return _margin(rng, shape)
+    if pick < 0.42:
+        return _surface_return(rng, shape)
     return Frame()
 
 
 def _nadir(rng: Generator, shape: Shape) -> Frame:
     """The water column under the track, with the first bright returns on both sides of it."""
     rows, columns = shape
-    track, altitude = columns * rng.uniform(-0.08, 0.5), columns * log_uniform(rng, 0.025, 0.17)
-    wander = smooth_noise(rng, (rows, 1), rows / rng.uniform(2, 25)) * rng.uniform(0, 0.1)
+    track, altitude = columns * rng.uniform(-0.08, 0.5), columns * log_uniform(rng, 0.025, 0.22)
+    wander = smooth_noise(rng, (rows, 1), rows / rng.uniform(2, 25)) * rng.uniform(0, 0.16)
     off_track = np.abs(grid(shape)[1] - track)
     beyond = off_track - altitude * (1 + wander)
     seen = (0.5 + beyond / rng.uniform(1, 4)).clip(0, 1)
-    lobes = rng.uniform(-0.5, 1.2) + rng.uniform(0, 0.5) * np.cos(beyond * (9 / altitude))
+    lobes = rng.uniform(-0.5, 1.8) + rng.uniform(0, 0.5) * np.cos(beyond * (9 / altitude))
     gain = 1 + lobes * np.exp(-np.abs(beyond) / (altitude * rng.uniform(0.3, 1.5)))
     pulse = np.exp(-((off_track / rng.uniform(0.5, 1.6)) ** 2)) * rng.uniform(-0.2, 0.8)
     backdrop = (1 - seen) * log_uniform(rng, 0.005, 0.1) + pulse.clip(0, None)
     edge = max((track + altitude) / columns, 0)
     return Frame(seen, gain, backdrop, (0.45 + 0.55 * edge, 0.5), 1 - 0.8 * edge)
+
+
+def _surface_return(rng: Generator, shape: Shape) -> Frame:
+    """The echo of the sea's surface or of a wake: a ragged bright line that casts no shadow."""
+    rows, columns = shape
+    sway = rng.uniform(0, 0.03) * smooth_noise(rng, (rows, 1), rows / rng.uniform(1, 8))
+    off_line = grid(shape)[1] - columns * (rng.uniform(0.15, 0.85) + sway)
+    line = np.exp(-((off_line / (columns * log_uniform(rng, 0.006, 0.04))) ** 2))
+    ragged = np.exp(rng.uniform(0.1, 0.7) * smooth_noise(rng, shape, 2, rng.uniform(1, 6)))
+    return Frame(gain=1 + line * ragged * rng.uniform(0.7, 3))
 
 
 def _fan(rng: Generator, shape: Shape) -> Frame:
