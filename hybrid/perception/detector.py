@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Fact, Vocabulary
 from hybrid.images.picture import Picture
-from hybrid.perception.levels import covered, level_probabilities
+from hybrid.perception.levels import covered, level_probabilities, usual_spreads
 from hybrid.perception.settings import METADATA_KEY, Settings
 from hybrid.perception.view import View, make_view, resize_mask
 
@@ -59,6 +59,20 @@ class Detector:
             raise HybridError(f"{path}: this model was not made by hybrid. Run `hybrid train`.")
         self.settings = Settings.from_json(metadata[METADATA_KEY], source=str(path))
         self._outputs = [output.name for output in self._session.get_outputs()]
+        # NumPy's fixed cost for each call outweighs this arithmetic, so all cues share each call.
+        seen, settings = vocabulary.of_kind("cue", "category"), self.settings
+        self._placements = {
+            each.name: self._placement(each.name, settings.categories[each.name], each.values)
+            for each in seen
+            if each.name in settings.categories
+        }
+        cues = [v for v in seen if v.name in settings.maps and v.name not in self._placements]
+        self._cues = [cue.name for cue in cues]
+        self._channels = [settings.maps.index(name) for name in self._cues]
+        self._cuts: Any = np.array([cue.cuts for cue in cues])
+        self._spreads = np.array(
+            [settings.spreads.get(c.name, usual_spreads(c.cuts)) for c in cues]
+        )
 
     def view(self, picture: Picture, *, region: NDArray[np.bool_] | None = None) -> View:
         return make_view(picture, self.settings, region=region)
@@ -69,16 +83,16 @@ class Detector:
         maps = {name: outputs["maps"][..., i] for i, name in enumerate(self.settings.maps)}
         region = self._region(maps, like) if maps else None
         coverage, probabilities = {}, {}
-        for variable in self.vocabulary.of_kind("cue", "category"):
-            name = variable.name
-            if name in self.settings.categories:
-                learnt = self.settings.categories[name]
-                chances = softmax(outputs[f"fact_{name}"] / self.settings.temperatures.get(name, 1))
-                probabilities[name] = chances @ self._placement(name, learnt, variable.values)
-            elif name in maps and region is not None:
-                coverage[name] = (covered(maps[name]) * region).sum((1, 2)) / region.sum((1, 2))
-                spread = self.settings.spreads.get(name)
-                probabilities[name] = level_probabilities(coverage[name], variable.cuts, spread)
+        if region is not None and self._cues:
+            weights = region.reshape(len(batch), 1, -1)
+            cells = covered(outputs["maps"]).reshape(len(batch), -1, len(maps))
+            shares = ((weights @ cells)[:, 0, self._channels] / weights.sum(2)).clip(0, 1)
+            levels = level_probabilities(shares, self._cuts, self._spreads)
+            coverage = dict(zip(self._cues, shares.T, strict=True))
+            probabilities = dict(zip(self._cues, levels.swapaxes(0, 1), strict=True))
+        for name, placement in self._placements.items():
+            chances = softmax(outputs[f"fact_{name}"] / self.settings.temperatures.get(name, 1))
+            probabilities[name] = chances @ placement
         gate = softmax(outputs["gate"]) if "gate" in outputs else None
         embedding, novelty = outputs["embedding"], outputs.get("novelty")
         return Readings(maps, region, coverage, probabilities, embedding, gate, novelty)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,10 +65,16 @@ def level_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     Black and white stay where they are, which keeps shadows dark and highlights bright.
     """
     median = np.searchsorted(np.bincount(pixels.ravel()[::3]).cumsum(), pixels.size / 6)
+    shades = bytearray(np.ascontiguousarray(pixels).data).translate(_curve(int(median)))
+    return np.frombuffer(shades, np.uint8).reshape(pixels.shape)
+
+
+@cache
+def _curve(median: int) -> bytes:
     shade = np.linspace(0, 1, 256)
     gain = float(np.clip(0.6 * (255 - median) / max(median, 1), 0.4, 5.0))
     curve = gain * shade / (1 + (gain - 1) * shade)
-    return (curve * 255 + 0.5).astype(np.uint8)[pixels]
+    return (curve * 255 + 0.5).astype(np.uint8).tobytes()
 
 
 def resize_mask(mask: NDArray[np.bool_], size: tuple[int, int]) -> NDArray[np.float32]:

@@ -102,7 +102,7 @@ def _named(whole: keras.Model, settings: Settings) -> Iterator[tuple[Any, Any, s
                 yield from ((layer.name, each) for each in layer.weights)
 
     for owner, variable in walk(whole):
-        values = np.array(variable)
+        values = np.asarray(variable).copy()
         if owner not in heads:
             yield variable, values, f"{owner}/{variable.name}", values
         for i, value in enumerate(heads.get(owner, ())):
