@@ -13,7 +13,7 @@ _FLAGS: dict[str, tuple[str, click.ParamType, str]] = {
     "seed": ("--seed", click.IntRange(0, 2**32 - 1), "The same seed gives the same explanation."),
     "method": ("--lime", click.Choice(METHODS), "stock: the lime package's published settings."),
     "segmenter": ("--segmenter", click.Choice(SEGMENTERS), "How LIME cuts the image up."),
-    "regions": ("--regions", click.IntRange(*LIMITS["regions"]), "Regions to cut it into."),
+    "regions": ("--superpixels", click.IntRange(*LIMITS["regions"]), "Regions to cut it into."),
     "samples": (
         "--samples",
         click.IntRange(*LIMITS["samples"]),
