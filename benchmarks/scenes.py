@@ -20,6 +20,8 @@ for step in (10, 1):
     seconds = time.process_time() - start
     print(f"{len(found)} images: {seconds:.1f} CPU s, {1000 * seconds / len(found):.1f} ms each")
 
+pairs = {(a.group, annotations[scene].group) for a, scene in zip(annotations, found, strict=True)}
+print(f"{sum(one != other for one, other in pairs)} pairs of listed scenes were joined")
 true_sizes = Counter(each.group for each in annotations)
 both_sizes = Counter((each.group, scene) for each, scene in zip(annotations, found, strict=True))
 for labels in (

@@ -51,7 +51,7 @@ def load(
     root = source if source.is_dir() else source.parent
     if source.suffix.lower() in _TABLES and source.is_file():
         entries = read_listing(source, names, findings, group=group)
-        images, own = [image for image in entries if os.path.isfile(image)], []  # noqa: PTH113
+        images, own = list(filter(os.path.isfile, entries)), list[Path]()
     else:
         if root != source and root.name.casefold() in ROLES:
             root = root.parent
@@ -76,7 +76,7 @@ def load(
 def _walk(root: Path, names: Names) -> tuple[list[Path], list[Path]]:
     """The images under a folder, and the files that may annotate them."""
     files = find_images([root], suffixes=SUFFIXES | _DOCUMENTS)
-    pictures, homed, others = [], [], []
+    pictures, homed, others = list[Path](), list[Path](), list[Path]()
     for file in files:
         folders = [name for name in file.relative_to(root).parts[:-1] if not names.is_class(name)]
         if file.suffix.lower() in _DOCUMENTS or any(map(is_label_folder, folders)):

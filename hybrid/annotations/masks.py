@@ -20,7 +20,7 @@ def read_mask(path: Path, names: Mapping[str, str]) -> Drawing:
     """A shape for each value, labelled by `names`, or else by its number or as `#rrggbb`."""
     with reading(path, "a mask"):
         values, coloured = _values(path)
-        present = np.flatnonzero(np.bincount(values.ravel())).tolist()
+        present = np.unique(values[np.diff(values, prepend=-1) != 0]).tolist()  # runs are few
         if len(present) > MAX_VALUES:
             raise ValueError(
                 f"it has {len(present)} values, so it was smoothed or compressed; a soft map "

@@ -25,6 +25,7 @@ PARTNERS = 6  # proposals checked for each image, from each search
 MIN_INLIERS = 5
 MIN_OVERLAP = 0.4  # of the smaller image
 MIN_CORRELATION = 0.55
+MIN_DETAIL = 0.35  # the share of pixels with texture in both
 _CHECK_SIDE = 96  # fine enough to tell look-alikes apart, coarse enough to forgive resampling
 _THUMBNAIL = 12
 
@@ -33,6 +34,7 @@ Grey = NDArray[np.uint8]
 
 @dataclass(frozen=True)
 class _Description:
+    thumbnail: Grey  # as it is; `small` has its grey levels evened out
     small: Grey
     points: NDArray[np.float32]  # (n, 2), in the pixels of `small`
     descriptors: NDArray[np.uint8]  # (n, 128)
@@ -81,15 +83,20 @@ def _describe(annotation: Annotation) -> _Description:
     except HybridError:  # whoever uses the image reports it
         pixels = np.zeros((8, 8), np.uint8)
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    thumbnail: Any = cv2.resize(grey, (_THUMBNAIL,) * 2, interpolation=cv2.INTER_AREA)
     large = cv2.equalizeHist(_resized(grey, SIDE))  # the same for any palette or gain
     small = _resized(large, _CHECK_SIDE)
     sift = cv2.SIFT.create(KEYPOINTS, 3, 0.02, 10, 1.6, cv2.CV_8U)
     keypoints, descriptors = sift.detectAndCompute(large, None)
     if not keypoints:
-        return _Description(small, np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8))
+        return _Description(
+            thumbnail, small, np.zeros((0, 2), np.float32), np.zeros((0, 128), np.uint8)
+        )
     scale = np.divide(small.shape, large.shape)[::-1]
     points = (np.array([each.pt for each in keypoints]) + 0.25) * scale - 0.5
-    return _Description(small, points.astype(np.float32), np.asarray(descriptors, np.uint8))
+    return _Description(
+        thumbnail, small, points.astype(np.float32), np.asarray(descriptors, np.uint8)
+    )
 
 
 def _resized(grey: Any, side: int) -> Any:
@@ -114,7 +121,7 @@ def _index(vectors: NDArray[np.float32]) -> Any:
 def _by_thumbnail(described: list[_Description]) -> Iterator[tuple[int, int]]:
     if len(described) < 2:
         return
-    thumbnails = np.array([_square(each.small, _THUMBNAIL) for each in described])
+    thumbnails = np.array([each.thumbnail for each in described], np.float32)
     thumbnails -= thumbnails.mean((1, 2), keepdims=True)
     thumbnails /= thumbnails.std((1, 2), keepdims=True) + 1e-6
     vectors = thumbnails.reshape(len(described), -1)
@@ -165,8 +172,10 @@ def _mirrored(descriptors: NDArray[np.uint8]) -> NDArray[np.uint8]:
 def _same_frame(first: _Description, second: _Description) -> bool:
     one, other = (_square(each.small, 64) for each in (first, second))
     everywhere = np.ones(one.shape, bool)
-    return np.array_equal(one, other) or any(
-        _agree(one, np.ascontiguousarray(turned), everywhere) for turned in _turns(other)
+    contrast = np.ptp(first.thumbnail)
+    return cv2.absdiff(first.thumbnail, second.thumbnail).max() <= contrast / 40 or any(
+        _agree(one, np.ascontiguousarray(turned), everywhere, plain=0.95)
+        for turned in _turns(other)
     )
 
 
@@ -201,15 +210,18 @@ def _aligned(first: Grey, second: Grey, matrix: Any) -> bool:
     moved = cv2.warpAffine(blurred, matrix, size, borderMode=cv2.BORDER_REPLICATE)
     shared = cv2.warpAffine(np.ones_like(blurred), matrix, size) > 0.99
     enough = shared.sum() >= MIN_OVERLAP * min(first.size * area, second.size)
-    return bool(enough) and _agree(moved, second.astype(np.float32), shared)
+    return bool(enough) and _agree(moved, second.astype(np.float32), shared, plain=np.inf)
 
 
-def _agree(one: Any, other: Any, where: NDArray[np.bool_]) -> bool:
-    """Whether the fine detail is the same. Shading, a frame or a logo in common is not enough."""
-    first, second = (
-        np.tanh((cv2.GaussianBlur(each, (0, 0), 0.7) - cv2.GaussianBlur(each, (0, 0), 2)) / 4)[
-            where
-        ]
-        for each in (one, other)
+def _agree(one: Any, other: Any, where: NDArray[np.bool_], *, plain: float) -> bool:
+    """Whether the fine detail is the same. Shading, a frame or a logo in common is not enough.
+
+    Two like objects on a bare background agree in what little detail there is, so such pictures
+    must reach the correlation `plain`.
+    """
+    bands = (
+        cv2.GaussianBlur(a, (0, 0), 0.7) - cv2.GaussianBlur(a, (0, 0), 2) for a in (one, other)
     )
-    return bool(first @ second > MIN_CORRELATION * np.sqrt((first @ first) * (second @ second)))
+    first, second = (np.tanh(band / 4)[where] for band in bands)
+    needed = MIN_CORRELATION if np.mean(first * second > 0.1) > MIN_DETAIL else plain
+    return bool(first @ second > needed * (np.sqrt((first @ first) * (second @ second)) + 1e-6))

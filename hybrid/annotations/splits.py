@@ -59,7 +59,15 @@ def split(
     if leaked:
         log.warning("Left out %d val or test images whose scene is in an earlier part.", leaked)
     dealt = _deal(free, [1 - sum(shares.values()), *shares.values()], stratify, seed)
-    return Split(*((*parts[name], *more) for name, more in zip(PARTS, dealt, strict=True)))
+    divided = Split(*((*parts[name], *more) for name, more in zip(PARTS, dealt, strict=True)))
+    untested = {each.label for each in divided.train} - {each.label for each in divided.test}
+    if test and (untested - {None} or not divided.test):
+        log.warning(
+            "No image of %s is held out for testing: there are too few distinct scenes. Add "
+            "pictures of other places, or name your own groups in labels.csv.",
+            ", ".join(sorted(filter(None, untested))) or "this set",
+        )
+    return divided
 
 
 def folds(

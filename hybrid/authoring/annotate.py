@@ -62,8 +62,9 @@ def find_labelme() -> list[str]:
 
 def open_labelme(program: Sequence[str], session: Session) -> int:
     """Wait until the person closes it. Returns how many drafts they edited."""
-    finished = subprocess.run([*program, *session.arguments], capture_output=True, check=False)
-    edited = queue.collect(session.folder / queue.FOLDER)
+    with queue.in_use(drafts := session.folder / queue.FOLDER):
+        finished = subprocess.run([*program, *session.arguments], capture_output=True, check=False)
+    edited = queue.collect(drafts) if session.drafts else 0
     if finished.returncode:
         said = finished.stderr.decode(errors="replace").strip()[-600:]
         raise HybridError(

@@ -9,8 +9,11 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from hybrid.annotations.documents import read_json, reading
 from hybrid.annotations.labelme import write_labelme
@@ -44,8 +47,18 @@ def fill(queue: Path, drafts: Sequence[Draft], out: Path | None) -> None:
     write(queue / _MANIFEST, json.dumps({"format": FORMAT, "drafts": entries}, indent=1))
 
 
+def in_use(queue: Path) -> AbstractContextManager[Any]:
+    """Held while labelme has the drafts open, so that no other run takes them away."""
+    return FileLock(queue / "lock", timeout=0) if queue.is_dir() else nullcontext()
+
+
 def collect(queue: Path) -> int:
     """Move the drafts that were edited to their images, and drop the rest. Returns how many."""
+    try:
+        with in_use(queue):
+            pass
+    except Timeout:
+        raise HybridError(f"{queue}: these drafts are open in labelme. Close it first.") from None
     manifest, moved = queue / _MANIFEST, 0
     if manifest.is_file():
         with reading(manifest, "a list of drafts"):

@@ -104,7 +104,7 @@ def command(
         print_json({"domain": name, "workspace": root, **paths, "images": made.images, **described})
         return
     click.echo(f"Made the {name} domain in {root}.")
-    listed = {**paths, "images": made.images}
+    listed: dict[str, object] = {**paths, "images": made.images}
     if vocabulary := made.vocabulary:
         facts = (each.name for each in vocabulary.variables)
         listed = {"classes": ", ".join(vocabulary.classes), "facts": ", ".join(facts), **listed}

@@ -72,9 +72,9 @@ def evaluate(
             "for their labelled facts, which tests the detector and not the rules."
         )
     scores = [score(names[0], results[0], domain.vocabulary)]
-    for name, outcomes, own in zip(names[1:], results[1:], images[1:], strict=False):
+    for name, result, own in zip(names[1:], results[1:], images[1:], strict=False):
         against = results[0] if own == images[0] else None
-        scores.append(score(name, outcomes, domain.vocabulary, against=against))
+        scores.append(score(name, result, domain.vocabulary, against=against))
     return Evaluation(domain.name, selection.source, scores, notes, list(dict.fromkeys(findings)))
 
 

@@ -57,6 +57,21 @@ def test_a_random_split_cuts_through_scenes():
     assert [len(part) for part in vars(divided).values()] == [14, 3, 3]
 
 
+def test_a_class_of_one_scene_is_trained_on_with_a_warning(caplog):
+    divided = split(images([("mine", 30)] + [("ship", 1)] * 20))
+    assert labels(divided.train)["mine"] == 30
+    assert "No image of mine is held out" in caplog.text
+
+
+def test_like_objects_on_a_bare_background_are_not_one_scene(tmp_path):
+    for number in range(12):
+        pixels = np.full((160, 160), 200, np.uint8)
+        cv2.circle(pixels, (40 + 7 * number, 60 + 3 * number), 15 + 2 * number, 30, -1)
+        Image.fromarray(pixels).save(tmp_path / f"{number}.png")
+    Image.fromarray(pixels).save(tmp_path / "copy.jpg")
+    assert len({each.group for each in with_scenes(list(load(tmp_path, None)))}) == 12
+
+
 def test_a_marked_test_set_stands_less_what_leaks():
     marks = ["train", "test", "test", "test"] + ["train"] * 20
     everything = images([("a", 2)] * 2 + [("a", 1)] * 20)

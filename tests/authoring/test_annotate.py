@@ -9,6 +9,7 @@ from hybrid.annotations import load
 from hybrid.annotations.shapes import draw
 from hybrid.authoring.annotate import open_labelme, prepare
 from hybrid.authoring.drafts import outlines
+from hybrid.authoring.queue import in_use
 from hybrid.core.errors import HybridError
 
 
@@ -64,6 +65,13 @@ def test_a_draft_never_replaces_a_label_file(sonar, photos):
     with pytest.raises(HybridError, match="Move or delete the draft"):
         prepare(sonar, photos)
     assert file.exists() and own.read_text() == '{"shapes": []}'
+
+
+def test_drafts_that_are_open_are_left_alone(sonar, photos):
+    prepare(sonar, photos, prefill=1)
+    with in_use(photos / ".drafts"), pytest.raises(HybridError, match="open in labelme"):
+        prepare(sonar, photos, prefill=1)
+    assert list((photos / ".drafts").glob("*.json"))
 
 
 def test_a_failure_of_labelme_is_passed_on(sonar, photos):
