@@ -59,7 +59,8 @@ class ImageIndex:
             in_split = image.parent.name.casefold() in near.stem.casefold()
             return _common(own[::-1], parts[::-1]), _common(image.parts, near.parts), in_split
 
-        ranked = sorted(self._by_name.get(parts[-1], []), key=likeness, reverse=True)
+        namesakes = self._by_name.get("/".join(parts[-2:])) or self._by_name.get(parts[-1], [])
+        ranked = sorted(namesakes, key=likeness, reverse=True)
         tied = len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])
         return ranked[0] if ranked and not tied else None
 
@@ -70,7 +71,9 @@ class ImageIndex:
     def _by_name(self) -> dict[str, list[Path]]:
         by_name = defaultdict(list)
         for image in self.images:
-            by_name[image.name.casefold()].append(image)
+            # Frames of many videos share their names, so the folder narrows the search.
+            for name in (image.name, f"{image.parent.name}/{image.name}"):
+                by_name[name.casefold()].append(image)
         return by_name
 
 

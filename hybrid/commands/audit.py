@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hybrid.commands import options
-from hybrid.commands.output import note, print_json, print_table, printable, progress
-from hybrid.commands.testing import points, print_caveats, share, test_set
+from hybrid.commands.output import print_json, print_table, printable, progress
+from hybrid.commands.testing import conclude, points, share, test_set
 
 if TYPE_CHECKING:
     from hybrid.evaluation.audit import Audit
@@ -72,11 +72,7 @@ def command(
         print_json(result)
     else:
         _print(result)
-    print_caveats(result.notes, result.findings)
-    if out:
-        note(f"Wrote {out / 'audit.html'}")
-    if any(finding.severity == "error" for finding in result.findings):
-        raise SystemExit(1)
+    conclude(result, out and out / "audit.html")
 
 
 def _print(audit: Audit) -> None:

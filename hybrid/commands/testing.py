@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hybrid.commands import options
-from hybrid.commands.output import printable, warn
+from hybrid.commands.output import note, printable, warn
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from pathlib import Path
 
-    from hybrid.annotations import Finding
+    from hybrid.evaluation.audit import Audit
+    from hybrid.evaluation.evaluate import Evaluation
     from hybrid.evaluation.metrics import Estimate
 
 SHOWN = 10  # findings
@@ -73,8 +74,14 @@ def points(figure: Estimate | None) -> str:
     return f"{100 * figure.value:+.1f} ({100 * figure.low:+.1f} to {100 * figure.high:+.1f})"
 
 
-def print_caveats(notes: Sequence[str], findings: Sequence[Finding]) -> None:
-    for message in [*(finding.message for finding in findings[:SHOWN]), *notes]:
+def conclude(result: Audit | Evaluation, page: Path | None) -> None:
+    """Say what a reader of the figures must know, and fail if an input was left out."""
+    findings = result.findings
+    for message in [*(finding.message for finding in findings[:SHOWN]), *result.notes]:
         warn(printable(message))
     if len(findings) > SHOWN:
         warn(f"{len(findings) - SHOWN} more findings; --format json lists them all.")
+    if page:
+        note(f"Wrote {page}")
+    if any(finding.severity == "error" for finding in findings):
+        raise SystemExit(1)
