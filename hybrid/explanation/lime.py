@@ -47,9 +47,8 @@ def explain(
             regions, surrogates, samples = fit_stock(probe, options, pool)
         else:
             segmenter = options.segmenter or "slic"
-            regions = cut_regions(
-                view.pixels, observation.maps, count=options.regions, segmenter=segmenter
-            )
+            maps = {name: each * observation.region for name, each in observation.maps.items()}
+            regions = cut_regions(view.pixels, maps, count=options.regions, segmenter=segmenter)
             # One core imports lime, and scikit-learn with it, while the others run the network.
             pool.submit(import_module, "lime.lime_base")
             surrogates, samples = fit_balanced(probe, regions, options, pool)

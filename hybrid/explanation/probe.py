@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hybrid.core.facts import LEVELS
 from hybrid.explanation.result import Target
 from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.view import View
@@ -42,7 +43,7 @@ class Probe:
         columns = []
         for target in self.targets:
             if target.unit == "coverage":
-                column = coverage[target.name]
+                column = np.minimum(coverage[target.name], target.ceiling)
             elif target.value is None:
                 column = classes[:, vocabulary.classes.index(target.name)]
             else:
@@ -74,7 +75,10 @@ def make_probe(
         if fact.coverage is None:
             targets.append(Target(name, fact.value, unit, FLOORS[unit]))
         else:
-            targets.append(Target(name, fact.value, "coverage", vocabulary[name].cuts[0] / 20))
+            # More of an absent cue than was found is the fill's doing, not the picture's.
+            ceiling = fact.coverage if fact.value == LEVELS[0] else 1.0
+            floor = vocabulary[name].cuts[0] / 20
+            targets.append(Target(name, fact.value, "coverage", floor, ceiling))
     return Probe(detector, view, class_probabilities, tuple(targets))
 
 

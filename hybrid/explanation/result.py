@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hybrid.core.facts import LEVELS
 from hybrid.explanation.options import LimeOptions
 
 GOOD_FIT = 0.5
@@ -23,6 +24,7 @@ class Target:
     value: str | None  # the fact's value; None for a class
     unit: str  # "log-odds", "probability" or "coverage"
     floor: float  # a smaller change is no change
+    ceiling: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Explanation:
         shares = {
             name: each.weights[region] / each.weights.max()
             for name, each in self.facts.items()
-            if each.weights[region] >= each.target.floor
+            if each.weights[region] >= each.target.floor and each.target.value != LEVELS[0]
         }
         return sorted(
             (name for name in shares if shares[name] >= MAIN), key=lambda name: -shares[name]

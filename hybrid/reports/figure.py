@@ -22,7 +22,10 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
     size = max(size[0], SMALL * 3 // 4), max(size[1], SMALL // 2)
     name, verdict = next(iter(explanation.classes.items()))
     columns = [
-        ((panels.picture, "Image", ""), (panels.verdict, f"LIME: {words(name)}", _trust(verdict)))
+        (
+            (panels.picture, "Image", "measured inside the line" * panels.outlined),
+            (panels.verdict, f"LIME: {words(name)}", _trust(verdict)),
+        )
     ]
     for name, surrogate in explanation.facts.items():
         fact = record.facts[name]
@@ -43,7 +46,7 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
     across = min(len(columns), COLUMNS)
     width = max(across * step[0] - GAP, 4 * SMALL) + 2 * MARGIN
     sentences = [f"{words(each.rule)}: {each.comment or each.swrl}" for each in record.trace]
-    sentences += [record.message] if record.message else []
+    sentences += [words(record.message)] if record.message else []
     lines = [
         line
         for each in sentences

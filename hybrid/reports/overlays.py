@@ -42,14 +42,33 @@ def laid_over(picture: Image.Image, layer: Image.Image) -> Image.Image:
     return under
 
 
-def cue_layer(cue_map: NDArray[np.float32], colour: str, size: Size) -> Image.Image:
-    """Tinted as far as it counts towards the coverage, and outlined."""
-    share = cv2.resize(cue_map, size, interpolation=cv2.INTER_CUBIC).astype(np.float32)
-    alpha = (covered(share) * 120).astype(np.uint8)
+def cue_layer(
+    cue_map: NDArray[np.float32], colour: str, size: Size, region: NDArray[np.float32] | None = None
+) -> Image.Image:
+    """Tinted as far as it counts towards the coverage: outside `region` it is only outlined."""
+    share = _enlarged(cue_map, size)
+    counts = covered(share) * (1 if region is None else _enlarged(region, size).clip(0, 1))
+    alpha = (counts * 120).astype(np.uint8)
     _outline(alpha, share > 0.5)
     layer = Image.new("RGBA", size, colour)
     layer.putalpha(Image.fromarray(alpha))
-    return layer
+    return with_region(layer, region)
+
+
+def is_partial(region: NDArray[np.float32] | None) -> bool:
+    """Whether coverage was measured on less than the whole picture."""
+    return region is not None and bool((region < 0.5).any())
+
+
+def with_region(image: Image.Image, region: NDArray[np.float32] | None) -> Image.Image:
+    """With a white line round the area in which coverage was measured."""
+    if region is None or not is_partial(region):
+        return image
+    line, marked = np.zeros(image.size[::-1], np.uint8), image.copy()
+    _outline(line, _enlarged(region, image.size) > 0.5)
+    marked.paste("black", mask=Image.fromarray(cv2.dilate(line, np.ones((4, 4)))))
+    marked.paste("white", mask=Image.fromarray(cv2.dilate(line, np.ones((2, 2)))))
+    return marked
 
 
 class LimeLayers:
@@ -110,6 +129,10 @@ def font(size: int, *, bold: bool = False) -> ImageFont.FreeTypeFont:
     assert spec is not None and spec.origin is not None
     folder = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"
     return ImageFont.truetype(folder / f"DejaVuSans{'-Bold' * bold}.ttf", size)
+
+
+def _enlarged(grid: NDArray[np.float32], size: Size) -> NDArray[np.float32]:
+    return np.asarray(cv2.resize(grid, size, interpolation=cv2.INTER_CUBIC), np.float32)
 
 
 def _outline(alpha: NDArray[np.uint8], mask: NDArray[np.bool_], opacity: int = 255) -> None:

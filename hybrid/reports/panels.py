@@ -8,7 +8,15 @@ from PIL import Image
 from hybrid.explanation.result import Explanation
 from hybrid.images.picture import Picture
 from hybrid.perception.detector import Observation
-from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted, laid_over
+from hybrid.reports.overlays import (
+    LimeLayers,
+    cue_colour,
+    cue_layer,
+    fitted,
+    is_partial,
+    laid_over,
+    with_region,
+)
 
 LARGE, SMALL = 560, 288
 NUMBERED = 5
@@ -17,6 +25,7 @@ NUMBERED = 5
 @dataclass(frozen=True)
 class Panels:
     picture: Image.Image
+    outlined: bool  # it shows where coverage was measured
     verdict: Image.Image
     numbers: Mapping[int, int]  # the verdict's strongest regions, and the number on each
     maps: Mapping[str, Image.Image]
@@ -33,11 +42,14 @@ def draw_panels(picture: Picture, observation: Observation, explanation: Explana
     large, small = fitted(picture.pixels, LARGE), fitted(picture.pixels, SMALL).convert("L")
     numbers, layers = numbered(explanation), LimeLayers(explanation, small.size)
     return Panels(
-        large,
+        with_region(large, observation.region),
+        is_partial(observation.region),
         laid_over(large, LimeLayers(explanation, large.size).draw(explanation.verdict, numbers)),
         numbers,
         {
-            name: laid_over(small, cue_layer(each, cue_colour(index), small.size))
+            name: laid_over(
+                small, cue_layer(each, cue_colour(index), small.size, observation.region)
+            )
             for index, (name, each) in enumerate(observation.maps.items())
             if name in observation.facts
         },

@@ -50,5 +50,8 @@ def fact_value(fact: Fact) -> str:
 
 
 def title_of(record: Record) -> str:
-    """The image's file name, whichever system made the record."""
-    return PureWindowsPath(record.image or "image").name
+    """The image's file name, after its camera or its rank where many records share a name."""
+    name, extra = PureWindowsPath(record.image or "image").name, record.extra
+    if place := extra.get("camera") or (extra.get("rank") and f"#{extra['rank']}"):
+        return f"{place} · {name}"
+    return name

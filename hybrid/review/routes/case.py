@@ -36,7 +36,10 @@ class Decision(BaseModel):
 def show_case(site: TheSite, entry: TheEntry) -> Response:
     mapped = [name for name, fact in entry.record.facts.items() if fact.coverage is not None]
     cues = {name: cue_colour(index) for index, name in enumerate(mapped)}
-    return site.page("case.html", cues=cues, **_panel(site, entry))
+    domain = site.desk.domain(entry.record.domain)
+    model = domain.model.is_file() and domain.detector.sha256
+    other_model = model != entry.record.provenance.get("model")
+    return site.page("case.html", cues=cues, other_model=other_model, **_panel(site, entry))
 
 
 @router.get("/case/{id}/thumbnail")
@@ -60,7 +63,8 @@ def cue_map(site: TheSite, entry: TheEntry, cue: str) -> Response:
     if cue not in mapped:
         raise UsageError(f'The detector draws no map of "{cue}".')
     size = fitted_size(case.view.pixels, LAYER_SIDE)
-    return _png(cue_layer(case.observation.maps[cue], cue_colour(mapped.index(cue)), size))
+    colour, seen = cue_colour(mapped.index(cue)), case.observation
+    return _png(cue_layer(seen.maps[cue], colour, size, seen.region))
 
 
 @router.post("/case/{id}/lime")
