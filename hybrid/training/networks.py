@@ -57,7 +57,7 @@ def build_network(recipe: Recipe, settings: Settings, *, pretrained: bool) -> Ne
     *fine, deep = backbone(colour)
     features = [deep]
     if settings.maps:
-        shade = layers.AveragePooling2D(MAP_STRIDE)(layers.Rescaling(1 / 32, -3)(pixels))
+        shade = layers.Rescaling(1 / 32, -3)(layers.AveragePooling2D(MAP_STRIDE)(pixels))
         features = [shade, *fine, deep]
     trunk = keras.Model(pixels, features, name="features")
 

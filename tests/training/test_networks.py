@@ -23,7 +23,7 @@ def test_weights_load_from_a_keras_file(tmp_path):
     published.save_weights(tmp_path / "mobile.weights.h5")
     trunk = build_trunk("MobileNetV2", timm=False)
     load_pretrained(trunk, "MobileNetV2", str(tmp_path / "mobile.weights.h5"))
-    assert all(map(np.array_equal, trunk.get_weights(), published.get_weights()))
+    assert all(map(np.array_equal, trunk.get_layer("body").get_weights(), published.get_weights()))
 
 
 def test_weights_that_cannot_be_read_stop_training(tmp_path):
