@@ -1,6 +1,5 @@
 """A model under test: a domain's detector with its rules, or a black-box baseline."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,8 +30,7 @@ class Judge:
         self.detector: Detector = domain.detector
         if self.black_box:
             named = Variable(BLACK_BOX, "category", domain.vocabulary.classes)
-            self.detector = copy.copy(domain.detector)
-            self.detector.vocabulary = replace(domain.vocabulary, variables=(named,))
+            self.detector = Detector(domain.model, replace(domain.vocabulary, variables=(named,)))
 
     @property
     def sources(self) -> list[Data]:

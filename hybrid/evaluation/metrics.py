@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -79,13 +79,21 @@ def class_score(true: NDArray[Any], said: NDArray[Any], scenes: NDArray[Any]) ->
 
 
 def macro_f1(truths: NDArray[Any], answers: NDArray[Any], scenes: NDArray[Any]) -> Estimate:
-    """The mean over the classes that are present."""
+    """The mean over the classes that are present.
+
+    Resampling shows no doubt about a class with no mistakes, however few its scenes, so the
+    interval is at least as wide as the classes' own intervals make it.
+    """
     classes = np.unique(truths)
     true, said = truths[:, None] == classes, answers[:, None] == classes
     sums = _resampled(np.hstack([true & said, true, said]), scenes)
     right, present, called = np.split(sums, 3, axis=1)
     f1 = 2 * right / np.maximum(present + called, 1)
-    return _spread(f1.sum(axis=1) / (present > 0).sum(axis=1), len(truths))
+    mean = _spread(f1.sum(axis=1) / (present > 0).sum(axis=1), len(truths))
+    scores = (class_score(*pair, scenes).f1 for pair in zip(true.T, said.T, strict=True))
+    reaches = [(each.value - each.low, each.high - each.value) for each in scores if each]
+    down, up = (np.linalg.norm(reaches, axis=0) / len(classes)).tolist()
+    return replace(mean, low=min(mean.low, mean.value - down), high=max(mean.high, mean.value + up))
 
 
 def difference(first: ArrayLike, second: ArrayLike, scenes: ArrayLike) -> Estimate:

@@ -29,6 +29,12 @@ def test_with_an_image_a_scene_the_interval_is_wilsons(right):
     assert (figure.low, figure.high) == pytest.approx(tuple(expected), abs=1e-4)
 
 
+def test_a_few_right_answers_do_not_prove_a_perfect_macro_f1():
+    truths = np.array(list("aaabb"))
+    figure = metrics.macro_f1(truths, truths, np.arange(5))
+    assert figure.low < 0.8 and figure.value == figure.high == 1
+
+
 def test_copies_of_an_image_do_not_narrow_the_interval():
     hits, scenes = np.arange(20) < 17, np.arange(20)
     once = metrics.proportion(hits, scenes)
