@@ -14,7 +14,7 @@ def to_png(picture: Picture) -> bytes:
     image = Image.fromarray(picture.pixels)
     if picture.valid is not None:
         image.putalpha(Image.fromarray(picture.valid))
-    return _saved(image, "PNG")
+    return _saved(image, "PNG", compress_level=1)
 
 
 def to_preview(picture: Picture) -> bytes:

@@ -110,6 +110,20 @@ class Run(Database):
             rows = [(name, json.dumps(value, default=os.fspath)) for name, value in about.items()]
             db.executemany("INSERT OR REPLACE INTO about VALUES (?, ?)", rows)
 
+    def extend(self, owner: str, version: int, statements: Iterable[str]) -> None:
+        """Give a command its own tables, once. They have a format version of their own."""
+        with self.transaction() as db:
+            found = self.about.get(f"{owner}_format")
+            if found is None:
+                self.note({f"{owner}_format": version})
+                for statement in statements:
+                    db.execute(statement)
+            elif found != version:
+                raise HybridError(
+                    f"{self.folder}: its {owner} tables have format {found}, and this release "
+                    f"reads {version}. Upgrade hybrid."
+                )
+
     def job(self, path: Path, recipe: str) -> Job:
         """Call this before reading `path`. `recipe` names all else that the result depends on."""
         try:

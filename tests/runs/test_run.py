@@ -94,6 +94,13 @@ def test_a_name_never_takes_the_place_of_a_users_file(run):
     assert run.claim("day1/wreck", "wreck", [".html", ".png"]) == "wreck-2"
 
 
+def test_a_commands_own_tables_are_made_once_and_have_a_version(run):
+    for _ in range(2):
+        run.extend("scan", 1, ["CREATE TABLE scan_notes (text)"])
+    with pytest.raises(HybridError, match="scan tables have format 1"):
+        run.extend("scan", 2, [])
+
+
 def test_one_folder_holds_one_kind_of_run(run):
     with pytest.raises(HybridError, match="holds a run of `hybrid classify`"):
         Run.open(run.folder, create=True, about={"kind": "scan"})
