@@ -1,0 +1,5 @@
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<catalog prefer="public" xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">
+    <uri name="https://hybrid.example/ontology/core" uri="../ontology/core.owl"/>
+    <uri name="https://hybrid.example/ontology/hulls" uri="../ontology/hulls.owl"/>
+</catalog>

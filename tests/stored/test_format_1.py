@@ -1,0 +1,29 @@
+"""Files that release 0.1 wrote. Every later release must open them, so never rewrite them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import hybrid
+from hybrid.runs.queue import page
+from hybrid.runs.reviews import corrections, reviews_of
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "hulls")
+
+
+def test_the_workspace_and_its_model_pass_their_fixtures(workspace, run_hybrid):
+    assert "2 of 2 cases pass" in run_hybrid("test", "--workspace", workspace).stdout
+
+
+def test_the_run_opens_and_resumes_with_its_review(workspace):
+    with hybrid.Run.open(workspace / "run") as run:
+        assert [record.label for record in run.records()] == ["Clear", "Wreck"]
+        hulls = hybrid.load(workspace=workspace)
+        assert len(list(hulls.classify_many(workspace / "data", out=workspace / "run"))) == len(run)
+        (wreck,) = page(run, reviewed=True).entries
+        assert wreck.record.label == "Wreck" and run.picture(wreck.id)
+        assert corrections(reviews_of(run, wreck.id)) == {"shadow": "three"}
