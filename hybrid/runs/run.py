@@ -3,7 +3,9 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -15,6 +17,7 @@ from hybrid.images.find import RUN_FILE, readable
 from hybrid.runs.database import Database
 
 BATCH = 500
+ABANDONED_S = 600
 ENTRY = "records.id, key, record, reviewed, position IS NULL"  # the columns of an Entry
 
 # The queue's order: what the rules could not settle, then doubt, then what could not be seen.
@@ -74,6 +77,7 @@ class Run(Database):
         try:
             if about:
                 run.note(about)
+                _sweep(run.folder)
         except BaseException:
             run.close()
             raise
@@ -260,6 +264,14 @@ class Run(Database):
         if path.anchor == self.folder.anchor:
             path = Path(os.path.relpath(path, self.folder))
         return readable(path.as_posix())
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the scratch files of writes that a kill cut short. A live write's is younger."""
+    for scratch in folder.glob(f".{'[0-9a-f]' * 12}.part*"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > ABANDONED_S:
+                scratch.unlink()
 
 
 def _tags(record: Record, reviewed: bool) -> set[str]:

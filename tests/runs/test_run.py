@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -5,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from hybrid.core.errors import HybridError
+from hybrid.core.files import replacing
 from hybrid.runs import Item, Job, Run
 from hybrid.runs.reviews import add_review, corrections, reviews_of, standing, undo
 
@@ -99,6 +101,16 @@ def test_a_commands_own_tables_are_made_once_and_have_a_version(run):
         run.extend("scan", 1, ["CREATE TABLE scan_notes (text)"])
     with pytest.raises(HybridError, match="scan tables have format 1"):
         run.extend("scan", 2, [])
+
+
+def test_a_job_clears_away_only_what_a_killed_write_left(run):
+    for name in ".0123456789ab.part.png", ".notes.part":
+        (run.folder / name).touch()
+        os.utime(run.folder / name, (0, 0))
+    with replacing(run.folder / "live.png") as live:
+        live.touch()
+        Run.open(run.folder, about={"kind": "classify"}).close()
+    assert [path.name for path in run.folder.glob(".*")] == [".notes.part"]
 
 
 def test_one_folder_holds_one_kind_of_run(run):
