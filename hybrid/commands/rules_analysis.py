@@ -79,9 +79,7 @@ def print_changes(found: Diff) -> None:
     click.echo(f"{found.changed:,} of {found.combinations:,} combinations change class.")
     for change in found.changes:
         title = click.style(printable(f"{change.old} -> {change.new}"), bold=True)
-        click.echo(f"  {title} ({change.combinations:,}), when")
-        for number, condition in enumerate(change.conditions):
-            click.echo(f"    {'or ' * bool(number)}{printable(condition)}")
+        click.echo(f"  {title} ({change.combinations:,}): {printable(change.condition)}")
     for each in found.notes:
         click.echo(printable(each))
 
@@ -160,8 +158,8 @@ def score(labelled: tuple[Path, ...], output_format: str, **where: Any) -> None:
         click.echo(f"\nThe verdict is right for {result.right:,} of {result.images:,} images.")
         if result.mistakes:
             click.echo(
-                "Errors: {detector} from a detector, {rule} from a rule, and {unknown} with too few "
-                "labelled facts to tell.\n".format(**result.causes)
+                "Errors: {detector} from a detector, {rule} from a rule, and {unknown} with too "
+                "few labelled facts to tell.\n".format(**result.causes)
             )
             shown = sorted(result.mistakes, key=lambda each: each.cause != "rule")[:MISTAKES_SHOWN]
             rows = [

@@ -18,7 +18,7 @@ from hybrid.ontology.rule import (
 )
 
 OFF = "# off:"  # a switched-off rule is a comment to every other reader
-_NAME = re.compile(r"""(?:"(?P<quoted>[^"]*)"|(?P<bare>[^()"#]*?)) *:(?P<gap>\s*)""")
+_NAME = re.compile(r"""(?:"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>[^()"#]*?)) *:(?P<gap>\s*)""")
 _TOKEN = re.compile(
     r"""\s*(?:(?P<comment>\#.*)
     | (?P<arrow>->|→|=>)
@@ -62,7 +62,7 @@ def format_rules(rules: Iterable[Rule]) -> str:
     """The text that `parse_rules` reads back."""
     lines = []
     for rule in rules:
-        name = rule.name if re.fullmatch(r"\w[\w .-]*", rule.name) else f'"{rule.name}"'
+        name = rule.name if re.fullmatch(r"\w[\w .-]*", rule.name) else _quoted(rule.name)
         sentence = f"  # {' '.join(rule.comment.split())}" if rule.comment else ""
         lines.append(f"{'' if rule.enabled else OFF + ' '}{name}: {rule.swrl}{sentence}\n")
     return "".join(lines)
@@ -75,16 +75,23 @@ def parse_rule(text: str, *, source: str = "The rule") -> Rule:
     body = reader.atoms()
     reader.take("arrow", '"^" or "->"')
     head = reader.atoms()
+    if reader.text in (".", ";"):
+        reader.take("word" if reader.text == "." else ";", "")
     comment = reader.take("comment", "") if reader.kind == "comment" else ""
     reader.take("end", '"^" or the end of the rule')
     return Rule(name, body, head, comment.lstrip("# ").strip())
+
+
+def _quoted(name: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
 
 
 def _split_name(text: str) -> tuple[str, str]:
     match = _NAME.match(text)
     if not match or text.startswith("<"):
         return "", text
-    name, rest = match["quoted"] or match["bare"] or "", text[match.end() :]
+    name = match["bare"] or re.sub(r"\\(.)", r"\1", match["quoted"] or "")
+    rest = text[match.end() :]
     is_prefix = not name or name in BUILT_IN_PREFIXES or re.fullmatch(r"autogen\d+", name)
     if not match["gap"] and (is_prefix or f"{name}:" in rest):
         return "", text

@@ -31,7 +31,13 @@ def syntax_of(content: bytes, path: Path) -> str:
     start = _COMMENTS.sub("", start, count=1)
     syntax = next((name for name, form in _OPENINGS.items() if re.match(form, start)), "swrl")
     if syntax == "xml":
-        return "owlxml" if parse_xml(content, path).tag.endswith("}Ontology") else "rdfxml"
+        root = parse_xml(content, path)
+        if not root.tag.startswith("{") or root.tag.endswith("}html"):
+            raise HybridError(f"{path} is XML, but not an ontology. {_SAVE_AS}")
+        is_rdf = root.tag.endswith("}RDF") or any(key.endswith("}about") for key in root.attrib)
+        return "owlxml" if root.tag.endswith("}Ontology") and not is_rdf else "rdfxml"
+    if not start and path.suffix.lower() != ".swrl":
+        raise HybridError(f"{path} is empty. Save it again, or restore it.")
     if syntax == "manchester":
         raise HybridError(f"{path} is in Manchester syntax, which loses rule names. {_SAVE_AS}")
     if syntax == "json" or (
@@ -72,6 +78,8 @@ def parse_graph(content: bytes, syntax: str, path: Path) -> Graph:
         return Graph().parse(data=content.decode("utf-8-sig"), format="turtle", publicID=base)
     except HybridError:
         raise
+    except RecursionError as error:
+        raise HybridError(f"{path}: an expression is nested too deeply. Simplify it.") from error
     except Exception as error:  # rdflib's parsers raise many unrelated types
         cause = " ".join(str(error).split())[:200]
         raise HybridError(f"{path}: the ontology cannot be read ({cause}). {_SAVE_AS}") from error

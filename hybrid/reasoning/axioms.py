@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from rdflib import OWL, RDF, RDFS, BNode, Graph, URIRef
+from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from hybrid.ontology.expressions import describe, members, parts
 from hybrid.ontology.knowledge import HY, Knowledge
+from hybrid.ontology.rule import NUMBER
 from hybrid.ontology.swrl_rdf import ENABLED, SWRL, add_list, text_of
-from hybrid.reasoning.theory import Clause, ascii_iri
+from hybrid.reasoning.theory import Clause, ascii_iri, exact_number
 
 _ANNOTATIONS = (
     RDFS.label,
@@ -63,6 +64,21 @@ def logic_of(knowledge: Knowledge, *, examples: bool = False) -> Graph:
             or (trivial and predicate in (*_INCLUSIONS, RDFS.domain, RDFS.range))
         ):
             logic.add((subject, predicate, value))
+    # Facts are decimals, which a range of doubles or integers would silently fail to hold.
+    for _, node in knowledge.variables.values():
+        for limited in list(logic.objects(node, ~OWL.onProperty / OWL.someValuesFrom)):
+            if (limited, OWL.onDatatype, None) in logic:
+                logic.set((limited, OWL.onDatatype, XSD.decimal))
+            for limit in members(logic, logic.value(limited, OWL.withRestrictions)):
+                for facet, number in list(logic.predicate_objects(limit)):
+                    if NUMBER.fullmatch(str(number)):
+                        logic.set(
+                            (
+                                limit,
+                                facet,
+                                Literal(exact_number(str(number))[0], datatype=XSD.decimal),
+                            )
+                        )
     # Without this, differentFrom on values would never fire, and never say so.
     for name, (kind, _) in knowledge.variables.items():
         values: list[Node] = (

@@ -2,34 +2,35 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, URIRef
-from rdflib.term import Node
+from rdflib import OWL, RDF, RDFS, Graph, URIRef
 
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import LEVELS, UNKNOWN, Variable
+from hybrid.core.facts import UNKNOWN, Variable
 from hybrid.ontology.knowledge import HY, Knowledge
-from hybrid.ontology.rule import HYBRID, Atom, Rule, Term
-from hybrid.ontology.source import digest
+from hybrid.ontology.rule import Atom, Rule, Term
+from hybrid.ontology.source import CATALOG, digest, read_source
 from hybrid.ontology.swrl_rdf import ENABLED, add_rule, predicate_node
+from hybrid.reasoning.axes import Axes
 from hybrid.reasoning.axioms import axiom_clauses, logic_of, mentions, split_disjoint
-from hybrid.reasoning.bins import bins_of
+from hybrid.reasoning.bins import Bins, bins_of
+from hybrid.reasoning.definitions import defined_by_rules, is_plain
 from hybrid.reasoning.findings import FaultyRules
 from hybrid.reasoning.lint import lint
+from hybrid.reasoning.ntriples import ntriples
 from hybrid.reasoning.theory import (
-    IMAGE,
-    TYPE,
-    Axis,
     Clause,
     Theory,
     ascii_iri,
     exact_number,
-    number_statement,
 )
 
 MAX_ROWS = 4**9
+BATCH = 2048
+SMALL_BATCH = 16  # where Pellet's time grows with the square of the batch
 _COVERAGE, _OBJECT, _LEVEL = (
     str(HY[each]) for each in ("has_coverage", "has_object", "has_coverage_level")
 )
@@ -37,8 +38,9 @@ _COVERAGE, _OBJECT, _LEVEL = (
 
 def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
     """`literal` takes no shortcut: rules run as written, on every fact and on real numbers."""
+    source = knowledge.source
     if errors := [each for each in lint(knowledge) if each.is_error]:
-        raise FaultyRules(knowledge.source.rules, errors)
+        raise FaultyRules(source.rules, errors)
     logic = logic_of(knowledge)
     disjoint = split_disjoint(logic)
     clauses, running = [], []
@@ -48,44 +50,81 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
         clauses.append(_clause(rule, short, marker, knowledge, logic))
         if rule.enabled:
             running.append(_prepared(rule if literal else short, marker))
-    clauses += axiom_clauses(knowledge, logic, disjoint)
-    reader = _Axes(knowledge, logic, running, literal)
-    variables, axes = (
-        zip(*map(reader.axis, knowledge.vocabulary.variables), strict=True)
-        if knowledge.variables
-        else ((), ())
-    )
-    for rule in running:
-        add_rule(logic, rule)
-        for atom in rule.atoms:
-            if atom.kind == "class" and not atom.expression:
-                logic.add((URIRef(atom.predicate), RDF.type, OWL.Class))
-    for annotation in (RDFS.label, RDFS.comment, ENABLED):
-        logic.remove((None, annotation, None))
-    cases = any((None, each, None) in logic for each in (OWL.unionOf, OWL.complementOf))
-    own = knowledge.source
+    axioms = axiom_clauses(knowledge, logic, disjoint)
+    binned = [_binned(each, knowledge, logic, running) for each in knowledge.vocabulary.variables]
+    if not binned:
+        raise HybridError(
+            f"{source.rules}: the domain has no facts. Add an individual of class Cue."
+        )
+    levels = [
+        knowledge.cue_property(cue.name, "level") for cue in knowledge.vocabulary.of_kind("cue")
+    ]
+    if not literal and (simpler := defined_by_rules(logic, running, levels)):
+        logic, running = simpler[0], running + simpler[1]
+    reader = Axes(knowledge, logic, running, literal)
+    plain = is_plain(logic, running)
+    joins = any(atom.predicate == _COVERAGE for rule in running for atom in rule.body)
+    by_cases = any((None, each, None) in logic for each in (OWL.unionOf, OWL.complementOf))
     theory = Theory(
-        replace(knowledge.vocabulary, variables=variables),
-        tuple(ascii_iri(iri) for iri in knowledge.verdicts.values()),
-        tuple(clauses),
-        axes,
-        ntriples(logic),
-        ntriples((a, OWL.disjointWith, b) for a, b in disjoint),
-        by_cases=cases and bool(disjoint),
-        imports={
-            os.path.relpath(each.path, own.rules.parent): digest(each.content)
-            for each in knowledge.documents
-            if each.path not in own.contents
-        },
+        replace(knowledge.vocabulary, variables=tuple(variable for variable, _ in binned)),
+        verdicts=tuple(ascii_iri(iri) for iri in knowledge.verdicts.values()),
+        clauses=(*clauses, *axioms),
+        axes=tuple(reader.axis(*each) for each in binned),
+        triples=ntriples(_with_rules(logic, running)),
+        disjointness="".join(
+            f"<{each.when[0]}> <{OWL.disjointWith}> <{each.when[1]}> .\n"
+            for each in axioms
+            if each.kind == "disjoint"
+        ),
+        by_cases=by_cases and bool(disjoint),
+        batch=SMALL_BATCH if not plain or (joins and literal) else BATCH,
+        imports=_further_files(knowledge),
     )
-    if not axes:
-        raise HybridError(f"{own.rules}: the domain has no facts. Add an individual of class Cue.")
     if not literal and (rows := math.prod(theory.shape)) > MAX_ROWS:
         raise HybridError(
-            f"{own.rules}: the rules tell {rows:,} combinations of facts apart, and the limit is "
-            f"{MAX_ROWS:,}. Use fewer facts, or fewer levels and thresholds of each."
+            f"{source.rules}: the rules tell {rows:,} combinations of facts apart, and the limit "
+            f"is {MAX_ROWS:,}. Use fewer facts, or fewer levels and thresholds of each."
         )
     return theory
+
+
+def _further_files(knowledge: Knowledge) -> dict[str, str]:
+    """The digests of imported files and of the catalogs that led to them, by path."""
+    source = knowledge.source
+    found = {
+        each.path: each.content for each in knowledge.documents if each.path not in source.contents
+    }
+    catalogs = {path.parent / CATALOG for path in (*source.contents, *found)} if found else set()
+    found |= {path: read_source(path) for path in sorted(catalogs) if path.is_file()}
+    folder = source.rules.absolute().parent
+
+    def route(path: Path) -> str:
+        near = path.is_relative_to(folder.parent)
+        return Path(os.path.relpath(path, folder) if near else path).as_posix()
+
+    return {route(path.absolute()): digest(content) for path, content in found.items()}
+
+
+def _binned(
+    variable: Variable, knowledge: Knowledge, logic: Graph, rules: Sequence[Rule]
+) -> tuple[Variable, Bins | None]:
+    if variable.kind != "measurement":
+        return variable, None
+    above = logic.transitive_objects(knowledge.variables[variable.name][1], RDFS.subPropertyOf)
+    bins = bins_of(map(str, above), rules, logic)
+    return replace(variable, values=(*bins.names, UNKNOWN), cuts=bins.cuts), bins
+
+
+def _with_rules(logic: Graph, rules: Sequence[Rule]) -> Graph:
+    graph = Graph() + logic
+    for rule in rules:
+        add_rule(graph, rule)
+        for atom in rule.atoms:
+            if atom.kind == "class" and not atom.expression:
+                graph.add((URIRef(atom.predicate), RDF.type, OWL.Class))
+    for annotation in (RDFS.label, RDFS.comment, ENABLED):
+        graph.remove((None, annotation, None))
+    return graph
 
 
 def _shortened(rule: Rule, knowledge: Knowledge) -> Rule:
@@ -146,92 +185,3 @@ def _clause(rule: Rule, short: Rule, marker: str, knowledge: Knowledge, logic: G
         gives,
         rule.enabled,
     )
-
-
-class _Axes:
-    """Pellet is told only what some rule or axiom reads, so values that read alike share a row."""
-
-    def __init__(
-        self, knowledge: Knowledge, logic: Graph, rules: Sequence[Rule], literal: bool
-    ) -> None:
-        self._knowledge, self._logic, self._rules, self._literal = knowledge, logic, rules, literal
-        self._read = {
-            (
-                atom.predicate,
-                atom.arguments[-1].value if atom.arguments[-1].kind == "individual" else None,
-            )
-            for rule in rules
-            for atom in rule.body
-        }
-
-    def axis(self, variable: Variable) -> tuple[Variable, Axis]:
-        name, exact = variable.name, None
-        node = self._knowledge.variables[name][1]
-        if variable.kind == "measurement":
-            above = map(str, self._logic.transitive_objects(node, RDFS.subPropertyOf))
-            bins = bins_of(above, self._rules, self._logic)
-            variable = replace(variable, values=(*bins.names, UNKNOWN), cuts=bins.cuts)
-            read = self._is_read(node, None)
-            told = [(number_statement(ascii_iri(node), each),) * read for each in bins.samples]
-            unknown = self._knowledge.graph.objects(node, HY.when_unknown)
-            told.append(
-                tuple(f"{IMAGE} {TYPE} {_term(each)} ." for each in sorted(unknown, key=str))
-            )
-            exact = ascii_iri(node) if bins.exact or self._literal else None
-        elif variable.kind == "cue":
-            told = [tuple(self._cue(name, node, rank)) for rank in range(len(LEVELS))]
-        else:
-            values = self._knowledge.values(name).values()
-            told = [tuple(self._said(node, [value])) for value in values]
-        distinct = tuple(dict.fromkeys(told))
-        return variable, Axis(name, tuple(map(distinct.index, told)), distinct, exact)
-
-    def _cue(self, name: str, cue: URIRef, rank: int) -> Iterator[str]:
-        levels = [HY[each] for each in LEVELS]
-        spans = {
-            "level": levels[rank : rank + 1],
-            "at_least": levels[: rank + 1],
-            "at_most": levels[rank:],
-        }
-        for suffix, values in spans.items():
-            yield from self._said(self._knowledge.cue_property(name, suffix), values)
-        if self._is_read(HY.has_coverage, None):
-            # Images with the same level share this coverage; no rule can walk back from it.
-            coverage = f"<{ascii_iri(cue)}.{LEVELS[rank]}>"
-            yield f"{IMAGE} <{_COVERAGE}> {coverage} ."
-            yield f"{coverage} {TYPE} <{HYBRID}Coverage> ."
-            yield f"{coverage} <{_OBJECT}> {_term(cue)} ."
-            yield f"{coverage} <{_LEVEL}> {_term(levels[rank])} ."
-
-    def _said(self, predicate: URIRef, values: Iterable[URIRef]) -> Iterator[str]:
-        for value in values:
-            if self._is_read(predicate, str(value)):
-                yield f"{IMAGE} {_term(predicate)} {_term(value)} ."
-
-    def _is_read(self, predicate: URIRef, value: str | None) -> bool:
-        logic = self._logic
-        for each in logic.transitive_objects(predicate, RDFS.subPropertyOf):
-            in_axioms = (
-                set(logic.predicates(None, each)) - {RDFS.subPropertyOf}
-                or set(logic.predicates(each))
-                - {RDF.type, RDFS.subPropertyOf, RDFS.domain, RDFS.range}
-                or set(logic.objects(each, RDFS.domain)) - {HY.Image}
-            )
-            if self._literal or in_axioms or {(str(each), value), (str(each), None)} & self._read:
-                return True
-        return False
-
-
-def ntriples(triples: Iterable[tuple[Node, Node, Node]]) -> str:
-    return "".join(sorted(f"{' '.join(map(_term, triple))} .\n" for triple in triples))
-
-
-def _term(node: Node) -> str:
-    if isinstance(node, BNode):
-        return f"_:b{node.encode().hex() if not node.isalnum() else node}"
-    if isinstance(node, Literal):
-        text = "".join(
-            c if " " <= c <= "~" and c not in '"\\' else f"\\U{ord(c):08X}" for c in node
-        )
-        return f'"{text}"^^<{node.datatype}>' if node.datatype else f'"{text}"'
-    return f"<{ascii_iri(str(node))}>"

@@ -16,7 +16,7 @@ _OF_SHARED = {*_OF_COVERAGE, *_BETWEEN_LEVELS, *map(str, (HY.Level, HY.Cue, HY["
 
 
 def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
-    """Every individual in a rule must be reached forwards from the image that it concludes about."""
+    """Every individual in a rule must be reached forwards from the image that it is about."""
     image = rule.head[0].arguments[0]
     links = [atom for atom in rule.body if atom.kind == "object"]
     shared = {atom.arguments[1] for atom in links}
@@ -27,8 +27,8 @@ def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
             yield (
                 "untied_variable",
                 (
-                    f"it concludes {atom}, but {subject} is not the image, so this could reach other "
-                    "images. Conclude about the image alone."
+                    f"it concludes {atom}, but {subject} is not the image, so this could reach "
+                    "other images. Conclude about the image alone."
                 ),
             )
             return

@@ -15,6 +15,8 @@ from hybrid.reasoning.isolation import leaking_axioms, leaks
 MAX_RULES = 2000
 MAX_ATOMS = 100
 _PUBLISHED = {str(each) for each in (HY.has_coverage, HY.has_object, HY.has_coverage_level)}
+_GROWING = ("add", "subtract", "multiply", "divide", "pow", "stringConcat")
+_GUARDS = (*COMPARISONS, "mod")
 Faults = Iterator[tuple[str, str]]  # each a kind and a message
 
 
@@ -28,8 +30,12 @@ def lint(knowledge: Knowledge) -> list[Finding]:
     for rule in rules:
         if rule.enabled:
             faults = [each for atom in rule.atoms for each in _atom(atom, rule, knowledge, classes)]
-            faults = faults or [*_unbound(rule), *_conclusions(rule, knowledge)]
-            faults = faults or [*leaks(rule, knowledge), *_endless(rule, rules)]
+            faults = faults or [
+                *_unbound(rule),
+                *_endless(rule, rules),
+                *_conclusions(rule, knowledge),
+            ]
+            faults = faults or [*leaks(rule, knowledge)]
             findings += [
                 Finding(kind, f'rule "{rule.name}": {message}', (rule.name,))
                 for kind, message in dict.fromkeys(faults)
@@ -42,7 +48,7 @@ def lint(knowledge: Knowledge) -> list[Finding]:
 
 
 def _classes(knowledge: Knowledge) -> set[str]:
-    """Rule text cannot declare a class, so one that is both concluded and used counts as declared."""
+    """Rule text cannot declare a class, so being both concluded and used declares one."""
     concluded = {atom.predicate for rule in knowledge.rules for atom in rule.head}
     used = {atom.predicate for rule in knowledge.rules for atom in rule.body}
     return knowledge.entities["class"] | (concluded & used)
@@ -60,7 +66,11 @@ def _atom(atom: Atom, rule: Rule, knowledge: Knowledge, classes: set[str]) -> Fa
         else:
             concluded = [each.name for one in knowledge.rules for each in one.head]
             known = [*names["class"], *(name for name in concluded if name != atom.name)]
-            yield "unknown_name", f'there is no class "{atom.name}". {suggest(atom.name, known)}'
+            hint = suggest(atom.name, known)
+            if atom in rule.head and not hint.endswith("?"):
+                hint = "Declare it, or add a rule that uses it, or conclude one of: "
+                hint += f"{', '.join(knowledge.verdicts)}."
+            yield "unknown_name", f'there is no class "{atom.name}". {hint}'
     elif atom.kind in ("object", "data"):
         if atom.predicate not in {*knowledge.entities[atom.kind], *EQUALITY_FORMS}:
             if atom.name in names["class"]:
@@ -74,10 +84,9 @@ def _atom(atom: Atom, rule: Rule, knowledge: Knowledge, classes: set[str]) -> Fa
             yield "arguments", f"{atom} has {count} arguments, and a property takes two."
         else:
             yield from _value(atom, knowledge)
-    for term in atom.arguments[:1]:
-        if term.kind != "variable" and term.value not in knowledge.entities["individual"]:
-            if atom.kind != "range":
-                yield "unknown_name", f'{atom} starts with "{term}". A variable is written ?{term}.'
+    first = atom.arguments[0]
+    if first.kind != "variable" and first.value not in knowledge.entities["individual"]:
+        yield "unknown_name", f'{atom} starts with "{first}". A variable is written ?{first}.'
 
 
 def _value(atom: Atom, knowledge: Knowledge) -> Faults:
@@ -114,13 +123,8 @@ def _allowed(atom: Atom, knowledge: Knowledge) -> list[str]:
 def _builtin(atom: Atom, rule: Rule) -> Faults:
     name = atom.predicate.removeprefix(SWRLB)
     if name not in BUILT_INS:
-        hint = suggest(
-            f"swrlb:{local_name(atom.predicate)}", (f"swrlb:{each}" for each in BUILT_INS)
-        )
-        yield (
-            "unknown_builtin",
-            f"Pellet has no built-in {atom.name}, and would drop the rule. {hint}",
-        )
+        hint = suggest(local_name(atom.predicate), BUILT_INS)
+        yield "unknown_builtin", f"Pellet would drop it, as it has no built-in {atom.name}. {hint}"
         return
     fewest, most = BUILT_INS[name]
     if not fewest <= len(atom.arguments) <= most:
@@ -201,7 +205,7 @@ def _conclusions(rule: Rule, knowledge: Knowledge) -> Faults:
 
 
 def _endless(rule: Rule, rules: tuple[Rule, ...]) -> Faults:
-    """A computed value that comes back to the rule, with no comparison on the way to stop it."""
+    """A computed value that comes back to the rule, with no comparison to stop it."""
     results = {a.arguments[0] for a in rule.body if a.predicate.removeprefix(SWRLB) in _GROWING}
     if not (fed := {atom.predicate for atom in rule.head if results & {*atom.arguments[1:]}}):
         return
@@ -230,7 +234,3 @@ def _endless(rule: Rule, rules: tuple[Rule, ...]) -> Faults:
 def _operands(rule: Rule) -> set[Term]:
     growing = [atom for atom in rule.body if atom.predicate.removeprefix(SWRLB) in _GROWING]
     return {term for atom in growing for term in atom.arguments[1:] if term.kind == "variable"}
-
-
-_GROWING = ("add", "subtract", "multiply", "divide", "pow", "stringConcat")
-_GUARDS = (*COMPARISONS, "mod")

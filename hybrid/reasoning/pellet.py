@@ -19,7 +19,7 @@ from hybrid.reasoning.theory import IMAGE, IS_IMAGE, Outcome, Theory
 _FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss16m", "-Xmx1500m")
 _IMAGES = "urn:image:"
 _LINE = re.compile(r"( +)(\S.*?)(?: - \((.*)\))?\s*")
-DEFAULT_SECONDS = 60
+DEFAULT_SECONDS = 45
 
 
 class Inconsistent(HybridError):
@@ -38,7 +38,10 @@ def version() -> str:
 
 
 def ask(theory: Theory, images: Sequence[Iterable[str]]) -> list[Outcome]:
-    """The classes of each image, given its statements, in one run."""
+    """The classes of each image, given its statements, in as few runs as can be."""
+    if len(images) > theory.batch:
+        starts = range(0, len(images), theory.batch)
+        return [each for at in starts for each in ask(theory, images[at : at + theory.batch])]
     outcomes = realize(theory.triples, images)
     if theory.by_cases:
         sound = [n for n, outcome in enumerate(outcomes) if not theory.clashes(outcome)]
@@ -73,7 +76,10 @@ def assertions(images: Sequence[Iterable[str]]) -> str:
 def justify(world: str) -> str:
     """The smallest set of axioms and facts that Pellet finds to contradict each other."""
     done = _run(world, "explain", "--inconsistent")
-    lines = done.stdout.partition("Explanation(s):")[2].replace("1)", "  ", 1).splitlines()
+    text = done.stdout.partition("Explanation(s):")[2].replace("1)", "", 1)
+    text = re.sub(r", urn:rule:\d+\(\?\w+\)|urn:rule:\d+\(\?\w+\), ", "", text)
+    text = re.sub(r"\([^()]*\)", lambda match: " ".join(match[0].split()), text)
+    lines = re.sub(rf"{_IMAGES}\d+", "image", text).splitlines()
     return "\n".join(f"  {line.strip()}" for line in lines if line.strip()) or "  (none given)"
 
 

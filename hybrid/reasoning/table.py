@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from hybrid.core.errors import HybridError
 from hybrid.reasoning import pellet
 from hybrid.reasoning.theory import Outcome, Theory
 
 NOT_ASKED = -1
 FIRST_BATCH = 128  # small, so that the first verdict after an edit comes quickly
-BATCH = 2048
+MAX_RUNS = 128
 MASS = 0.999
 _CELLS_AT_ONCE = 2**22
 
@@ -88,14 +89,20 @@ class Table:
             wanted = np.unique(rows[missing[rows]])
             if not wanted.size:
                 return
-            hurried = not (self.outcomes or self._eager)
-            room = max(FIRST_BATCH - wanted.size, 0) if hurried else -wanted.size % BATCH
+            size, hurried = self.theory.batch, not (self.outcomes or self._eager)
+            room = max(min(FIRST_BATCH, size) - wanted.size, 0) if hurried else -wanted.size % size
+            if wanted.size > MAX_RUNS * size:
+                raise HybridError(
+                    f"Pellet can take only {size} of these {wanted.size:,} combinations at a time, "
+                    'because axioms with "not", "only", "or" or a count make it reason by cases. '
+                    "Say the same with rules."
+                )
             missing[wanted] = False
             wanted = np.concatenate(
                 [wanted, self._nearest(np.flatnonzero(missing), wanted[0])[:room]]
             )
-            for start in range(0, wanted.size, BATCH):
-                batch = wanted[start : start + BATCH]
+            for start in range(0, wanted.size, size):
+                batch = wanted[start : start + size]
                 self.enter(batch, pellet.ask(self.theory, [self.statements(row) for row in batch]))
                 if self._on_growth:
                     self._on_growth(self)

@@ -15,9 +15,10 @@ from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.source import Source
 from hybrid.reasoning import kept, pellet
 from hybrid.reasoning.axioms import logic_of
-from hybrid.reasoning.compiler import compile_theory, ntriples
+from hybrid.reasoning.compiler import compile_theory
 from hybrid.reasoning.findings import Finding
 from hybrid.reasoning.lint import lint
+from hybrid.reasoning.ntriples import ntriples
 from hybrid.reasoning.shapes import validate
 from hybrid.reasoning.table import Table
 from hybrid.reasoning.theory import Clause, Theory
@@ -103,9 +104,8 @@ def _each_value(theory: Theory) -> list[list[str]]:
 
 
 def _where(grid: Grid, mask: Mask) -> str:
-    conditions = [each.condition for each in islice(grid.regions(mask), MOST_CONDITIONS + 1)]
-    conditions[MOST_CONDITIONS:] = ["in other cases"] * (len(conditions) > MOST_CONDITIONS)
-    return f"{'; or '.join(conditions)} ({grid.count(mask):,} of {grid.count():,} combinations)"
+    share = f"{grid.count(mask):,} of {grid.count():,} combinations"
+    return f"{grid.summary(mask, MOST_CONDITIONS)} ({share})"
 
 
 def _conflicts(table: Table) -> Iterator[Finding]:
@@ -174,6 +174,9 @@ def _idle_rules(table: Table, knowledge: Knowledge) -> Iterator[Finding]:
             continue
         if not own.any():
             message = f"{start} never fires: no facts meet all of its conditions."
+            objects = [atom.arguments[0] for atom in {*rule.body} if atom.name == "has_object"]
+            if len(objects) > len(set(objects)):
+                message += " A coverage has one object, so give each cue a variable of its own."
             yield Finding("never_fires", message, (clause.name,))
         elif all(atom.kind == "class" for atom in rule.head):
             others = [
@@ -207,6 +210,6 @@ def _sampled(table: Table) -> Iterator[Finding]:
         if axis.exact:
             yield Finding(
                 "sampled",
-                f"the rules calculate with {axis.name}, so it was checked at only one value between "
-                "each pair of thresholds. Verdicts always use its real value.",
+                f"the rules calculate with {axis.name}, so it was checked at only one value "
+                "between each pair of thresholds. Verdicts always use its real value.",
             )

@@ -19,9 +19,9 @@ from hybrid.reasoning.bins import Bins
 from hybrid.reasoning.compiler import MAX_ROWS
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.runs import Run
-from hybrid.workbench.regions import Grid, Region
+from hybrid.workbench.regions import Grid
 
-MOST_REGIONS = 8  # for each pair of results
+MOST_CASES = 6  # for each pair of results
 BATCH = 2000
 
 
@@ -32,7 +32,7 @@ class Change:
     old: str
     new: str
     combinations: int
-    conditions: tuple[str, ...]
+    condition: str
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,9 @@ def diff(old: Rulebook, new: Rulebook) -> Diff:
     changes = []
     for was, now in np.unique(np.stack([before, after], -1)[before != after], axis=0):
         mask = (before == was) & (after == now)
-        regions = list(islice(grid.regions(mask), MOST_REGIONS + 1))
-        changes.append(Change(names[was], names[now], grid.count(mask), _conditions(regions)))
+        changes.append(
+            Change(names[was], names[now], grid.count(mask), grid.summary(mask, MOST_CASES))
+        )
     changes.sort(key=lambda each: -each.combinations)
     was_rules, now_rules = (
         {
@@ -180,18 +181,13 @@ def _results(
     return np.array([names.index(each) for each in table.result_names])[table.results(rows)]
 
 
-def _conditions(regions: list[Region]) -> tuple[str, ...]:
-    shown = [each.condition for each in regions[:MOST_REGIONS]]
-    return (*shown, *["in other cases"] * (len(regions) > MOST_REGIONS))
-
-
 def _notes(old: Rulebook, new: Rulebook) -> Iterator[str]:
     was = {each.name: each for each in old.vocabulary.variables}
     for now in new.vocabulary.variables:
         before = was.get(now.name, now)
         if now.kind == "cue" and before.cuts != now.cuts:
             cuts = [", ".join(f"{cut:g}" for cut in each.cuts) for each in (before, now)]
-            yield f"The cuts of {now.name} moved from {cuts[0]} to {cuts[1]}; only images show that."
+            yield f"The cuts of {now.name} moved from {cuts[0]} to {cuts[1]}. Images show that."
         elif now.kind != "measurement" and (odd := {*before.values} ^ {*now.values}):
             yield f"Only one side lets {now.name} be {', '.join(sorted(odd))}; that was left out."
     axes = (*old.table.theory.axes, *new.table.theory.axes)

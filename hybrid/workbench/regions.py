@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,25 @@ class Grid:
             box = max(boxes, key=lambda each: left[np.ix_(*each)].sum())
             left[np.ix_(*box)] = False
             yield self._region(box)
+
+    def summary(self, mask: Mask, most: int) -> str:
+        """The masked rows as one condition, with what its cases share said once."""
+        cases = [each.spans.items() for each in islice(self.regions(mask), most + 1)]
+        whole = [
+            np.flatnonzero(np.moveaxis(mask, n, 0).reshape(size, -1).any(1)).tolist()
+            for n, size in enumerate(mask.shape)
+        ]
+        shared = self._region(whole)
+        rest = [
+            " and ".join(
+                f"{name} is {words}" for name, words in case if shared.spans.get(name) != words
+            )
+            for case in cases
+        ]
+        if len(cases) == 1:
+            return shared.condition
+        rest[most:] = ["in other cases"] * (len(rest) > most)
+        return f"{shared.condition}, where " * bool(shared.spans) + ", or ".join(rest)
 
     def _region(self, box: Box) -> Region:
         values, spans, count = {}, {}, 1

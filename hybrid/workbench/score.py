@@ -93,10 +93,11 @@ def _blame(
     rulebook: Rulebook, sample: Sample, by_labels: Verdict, corrected: Verdict
 ) -> tuple[Cause, str]:
     if corrected.label == sample.label:
+        read = {name: fact.value for name, fact in sample.facts.items()}
         misread = [
-            f"{name} is {fact.value}, read as {sample.facts[name].value if name in sample.facts else 'nothing'}"
+            f"{name} is {fact.value}, read as {read.get(name, 'nothing')}"
             for name, fact in sample.labelled.items()
-            if name not in sample.facts or sample.facts[name].value != fact.value
+            if read.get(name) != fact.value
         ]
         return "detector", "; ".join(misread)
     if by_labels.label and by_labels.trace:
