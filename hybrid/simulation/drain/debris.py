@@ -37,7 +37,7 @@ class Drift:
         half = np.array([grate.width, grate.length]) / extent
         heart = half * rng.normal((0.5, 0), 0.8) * (1.1 - share)
         height = -np.hypot((x - heart[0]) * rng.uniform(0.8, 2), y - heart[1])
-        if at == ON_GRATE and share < 1 and rng.random() < 0.22:  # it closes in from the edges
+        if at == ON_GRATE and share < 0.9 and rng.random() < 0.16:  # it closes in from the edges
             height = (
                 np.minimum(
                     np.hypot(*((x, y) - heart[:, None, None] / 2) / half[:, None, None]), 1.3

@@ -8,13 +8,15 @@ from hybrid.simulation.drain.litter import INKS, WHITES, scribble
 from hybrid.simulation.drain.textures import Pixels, above, noise, pick, to_pixels
 
 
-def light(rng: Generator, pixels: Pixels) -> Pixels:
-    """Stains and damp, then perhaps the shadow of a tree, a pole or a wall."""
+def light(rng: Generator, pixels: Pixels, water: Pixels) -> Pixels:
+    """Stains and damp, then perhaps the shadow of a tree, a pole or a wall. Water mirrors the
+    sky, so it takes no stain and little shadow."""
     side = len(pixels)
     stains = noise(rng, side, 1.3, cut=int(rng.integers(120, 512))).astype(np.float32)
     gain = 1 + (stains - 128) * np.float32(rng.uniform(0.0005, 0.0035))
     if rng.random() < 0.15:  # wet things glint
         gain += (noise(rng, side, 0.9) > rng.uniform(190, 235)) * np.float32(rng.uniform(0.3, 1))
+    gain += (1 - gain) * water
     shadow = np.zeros((side, side), np.uint8)
     match rng.choice(4, p=[0.6, 0.15, 0.15, 0.1]):
         case 1:
@@ -28,6 +30,7 @@ def light(rng: Generator, pixels: Pixels) -> Pixels:
                 cv2.line(shadow, ends[0], ends[1], 255, int(rng.integers(2, side // 8 + 3)))
     reach = int(rng.integers(2, side // 16 + 3))
     dark = cv2.blur(shadow, (reach, reach)) * np.float32(rng.uniform(0.25, 0.65) / 255)
+    dark *= 1 - 0.6 * water
     gains = cv2.merge([gain * (1 - dark * share) for share in (1.05, 1, 0.9)])
     return cv2.multiply(pixels, gains, dtype=cv2.CV_8U)
 

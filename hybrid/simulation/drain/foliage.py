@@ -12,6 +12,7 @@ SEASONS = (
     ((190, 110, 45), (165, 75, 35), (205, 150, 70), (125, 55, 35), (140, 95, 55)),
     ((150, 110, 75), (120, 85, 60), (180, 145, 105), (95, 68, 48), (200, 175, 135)),
     ((75, 52, 32), (55, 40, 28), (105, 72, 40), (130, 100, 55), (45, 38, 26)),
+    ((60, 42, 26), (38, 30, 22), (92, 62, 36), (120, 110, 60), (150, 120, 85)),
     ((90, 120, 50), (120, 135, 60), (110, 80, 45), (60, 48, 30), (170, 150, 80)),
     ((140, 100, 70), (215, 175, 65), (160, 70, 40), (100, 115, 55), (85, 60, 42)),
 )
@@ -63,11 +64,13 @@ def carpet(rng: Generator) -> Pixels:
     leaves = outlines(rng, rng.uniform(0, len(tile), (count, 2)), rng.uniform(24, 40))
     leaves[1::3, ::2] = leaves[1::3, 1::2] + rng.normal(0, 3, leaves[1::3, ::2].shape)  # torn ones
     shades = colours(rng, count) * np.linspace(0.35, 1.1, count)[:, None]
+    tangle = rng.choice([10, 30, 200])
     for layer in np.array_split(np.arange(count), 6):
-        twigs = rng.uniform(0, len(tile), (rng.integers(40), 1, 2))
+        draw(tile, leaves[layer].astype(np.int32), shades[layer])
+        twigs = rng.uniform(0, len(tile), (tangle, 1, 2))
         twigs = twigs + rng.normal(0, 14, (len(twigs), 1, 2)) * np.arange(4)[:, None]
         twigs += rng.normal(0, 3, twigs.shape)
-        cv2.polylines(tile, list(twigs.astype(np.int32)), False, shades[layer[0]].tolist(), 2)
-        draw(tile, leaves[layer].astype(np.int32), shades[layer])
+        for part, shade in enumerate(shades[layer[:4]].tolist()):
+            cv2.polylines(tile, list(twigs[part::4].astype(np.int32)), False, shade, 1 + part // 2)
     mottle = 1 + 0.2 * clouds(rng, 0.9)[..., None]
     return to_pixels(tile[margin:-margin, margin:-margin] * mottle)

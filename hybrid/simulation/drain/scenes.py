@@ -30,7 +30,7 @@ STREETS = {
     "car": 3,
     "no_drain": 8,
 }
-UNUSABLE = {"night": 3, "glare": 3.5, "wet_lens": 3.5, "other": 4}
+UNUSABLE = {"night": 3, "glare": 3.5, "wet_lens": 4.5, "other": 4}
 CUES = ("leaves", "mud", "plastic_bottle", "water")
 Maps = dict[str, NDArray[np.float32]]
 
@@ -94,7 +94,7 @@ class DrainSimulator:
             maps[name] = _halve(np.uint8(255) * drawn, size) / np.float32(255)
             if name in under:
                 maps[name] += np.where(_halve(canvas.cues, size), 0, _halve(under[name], size))
-        return exposure.light(rng, _halve(canvas.pixels, size)), maps
+        return exposure.light(rng, _halve(canvas.pixels, size), np.nan_to_num(maps["water"])), maps
 
     def _compose(self, canvas: Canvas, grate: Grate, kind: str, *, paved: bool) -> None:
         rng, materials = canvas.rng, self._materials
@@ -137,8 +137,12 @@ class DrainSimulator:
             )
         for share, at in heaps("plastic_bottle"):
             litter.draw_litter(canvas, materials, grate, share / (1 if at == ON_GRATE else 3), at)
-        for _ in range(rng.poisson(0.8 if kind == "no_drain" else 0.15)):
-            litter.drop(canvas, materials, rng.normal(0, 0.5, 2), rng.uniform(0.06, 0.22))
+        for _ in range(rng.poisson(1 if kind == "no_drain" else 0.15)):
+            reach = 0.25 * canvas.side / canvas.per_metre
+            litter.drop(canvas, materials, rng.normal(0, reach, 2), rng.uniform(0.06, 0.3))
+        on_top = np.bincount(canvas.cues[canvas.outline > 0], minlength=len(Cue))
+        if on_top[Cue.WATER] > 0.96 * on_top.sum():
+            canvas.outline[:] = 0  # nothing tells it from any other puddle
         if kind == "car":
             street.draw_car(canvas, kerb + rng.uniform(0, 0.25), rng.uniform(-1.2, 1.2))
             # What a car hides is not buried: nobody can tell that it is there.
@@ -169,6 +173,8 @@ def _shares(rng: Generator, kind: str) -> dict[str, float]:
         return {
             str(cue): rng.uniform(0.06, 0.5 if cue == "plastic_bottle" else 0.75) for cue in cues
         }
+    if kind == "no_drain" and rng.random() < 0.25:
+        return {"water": rng.uniform(0.3, 1.2)}
     if kind == "buried":
         return {str(rng.choice(["leaves", "leaves", "mud", "water"])): rng.uniform(1.1, 1.6)}
     return {}
