@@ -45,10 +45,20 @@ class Summary:
 def true_facts(
     annotation: Annotation, vocabulary: Vocabulary, *, within: str | None = None
 ) -> dict[str, str]:
-    """The levels that its drawing gives, overruled by the facts that are stated outright."""
+    """What its drawing and its class imply, overruled by the facts that are stated outright.
+
+    A class labels any category that has a value of its name.
+    """
+    implied = {
+        category.name: value
+        for category in vocabulary.of_kind("category")
+        for value in category.values
+        if value.casefold() == (annotation.label or "").casefold()
+    }
     coverage = annotation.coverage(within=within) if annotation.cues else {}
     cues = (cue for cue in vocabulary.of_kind("cue") if cue.name in coverage)
-    return {cue.name: cue.value_at(coverage[cue.name]) for cue in cues} | dict(annotation.facts)
+    levels = {cue.name: cue.value_at(coverage[cue.name]) for cue in cues}
+    return {**implied, **levels, **annotation.facts}
 
 
 def summarise(dataset: Dataset, vocabulary: Vocabulary, *, within: str | None = None) -> Summary:

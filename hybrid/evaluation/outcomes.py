@@ -70,7 +70,7 @@ def run(
 
 def _see(judges: Sequence[Judge], annotation: Annotation) -> _Seen | Finding:
     first = judges[0]
-    vocabulary, label = first.domain.vocabulary, annotation.label or ""
+    vocabulary = first.domain.vocabulary
     try:
         given = first.domain.parse(annotation.given)
     except HybridError as error:
@@ -80,17 +80,11 @@ def _see(judges: Sequence[Judge], annotation: Annotation) -> _Seen | Finding:
         facts = true_facts(annotation, vocabulary, within=first.settings.region)
     except HybridError as error:
         return Finding("error", "unreadable", str(error))
-    implied = {
-        variable.name: value
-        for variable in vocabulary.of_kind("category")
-        for value in variable.values
-        if value.casefold() == label.casefold()
-    }
-    if label == vocabulary.background:
-        implied |= {judge.focus: LEVELS[0] for judge in judges if judge.focus}
+    if annotation.label and annotation.label == vocabulary.background:
+        facts = {judge.focus: LEVELS[0] for judge in judges if judge.focus} | facts
     cases = [judge.look(picture, str(annotation.image)) for judge in judges]
     answers = [(_said(j, c, annotation), c.record) for j, c in zip(judges, cases, strict=True)]
-    return _Seen(annotation, implied | facts, given, answers)
+    return _Seen(annotation, facts, given, answers)
 
 
 def _said(judge: Judge, case: Case, annotation: Annotation) -> dict[str, str]:

@@ -18,7 +18,8 @@ def test_class_folders_make_a_domain_that_is_ready_to_train(run_hybrid, draw_roo
     domain = hybrid.load(workspace="roofs")
     assert [domain.reason(kind=name).label for name in classes] == classes
     checked = run_hybrid("train", "--workspace", "roofs", "--check", "--format", "json")
-    assert json.loads(checked.stdout)["classes"] == dict.fromkeys(classes, 3)
+    summary = json.loads(checked.stdout)
+    assert summary["classes"] == summary["facts"]["kind"] == dict.fromkeys(classes, 3)
 
 
 def test_names_are_read_from_the_labels_and_a_workspace_takes_more(run_hybrid, draw_roof, tmp_path):
