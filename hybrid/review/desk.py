@@ -10,7 +10,7 @@ from hybrid.authoring.new import copy_of
 from hybrid.classification.case import Case, look
 from hybrid.classification.choice import load
 from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError
+from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
@@ -42,6 +42,9 @@ class Desk:
         if domain is not None and stamp == _stamp(domain):
             return domain
         with self.editing:
+            self.names = sorted({*self.names, *self.run.domains()})  # a rerun may have added one
+            if name not in self.names:
+                raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
             return self.reopen(name)
 
     def follow_rules(self) -> None:

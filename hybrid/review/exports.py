@@ -52,10 +52,10 @@ def opinions(desk: Desk, domain: str) -> str:
 
 def training_files(desk: Desk, domain: str) -> Iterator[tuple[str, bytes]]:
     """A folder for `hybrid train`. Only what a person said is a label; the rest stays blank."""
-    rows = []
+    rows, classes = [], desk.domain(domain).vocabulary.classes
     for case in all_reviewed(desk):
         record, facts = case.entry.record, corrections(case.reviews)
-        label = case.decision and case.decision.label
+        label = case.label if case.decision and case.label in classes else None
         if record.domain != domain or not (label or facts) or record.status == "error":
             continue
         image = f"images/{_name(case)}.png"
@@ -81,7 +81,7 @@ def write_exports(desk: Desk, folder: Path) -> list[Path]:
 
 
 def _name(case: Reviewed) -> str:
-    """A file name that tells records apart, and is the same in each reviewer's copy of a run."""
+    """A file name that tells records apart, and is the same in every copy of a run."""
     stem = re.sub(r"\W+", "-", PurePath(case.entry.record.image or "").stem).strip("-")[:50]
     return f"{stem or 'image'}-{case.entry.id}"
 

@@ -38,7 +38,7 @@ def opinions(site: TheSite, domain: str) -> Response:
 def labels(site: TheSite, domain: str) -> Response:
     packed = io.BytesIO()
     with ZipFile(packed, "w") as archive:
-        for name, content in exports.training_files(site.desk, site.desk.domain(domain).name):
+        for name, content in exports.training_files(site.desk, domain):
             archive.writestr(name, content)
     return _download(f"{domain}-labels.zip", packed.getvalue())
 
