@@ -1,7 +1,9 @@
 """`hybrid train`."""
 
+import os
 import tomllib
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +81,7 @@ def command(
         raise SystemExit(any(each.severity == "error" for each in plan.summary.findings))
 
     require_extra("train", "keras", "onnx", "tf2onnx")
+    _load_keras_quietly()
     from hybrid.training.train import train
 
     trained = train(plan, out or files.detector, progress=progress)
@@ -95,6 +98,18 @@ def command(
         ]
         print_table(["fact", "right", "held-out images"], rows)
     click.echo(f"Wrote {trained.model} and its card. Test it with `hybrid evaluate`.")
+
+
+def _load_keras_quietly() -> None:
+    """TensorFlow's C++ logs to the terminal as it loads, whatever its log level."""
+    terminal = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import_module("keras")
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
 
 
 def _value(text: str) -> Any:

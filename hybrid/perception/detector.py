@@ -43,6 +43,7 @@ class Observation:
     embedding: NDArray[np.float32]
     unusable: str | None  # a sentence that says why no verdict should be given
     unfamiliar: bool  # unlike the training images
+    usable: float = 1.0  # the gate's probability that the image is this domain's kind
 
 
 class Detector:
@@ -119,6 +120,7 @@ class Detector:
             readings.embedding[0],
             unusable,
             unfamiliar=limit is not None and novelty is not None and bool(novelty[0] > limit),
+            usable=1.0 if readings.gate is None else float(readings.gate[0, 0]),
         )
 
     def _region(
