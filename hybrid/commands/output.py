@@ -68,7 +68,7 @@ def progress(description: str) -> Iterator[Callable[[float, float | None], None]
             bar.add_task(description, completed=done, total=total)
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done, total=total)
-        elif done and now - logged > LOG_EVERY_S:
+        elif done and done != total and now - logged > LOG_EVERY_S:
             logged = now
             pace = (now - started) / done
             rest = f" of {total:,.0f}, about {(total - done) * pace:,.0f} s left" if total else ""
