@@ -25,6 +25,7 @@ from hybrid.ontology.writer import copy_domain, write_domain
 
 CATEGORY = "kind"  # the image-level fact whose values are the class folders
 MAX_CLASSES = 200
+SIMULATED_COUNT, SIMULATED_SHARE = 600, 60  # in a copy's recipe: they weigh as 60 real images
 _INHERITED = ("backbone", "shallow", "size", "grey", "width", "focus", "region", "augment")
 
 
@@ -69,7 +70,7 @@ def copy_of(original: str, name: str, root: Path, *, images: Path | None = None)
                     with replacing(new / path.relative_to(old)) as scratch:
                         shutil.copyfile(path, scratch)
         recipe = tomllib.loads(read_text(source.recipe)) if source.recipe.is_file() else {}
-        settings = {key: recipe[key] for key in _INHERITED if key in recipe}
+        settings = _inherited(recipe)
         if source.root == BUILT_IN and (source.detector / "weights.npz").is_file():
             settings["start"] = source.name
         images = _write_recipe(files, root, images, settings)
@@ -90,6 +91,26 @@ def class_folders(folder: Path) -> list[str]:
             f"It has {names[0] if names else 'none'}."
         )
     return sorted(names, key=str.casefold)
+
+
+def _inherited(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """What of a recipe needs none of the original's images.
+
+    A few simulated scenes keep alive what the user's images lack, such as pictures to refuse.
+    """
+    settings = {key: recipe[key] for key in _INHERITED if key in recipe}
+    if tables := recipe.get("simulated"):
+        shares = [each.get("share", 1) for each in tables]
+        settings["simulated"] = [
+            {key: each[key] for key in ("simulator", "kinds", "unusable") if key in each}
+            | {"count": SIMULATED_COUNT, "share": round(SIMULATED_SHARE * share / sum(shares), 2)}
+            for each, share in zip(tables, shares, strict=True)
+        ]
+        from_files = {each.get("unusable") for each in recipe.get("data", [])}
+        from_files -= {each.get("unusable") for each in tables}
+        if recipe.get("unusable", {}).keys() - from_files:
+            settings["unusable"] = recipe["unusable"]
+    return settings
 
 
 def _vocabulary(name: str, outline: Outline) -> Vocabulary:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import hybrid
+from hybrid.training.recipe import read_recipe
 
 
 def contents(folder):
@@ -43,6 +44,15 @@ def test_a_copy_decides_as_its_original_does(run_hybrid, sonar, repository):
         original.label,
         original.facts,
     )
+
+
+def test_a_copy_can_be_tuned_without_the_originals_images(run_hybrid, draw_roof, tmp_path):
+    run_hybrid("new", "gullies", "--from", "drain")
+    files = hybrid.load(workspace="gullies").files
+    recipe = read_recipe(files.recipe)
+    assert "night" in recipe.unusable and recipe.simulated[0].materials is None
+    draw_roof(files.root / "images" / "no blockage" / "a.jpg", [], seed=0)
+    assert "No_Blockage 1" in run_hybrid("train", "--workspace", "gullies", "--check").stdout
 
 
 def test_nothing_is_overwritten(run_hybrid):
