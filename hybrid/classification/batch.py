@@ -54,7 +54,7 @@ def unfolded(sources: Iterable[Source] | str | os.PathLike[str]) -> Iterator[Sou
 def classify_all(
     domains: Sequence[Domain], sources: Iterable[Source], request: Request
 ) -> Iterator[Record]:
-    """Each image goes to the first of `domains` whose detector does not refuse it.
+    """Each image goes to the one of `domains` whose kind of picture it is.
 
     A wrong request raises at once; the images are read only as records are asked for.
     """

@@ -18,6 +18,7 @@ from hybrid.images.read import Source
 from hybrid.images.region import Polygon
 from hybrid.runs import Job
 
+SURE = 0.98  # a gate that is less sure of an image lets the next domain see it too
 HELD_BYTES = 4 * 2**20  # of decoded pictures, on each thread
 
 
@@ -44,7 +45,7 @@ class Result:
 def perform(domains: Sequence[Domain], tasks: Sequence[Task]) -> list[Result]:
     results: list[Result] = []
     for group in _prepared(domains[0], [task for task in tasks if task.known is None]):
-        cases = [(task, _first_accepted(domains, task, case)) for task, case in group]
+        cases = [(task, _best_fit(domains, task, case)) for task, case in group]
         results += [_packed(task, case) for task, case in cases]
     for domain in domains:
         results = _decided(domain, results)
@@ -64,20 +65,21 @@ def _prepared(domain: Domain, tasks: Sequence[Task]) -> Iterator[list[tuple[Task
     yield group
 
 
-def _first_accepted(domains: Sequence[Domain], task: Task, case: Case) -> Case:
-    refusals: list[Case] = []
+def _best_fit(domains: Sequence[Domain], task: Task, case: Case) -> Case:
+    """The first domain that is sure the image is its kind, else the surest that accepts it."""
+    tried: list[tuple[float, Case]] = []
     for domain in domains:
-        if refusals and case.picture:
+        if tried and case.picture:
             case = prepare(domain, case.picture, name=task.name, region=task.region)
         case = observe(domain, case)
-        if case.observation is None or not case.observation.unusable:
+        if case.observation is None or case.observation.usable >= SURE:
             return case
-        refusals.append(case)
-    first = refusals[0]
-    if len(refusals) == 1:
-        return first
-    reasons = " ".join(f"As {each.record.domain}: {each.record.message}" for each in refusals)
-    return replace(first, record=replace(first.record, message=reasons))
+        tried.append((case.observation.usable, case))
+    _, best = max(tried, key=lambda each: each[0])
+    if best.record.status != "unusable" or len(tried) == 1:
+        return best
+    reasons = " ".join(f"As {each.record.domain}: {each.record.message}" for _, each in tried)
+    return replace(best, record=replace(best.record, message=reasons))
 
 
 def _packed(task: Task, case: Case) -> Result:

@@ -30,7 +30,7 @@ Examples:
     metavar="PATH...",
     type=click.Path(readable=False, path_type=Path),
 )
-@options.domain(help="The domain to use. Default: the first that accepts each image.")
+@options.domain(help="The domain to use. Default: the one that each image belongs to.")
 @click.option("--explain", is_flag=True, help="Explain each verdict, with a page and a figure.")
 @options.out(f"Keep the run here, or resume it. Default with --explain: {DEFAULT_OUT}.")
 @options.output_format("jsonl", "csv")
