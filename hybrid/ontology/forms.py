@@ -53,7 +53,7 @@ def read_functional(content: bytes) -> Form:
                 return form
             if form.name == "Prefix":
                 prefixes[str(form.items[0]).removesuffix(":")] = str(form.items[1])
-            stack[-1].items.append(form)
+            stack[-1].items += [form] if form.name else form.items  # HasKey has bare brackets
         elif "text" in token:
             text = re.sub(r"\\(.)", r"\1", token["text"], flags=re.DOTALL)
             datatype = _expand(token["type"], prefixes) if "type" in token else None

@@ -120,7 +120,11 @@ class Knowledge:
         kind, node = self.variables[name]
         if kind == "cue":
             return {level: HY[level] for level in LEVELS}
-        ranges = [set(self._instances(each)) for each in self.graph.objects(node, RDFS.range)]
+        ranges = [
+            set(self._instances(each))
+            for each in self.graph.objects(node, RDFS.range)
+            if each != OWL.Thing
+        ]
         shared = set.intersection(*filter(None, ranges)) if any(ranges) else set()
         if not shared:
             raise HybridError(

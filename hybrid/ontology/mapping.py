@@ -132,7 +132,7 @@ class _Mapper:
             return self.say(nodes[0], (RDF.type, SWRL.Variable))
         if name in ("Body", "Head"):
             return self.list_of(nodes, SWRL.AtomList)
-        if name == "" or name.endswith("PropertyChain"):
+        if name.endswith("PropertyChain"):
             return self.list_of(nodes)
         said = self._atom(name, nodes) if name.endswith("Atom") else self._expression(name, nodes)
         return self.say(BNode(), *said)

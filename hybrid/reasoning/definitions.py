@@ -14,6 +14,7 @@ from hybrid.core.facts import LEVELS
 from hybrid.ontology.expressions import MAX_DEPTH, facets, members, parts
 from hybrid.ontology.knowledge import HY
 from hybrid.ontology.rule import SWRLB, Atom, Rule, Term
+from hybrid.ontology.swrl_rdf import add_list, predicate_node
 from hybrid.reasoning.theory import exact_number
 
 MAX_CASES = 64
@@ -81,6 +82,26 @@ def defined_by_rules(
             if isinstance(part, BNode) and part not in needed:
                 rest.remove((part, None, None))
     return (rest, made) if is_plain(rest, rules) else None
+
+
+def force_choices(logic: Graph, rules: Sequence[Rule]) -> None:
+    """Make Pellet settle, for each image, every defined class that a rule asks about.
+
+    Otherwise a rule silently misses an image that is in the class only because it cannot be out.
+    """
+    defined = {named for _, _, named in _definitions(logic)}
+    defined = {up for each in defined for up in logic.transitive_objects(each, RDFS.subClassOf)}
+    asked = {predicate_node(a) for rule in rules for a in rule.body if a.kind == "class"}
+    unsure = [each for each in asked - {HY.Image} if each in defined or isinstance(each, BNode)]
+    for number, each in enumerate(sorted(unsure, key=str)):
+        # Through a class of its own, since Pellet would simplify "in it or not" away.
+        outside, negation, either = URIRef(f"urn:outside:{number}"), BNode(), BNode()
+        for node in (outside, negation, either):
+            logic.add((node, RDF.type, OWL.Class))
+        logic.add((negation, OWL.complementOf, each))
+        logic.add((outside, RDFS.subClassOf, negation))
+        logic.add((either, OWL.unionOf, add_list(logic, [outside, each])))
+        logic.add((HY.Image, RDFS.subClassOf, either))
 
 
 def _definitions(logic: Graph) -> Iterator[tuple[Node, URIRef, Node]]:

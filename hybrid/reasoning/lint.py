@@ -196,9 +196,7 @@ def _conclusions(rule: Rule, knowledge: Knowledge) -> Faults:
         if atom.predicate in knowledge.fact_terms or atom.predicate in _PUBLISHED:
             yield (
                 "conclusion",
-                (
-                    f"it concludes {atom}, but a rule cannot change a fact. Conclude a class instead."
-                ),
+                (f"it concludes {atom}, but a rule cannot change a fact. Conclude a class."),
             )
         elif atom.kind in ("builtin", "range") or atom.predicate in EQUALITY_FORMS:
             yield "conclusion", f'{atom} cannot be a conclusion. Put it before the "->".'

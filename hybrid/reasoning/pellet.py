@@ -19,7 +19,7 @@ from hybrid.reasoning.theory import IMAGE, IS_IMAGE, Outcome, Theory
 _FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss16m", "-Xmx1500m")
 _IMAGES = "urn:image:"
 _LINE = re.compile(r"( +)(\S.*?)(?: - \((.*)\))?\s*")
-DEFAULT_SECONDS = 45
+DEFAULT_SECONDS = 60
 
 
 class Inconsistent(HybridError):
