@@ -1,6 +1,5 @@
 """LIME on a balanced design, which stops sampling once the ranking has settled."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
 
 import numpy as np
@@ -14,6 +13,7 @@ from hybrid.explanation.sampling import balanced_block, stability
 
 FIRST_BLOCKS = 2  # one block leaves nothing over to measure the noise with
 MOST_BLOCKS = 3
+BUDGET = 160  # samples; small blocks go on until this is spent
 SETTLED = 0.8
 BATCH = 2  # small batches stay in the processor's cache
 
@@ -28,20 +28,20 @@ def fit_balanced(
     def read(rows: NDArray[np.bool_]) -> Reading:
         return probe.read(np.stack([hide(probe.view.pixels, fill, row[regions]) for row in rows]))
 
-    def start(rows: NDArray[np.bool_]) -> Iterator[Reading]:
-        return pool.map(read, np.split(rows, range(BATCH, len(rows), BATCH)))
+    def score(rows: NDArray[np.bool_]) -> NDArray[np.float64]:
+        return probe.scores(pool.map(read, np.split(rows, range(BATCH, len(rows), BATCH))))
 
     shown = balanced_block(count, rng)
     block = len(shown)
     wanted = options.samples // 2 * 2 if options.samples else FIRST_BLOCKS * block
     more = [balanced_block(count, rng) for _ in range((wanted - 1) // block)]
     shown = np.vstack([shown, *more])[:wanted]
-    scores = probe.scores(start(shown))
-    while options.samples is None and len(shown) < MOST_BLOCKS * block:
+    scores = score(shown)
+    while options.samples is None and len(shown) + block <= max(BUDGET, MOST_BLOCKS * block):
         if stability(shown, scores[:, 0], paired=True) >= SETTLED:
             break
         rows = balanced_block(count, rng)
-        shown, scores = np.vstack([shown, rows]), np.vstack([scores, probe.scores(start(rows))])
+        shown, scores = np.vstack([shown, rows]), np.vstack([scores, score(rows)])
 
     from lime.lime_base import LimeBase
 

@@ -23,7 +23,7 @@ def cut_regions(
 ) -> NDArray[np.intp]:
     """At most `count` regions: small on the cues, and large on plain background."""
     height, width = pixels.shape[:2]
-    half = width // 2, height // 2
+    half = -(-width // 2), -(-height // 2)
     # Without the blur, superpixels would trace the speckle.
     shade = cv2.GaussianBlur(cv2.resize(pixels, half, interpolation=cv2.INTER_AREA), (0, 0), 1.0)
     cues = [cv2.resize(each, half) for each in maps.values()]
@@ -37,9 +37,7 @@ def cut_regions(
         mass += each / max(each.mean(), SMALL_CUE)
     position = np.indices(half[::-1]).transpose(1, 2, 0) * POSITION_WEIGHT / np.sqrt(mass.size)
     merged = merge(superpixels, np.dstack([features, position]), mass, count)
-    return cv2.resize(
-        merged.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST
-    ).astype(int)
+    return merged.repeat(2, axis=0).repeat(2, axis=1)[:height, :width]
 
 
 def merge(
@@ -80,9 +78,8 @@ def _slic(features: NDArray[np.float32], count: int) -> NDArray[np.intp]:
     grid = _renumber(position.astype(int) @ [width, 1]).astype(np.int32).reshape(-1, 1)
     points = np.dstack([features, COMPACTNESS * position]).astype(np.float32).reshape(grid.size, -1)
     stop = cv2.TERM_CRITERIA_MAX_ITER, 4, 0.0
-    labels = cv2.kmeans(points, int(grid.max()) + 1, grid, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[
-        1
-    ]
+    clusters = int(grid.max()) + 1
+    _, labels, _ = cv2.kmeans(points, clusters, grid, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)
     return labels.reshape(height, width).astype(np.intp)
 
 
