@@ -14,6 +14,7 @@ import numpy as np
 from hybrid.classification.case import name_of
 from hybrid.classification.context import Context
 from hybrid.classification.domain import Domain, Given, Region
+from hybrid.classification.stored import refresh
 from hybrid.classification.task import Result, Task, perform
 from hybrid.core.errors import UsageError
 from hybrid.core.parallel import cores, ordered_map
@@ -84,20 +85,14 @@ class _Batch:
             if self.out is not None:
                 about = {"kind": "classify", **self.domains[0].origin}
                 self.run = stack.enter_context(Run.open(self.out, create=True, about=about))
-                self._refresh(self.run)
+                refresh(self.run, self.domains)
             chunks = stack.enter_context(closing(self._results(map(self._task, sources))))
             for result in chain.from_iterable(chunks):
                 resumed += result.task.known is not None
                 yield result.task.known or self._finish(result)
         self.context.warn_of_strays()
         if resumed:
-            log.info("%s already in the run, and not looked at again.", _images(resumed))
-
-    def _refresh(self, run: Run) -> None:
-        present = run.domains()
-        for domain in self.domains:
-            if domain.name in present and (count := domain.refresh(run)):
-                log.info("The rules have changed: %s decided again.", _images(count))
+            log.info("Already in the run, and not looked at again: %s.", f"{resumed:,}")
 
     def _results(self, tasks: Iterator[Task]) -> Generator[list[Result], None, None]:
         if self.request.cluster is None:
@@ -169,7 +164,3 @@ def _chunks(tasks: Iterable[Task], *, most: int) -> Iterator[list[Task]]:
             chunk = []
     if chunk:
         yield chunk
-
-
-def _images(count: int) -> str:
-    return "1 image was" if count == 1 else f"{count:,} images were"

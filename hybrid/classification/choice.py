@@ -72,6 +72,8 @@ def candidates(
         except HybridError as error:
             misfits.append(error)
     if not fitting:
+        if len(misfits) > 1:
+            misfits[0].args = (f"{misfits[0]}\nTo use another domain, name it with --domain.",)
         raise misfits[0]
     return [domain for domain in fitting if domain.files.model.is_file()] or fitting
 

@@ -1,10 +1,13 @@
 """`hybrid classify`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
+from hybrid.classification.domain import Domain
 from hybrid.commands import options
 from hybrid.commands.lime_options import lime_options
 from hybrid.commands.output import note, track
@@ -26,7 +29,6 @@ Examples:
 @click.argument(
     "paths",
     nargs=-1,
-    required=True,
     metavar="PATH...",
     type=click.Path(readable=False, path_type=Path),
 )
@@ -82,52 +84,63 @@ def command(
     """Classify images, or folders of them, and say which facts and rules decided.
 
     An image that cannot be read gets an error record, the rest go on, and the exit status is 1.
+    With no PATH, the run in --out is decided again from its stored facts, and printed.
     """
     from hybrid.classification.batch import Request, classify_all
     from hybrid.classification.choice import candidates
     from hybrid.classification.context import CONTEXT_FILE
+    from hybrid.classification.stored import reopen, stored_records
     from hybrid.images.find import find_images
 
-    asked = [why_not] if why_not else []
-    domains = candidates(
-        domain,
-        workspace=workspace,
-        rules=rules,
-        reasoner=reasoner,
-        model=model,
-        facts=facts,
-        classes=asked,
-    )
+    opening: dict[str, Any] = {"workspace": workspace, "rules": rules, "reasoner": reasoner}
+    if paths:
+        asked = [why_not] if why_not else []
+        domains = candidates(domain, model=model, facts=facts, classes=asked, **opening)
+        out = out or (DEFAULT_OUT if explain else None)
+        images = find_images(paths)
+        tables = [context] if context else [path / CONTEXT_FILE for path in paths if path.is_dir()]
+        request = Request(
+            facts, region, explain, lime=lime, out=out, context=tables, cluster=cluster
+        )
+        found = track(classify_all(domains, images, request), "Classifying", total=len(images))
+    elif out and not (explain or facts or context or region or model):
+        domains, images = reopen(out, domain=domain, **opening), []
+        found = stored_records(out)
+    else:
+        raise click.UsageError("Name the images, or folders of them, to classify.")
+    detail = len(images) == 1 or explain or bool(why_not)
+    statuses = _show(found, domains, output_format, detail, why_not, export_owl)
+    if out and statuses.total() > 1:
+        note(f"To check and correct these verdicts: hybrid review {out}")
+    if failed := statuses["error"]:
+        if output_format != "text":
+            note(f"Error: {failed:,} of {statuses.total():,} images failed. Their records say why.")
+        raise SystemExit(1)
+
+
+def _show(
+    found: Iterator[Record],
+    domains: list[Domain],
+    output_format: str,
+    detail: bool,
+    why_not: str | None,
+    export_owl: Path | None,
+) -> Counter[str]:
+    by_name, statuses, exported = {each.name: each for each in domains}, Counter[str](), []
     if why_not:
         domains[0].class_named(why_not)
-    by_name = {each.name: each for each in domains}
-    out = out or (DEFAULT_OUT if explain else None)
-    images = find_images(paths)
-    tables = [context] if context else [path / CONTEXT_FILE for path in paths if path.is_dir()]
-    request = Request(facts, region, explain, lime=lime, out=out, context=tables, cluster=cluster)
-    seen: list[Record] = []
-    failed = 0
 
     def records() -> Iterator[Record]:
-        nonlocal failed
-        classified = classify_all(domains, images, request)
-        for record in track(classified, "Classifying", total=len(images)):
-            failed += record.status == "error"
+        for record in found:
+            statuses[record.status] += 1
             if export_owl and record.facts:
-                seen.append(record)
+                exported.append(record)
             yield by_name[record.domain].why_not(record, why_not) if why_not else record
 
-    print_records(records(), output_format, detail=len(images) == 1 or explain or bool(why_not))
+    print_records(records(), output_format, detail=detail)
     if export_owl:
-        used = {record.domain for record in seen} or {domains[0].name}
+        used = {record.domain for record in exported} or {domains[0].name}
         if len(used) > 1:
             raise UsageError("--export-owl writes one domain's facts. Choose it with --domain.")
-        by_name[used.pop()].export_owl(seen, export_owl)
-    if out and len(images) > 1:
-        note(f"To check and correct these verdicts: hybrid review {out}")
-    if failed:
-        if output_format != "text":
-            note(
-                f"Error: {failed:,} of {len(images):,} images failed. See their records' messages."
-            )
-        raise SystemExit(1)
+        by_name[used.pop()].export_owl(exported, export_owl)
+    return statuses

@@ -41,24 +41,21 @@ def add_review(
         stored = run.entry(record).record
         label = label or (stored.label if action == "accept" else None)
         corrected = json.dumps(dict(facts or {}))
-        (row,) = db.execute(
-            "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL) RETURNING *",
+        added = db.execute(
+            "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             (record, reviewer, _now(), action, label, corrected, comment, stored.label),
         )
         run.update(record, stored)
-    return _review(row)
+        return _stored(run, added.lastrowid)
 
 
 def undo(run: Run, review: int) -> Review:
     """Take a review back. It stays in the history."""
     with run.transaction() as db:
-        rows = db.execute(
-            "UPDATE reviews SET undone = coalesce(undone, ?) WHERE id = ? RETURNING *",
-            (_now(), review),
-        ).fetchall()
-        if not rows:
-            raise HybridError(f"{run.folder} has no review {review}.")
-        undone = _review(rows[0])
+        db.execute(
+            "UPDATE reviews SET undone = ? WHERE id = ? AND undone IS NULL", (_now(), review)
+        )
+        undone = _stored(run, review)
         run.update(undone.record, run.entry(undone.record).record)
     return undone
 
@@ -87,6 +84,13 @@ def corrections(reviews: Sequence[Review]) -> dict[str, str]:
     """The latest correction of each fact that was not taken back."""
     kept = (each for each in reviews if not each.undone)
     return {name: value for each in kept for name, value in each.facts.items()}
+
+
+def _stored(run: Run, id: int | None) -> Review:
+    rows = run.query("SELECT * FROM reviews WHERE id = ?", (id,))
+    if not rows:
+        raise HybridError(f"{run.folder} has no review {id}.")
+    return _review(rows[0])
 
 
 def _review(row: Sequence[Any]) -> Review:

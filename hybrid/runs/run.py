@@ -16,6 +16,7 @@ from hybrid.core.record import Record
 from hybrid.images.find import RUN_FILE, readable
 from hybrid.runs.database import Database
 
+ABSENT = "absent"  # the stamp of a file that cannot be found
 BATCH = 500
 ABANDONED_S = 600
 ENTRY = "records.id, key, record, reviewed, position IS NULL"  # the columns of an Entry
@@ -133,7 +134,7 @@ class Run(Database):
         try:
             stat = path.stat()
         except OSError:
-            return Job(self._relative(path), "unreadable")
+            return Job(self._relative(path), ABSENT)
         return Job(self._relative(path), f"{stat.st_size} {stat.st_mtime_ns} {recipe}")
 
     def finished(self, job: Job) -> list[Record] | None:
@@ -148,10 +149,14 @@ class Run(Database):
     def store(self, job: Job, items: Iterable[Item]) -> list[int]:
         """Replace the source's records, all or none, and return their ids.
 
-        A job that gave an `error` record is not finished, so the next run tries it again.
+        A job that gave an `error` record is not finished, so the next run tries it again. A file
+        that cannot be found, as on a disk that is unplugged, keeps the records that it had.
         """
         items = list(items)
         with self.transaction(durable=False) as db:
+            known = db.execute("SELECT 1 FROM jobs WHERE source = ?", (job.source,)).fetchone()
+            if known and job.stamp == ABSENT:
+                return []
             db.execute("UPDATE records SET position = NULL WHERE source = ?", (job.source,))
             ids = [self._put(db, job, position, item) for position, item in enumerate(items)]
             left = "FROM records WHERE source = ? AND position IS NULL"
@@ -247,12 +252,13 @@ class Run(Database):
 
     def _put(self, db: sqlite3.Connection, job: Job, position: int, item: Item) -> int:
         original = None if item.original is None else self._relative(item.original)
-        ((id,),) = db.execute(
+        db.execute(
             "INSERT INTO records (key, source, position, original, record) VALUES (?, ?, ?, ?, '')"
             " ON CONFLICT (key) DO UPDATE SET source = excluded.source,"
-            " position = excluded.position, original = excluded.original RETURNING id",
+            " position = excluded.position, original = excluded.original",
             (item.key, job.source, position, original),
         )
+        (id,) = db.execute("SELECT id FROM records WHERE key = ?", (item.key,)).fetchone()
         self.update(id, item.record)
         if item.picture is not None:
             db.execute("INSERT OR REPLACE INTO pictures VALUES (?, ?)", (id, item.picture))

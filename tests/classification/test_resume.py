@@ -50,7 +50,7 @@ def test_a_rerun_looks_only_at_what_changed(sonar, photos, tmp_path, caplog):
     shutil.copyfile(photos / "plane.png", photos / "ship.png")
     second = list(sonar.classify_many(photos, out=tmp_path / "run"))
     assert second[:2] == first[:2] and second[2].label == "Plane"
-    assert "2 images were already in the run" in caplog.text
+    assert "not looked at again: 2." in caplog.text
     assert stored(tmp_path / "run") == second
 
 
@@ -67,7 +67,14 @@ def test_a_run_moves_together_with_its_images(sonar, photos, tmp_path):
     assert len(stored(moved / "run")) == 3
 
 
-def test_new_rules_decide_a_run_again_without_images_or_model(sonar, photos, tmp_path):
+def test_an_unplugged_disk_costs_a_run_nothing(sonar, photos, tmp_path):
+    first = sonar.classify(photos / "ship.png", out=tmp_path / "run")
+    shutil.rmtree(photos)
+    assert sonar.classify(photos / "ship.png", out=tmp_path / "run").status == "error"
+    assert stored(tmp_path / "run") == [first]
+
+
+def test_new_rules_decide_a_run_again_without_images_or_model(sonar, photos, tmp_path, run_hybrid):
     list(sonar.classify_many(photos, out=tmp_path / "run", facts={"length": 3}))
     shutil.rmtree(photos)
     rules = tmp_path / "edit.swrl"
@@ -80,6 +87,9 @@ def test_new_rules_decide_a_run_again_without_images_or_model(sonar, photos, tmp
         assert (edited.refresh(run), edited.refresh(run)) == (3, 0)
         assert [record.label for record in run.records()] == ["Mine"] * 3
         assert reviews_of(run, 1) == [review] and review.label == "Human"
+    assert "1 Human" in run_hybrid("classify", "--out", "run").stdout
+    assert "3 Mine" in run_hybrid("classify", "--out", "run", "--rules", rules).stdout
+    assert "3 Mine" in run_hybrid("classify", "--out", "run").stdout
 
 
 def test_a_killed_job_resumes_with_nothing_lost_or_doubled(sonar, many, tmp_path):

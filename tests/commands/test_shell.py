@@ -40,6 +40,8 @@ def test_a_command_imports_only_what_it_needs(repository, arguments, unwanted):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["classify"], "Name the images"),
+        (["reason", "mudd=one"], "name it with --domain"),
         (["clasify"], 'Did you mean "classify"'),
         (["reason", "--domain", "sonr"], 'Did you mean "sonar"'),
         (["reason", "shadow"], "is not NAME=VALUE"),
