@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 def context_facts(row: Row, domain: Domain) -> dict[str, Fact]:
     """Only context and measurements are read: levels in a table never replace the detector."""
-    facts = {}
+    facts: dict[str, Fact] = {}
     for variable in domain.vocabulary.of_kind("measurement", "context"):
         name, column = variable.name, _column(row, variable)
         text = row[column]

@@ -55,8 +55,8 @@ class Domain:
         self.origin: Mapping[str, str | None] = {
             "domain": self.name,
             "workspace": None if files.root == BUILT_IN else str(files.root),
-            "rules": rules and str(rules.resolve()),
-            "model": model and str(model.resolve()),
+            "rules": str(rules.resolve()) if rules else None,
+            "model": str(model.resolve()) if model else None,
         }
         """The arguments with which `hybrid.load` opens this domain again."""
 
