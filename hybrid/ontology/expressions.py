@@ -54,7 +54,8 @@ def describe(graph: Graph, node: Node, above: tuple[Node, ...] = ()) -> str:
 
     def inner(part: Node) -> str:
         text = describe(graph, part, (*above, node))
-        return f"({text})" if " " in text and not text.endswith(("}", "]")) else text
+        closed = any((part, each, None) in graph for each in (OWL.oneOf, OWL.onDatatype))
+        return f"({text})" if isinstance(part, BNode) and not closed else text
 
     said: dict[Node, Node] = dict(graph.predicate_objects(node))
     for predicate, joiner in _JOINERS.items():

@@ -17,7 +17,7 @@ from hybrid.ontology.swrl_rdf import ENABLED, add_rule, predicate_node
 from hybrid.reasoning.axes import Axes
 from hybrid.reasoning.axioms import axiom_clauses, logic_of, mentions, split_disjoint
 from hybrid.reasoning.bins import Bins, bins_of
-from hybrid.reasoning.definitions import defined_by_rules, force_choices, is_plain
+from hybrid.reasoning.definitions import defined_by_rules, is_plain
 from hybrid.reasoning.findings import FaultyRules
 from hybrid.reasoning.lint import lint
 from hybrid.reasoning.ntriples import ntriples
@@ -65,7 +65,6 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
     plain = is_plain(logic, running)
     joins = any(atom.predicate == _COVERAGE for rule in running for atom in rule.body)
     by_cases = any((None, each, None) in logic for each in (OWL.unionOf, OWL.complementOf))
-    force_choices(logic, running)
     theory = Theory(
         replace(knowledge.vocabulary, variables=tuple(variable for variable, _ in binned)),
         verdicts=tuple(ascii_iri(iri) for iri in knowledge.verdicts.values()),
@@ -78,6 +77,7 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
             if each.kind == "disjoint"
         ),
         by_cases=by_cases and bool(disjoint),
+        plain=plain,
         batch=SMALL_BATCH if not plain or (joins and literal) else BATCH,
         imports=_further_files(knowledge),
     )

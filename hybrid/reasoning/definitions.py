@@ -14,7 +14,6 @@ from hybrid.core.facts import LEVELS
 from hybrid.ontology.expressions import MAX_DEPTH, facets, members, parts
 from hybrid.ontology.knowledge import HY
 from hybrid.ontology.rule import SWRLB, Atom, Rule, Term
-from hybrid.ontology.swrl_rdf import add_list, predicate_node
 from hybrid.reasoning.theory import exact_number
 
 MAX_CASES = 64
@@ -55,26 +54,31 @@ def defined_by_rules(
     definitions = list(_definitions(logic))
     if not all(isinstance(named, URIRef) for _, _, named in definitions):
         return None
-    try:
-        made = [
-            Rule("", case, (Atom("class", str(named), (_SUBJECT,)),))
-            for expression, _, named in definitions
-            for case in _Translator(logic, levels).cases(expression, _SUBJECT)
-        ]
-    except _NoRule:
-        return None
-    rest = Graph() + logic
+    rest, made = Graph() + logic, []
+    converses = {}
     for expression, link, named in definitions:
         rest.remove((expression, link, named))
         rest.remove((named, OWL.equivalentClass, expression))
+        if listed := members(logic, logic.value(expression, OWL.oneOf)):
+            rest += [(each, RDF.type, named) for each in listed]
+            continue
+        try:
+            cases = _Translator(logic, levels).cases(expression, _SUBJECT)
+        except _NoRule:
+            return None
+        made += [Rule("", case, (Atom("class", str(named), (_SUBJECT,)),)) for case in cases]
+        if link == OWL.equivalentClass:
+            converses[expression] = named
+            for case in members(logic, logic.value(expression, OWL.unionOf)):
+                rest.remove((case, RDFS.subClassOf, named))
     # The converse of a definition matters only if something else can put an image in the class.
     concluded = {URIRef(atom.predicate) for rule in rules for atom in rule.head}
-    twice = [named for _, _, named in definitions]
-    for _ in definitions:
+    defined = [named for _, _, named in definitions]
+    for _ in converses:
         implied = {part for each in _consequences(rest) for part in parts(logic, each)}
-        implied |= {*concluded, *rest.objects(None, RDF.type), *rest.subjects(OWL.equivalentClass)}
-        for expression, link, named in definitions:
-            if link == OWL.equivalentClass and (named in implied or twice.count(named) > 1):
+        implied |= {*concluded, *rest.subjects(OWL.equivalentClass)}
+        for expression, named in converses.items():
+            if named in implied or defined.count(named) > 1:
                 rest.add((named, RDFS.subClassOf, expression))
     needed = {part for each in _consequences(rest) for part in parts(logic, each)}
     for expression, _, _ in definitions:
@@ -82,26 +86,6 @@ def defined_by_rules(
             if isinstance(part, BNode) and part not in needed:
                 rest.remove((part, None, None))
     return (rest, made) if is_plain(rest, rules) else None
-
-
-def force_choices(logic: Graph, rules: Sequence[Rule]) -> None:
-    """Make Pellet settle, for each image, every defined class that a rule asks about.
-
-    Otherwise a rule silently misses an image that is in the class only because it cannot be out.
-    """
-    defined = {named for _, _, named in _definitions(logic)}
-    defined = {up for each in defined for up in logic.transitive_objects(each, RDFS.subClassOf)}
-    asked = {predicate_node(a) for rule in rules for a in rule.body if a.kind == "class"}
-    unsure = [each for each in asked - {HY.Image} if each in defined or isinstance(each, BNode)]
-    for number, each in enumerate(sorted(unsure, key=str)):
-        # Through a class of its own, since Pellet would simplify "in it or not" away.
-        outside, negation, either = URIRef(f"urn:outside:{number}"), BNode(), BNode()
-        for node in (outside, negation, either):
-            logic.add((node, RDF.type, OWL.Class))
-        logic.add((negation, OWL.complementOf, each))
-        logic.add((outside, RDFS.subClassOf, negation))
-        logic.add((either, OWL.unionOf, add_list(logic, [outside, each])))
-        logic.add((HY.Image, RDFS.subClassOf, either))
 
 
 def _definitions(logic: Graph) -> Iterator[tuple[Node, URIRef, Node]]:

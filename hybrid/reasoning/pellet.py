@@ -14,9 +14,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hybrid.core.errors import HybridError
-from hybrid.reasoning.theory import IMAGE, IS_IMAGE, Outcome, Theory
+from hybrid.reasoning.theory import IMAGE, IS_IMAGE, TYPE, Outcome, Theory
 
 _FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss16m", "-Xmx1500m")
+_THING = "http://www.w3.org/2002/07/owl#Thing"
 _IMAGES = "urn:image:"
 _LINE = re.compile(r"( +)(\S.*?)(?: - \((.*)\))?\s*")
 DEFAULT_SECONDS = 60
@@ -42,13 +43,30 @@ def ask(theory: Theory, images: Sequence[Iterable[str]]) -> list[Outcome]:
     if len(images) > theory.batch:
         starts = range(0, len(images), theory.batch)
         return [each for at in starts for each in ask(theory, images[at : at + theory.batch])]
-    outcomes = realize(theory.triples, images)
-    if theory.by_cases:
-        sound = [n for n, outcome in enumerate(outcomes) if not theory.clashes(outcome)]
-        again = realize(theory.triples + theory.disjointness, [images[n] for n in sound])
-        for n, outcome in zip(sound, again, strict=True):
+    run = realize if theory.plain else _until_settled
+    outcomes = run(theory.triples, images)
+    sound = [n for n, outcome in enumerate(outcomes) if not theory.clashes(outcome)]
+    if theory.by_cases and sound:
+        told = [(*images[n], *_memberships(outcomes[n])) for n in sound]
+        for n, outcome in zip(sound, run(theory.triples + theory.disjointness, told), strict=True):
             outcomes[n] = outcome
     return outcomes
+
+
+def _until_settled(triples: str, images: Sequence[Iterable[str]]) -> list[Outcome]:
+    """Pellet can find an image in a defined class and still not fire the rules on that class.
+
+    So it is told what it found, until it finds no more.
+    """
+    outcomes = realize(triples, images)
+    told = [(*image, *_memberships(each)) for image, each in zip(images, outcomes, strict=True)]
+    if all({*new} <= {*old, IS_IMAGE} for new, old in zip(told, images, strict=True)):
+        return outcomes
+    return _until_settled(triples, told)
+
+
+def _memberships(outcome: Outcome) -> list[str]:
+    return [f"{IMAGE} {TYPE} <{each}> ." for each in sorted(outcome) if each != _THING]
 
 
 def realize(triples: str, images: Sequence[Iterable[str]]) -> list[Outcome]:

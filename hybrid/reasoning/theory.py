@@ -52,6 +52,7 @@ class Theory:
     triples: str  # axioms and rules, as N-Triples
     disjointness: str  # kept apart, because one clash would fail a whole batch
     by_cases: bool  # whether anything could follow from disjointness but a clash
+    plain: bool  # no class is defined, and Pellet never has to guess
     batch: int  # the most images that one run of Pellet should take
     imports: dict[str, str]  # the digests of further files that were read, by path
 

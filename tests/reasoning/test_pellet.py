@@ -152,7 +152,7 @@ def test_axioms_show_in_the_trace_and_one_clash_spoils_no_other_image(rules_file
         "conflict",
     )
     assert clash.trace[-1].swrl == "Dry DisjointWith Silted"
-    assert opened("drain", path).table.theory.batch > 1000
+    assert opened("drain", path).table.theory.plain
 
 
 def test_a_range_in_an_axiom_makes_a_bin_whatever_its_number_type(rules_file):
@@ -165,6 +165,15 @@ def test_a_range_in_an_axiom_makes_a_bin_whatever_its_number_type(rules_file):
     base = dict.fromkeys(CUES, "one") | {"shape": "none"}
     verdicts = agreed("sonar", path, base | {"length": 20}, base | {"length": 20.5})
     assert [each.label for each in verdicts] == [None, "Ship"]
+
+
+def test_a_covering_and_a_listed_class_do_not_slow_pellet_down(rules_file):
+    axioms = """:Verdict owl:disjointUnionOf
+        ( :Fully_Blocked :Partially_Blocked :No_Blockage :Drain_Not_Visible ) .
+    :Rain owl:equivalentClass [ a owl:Class ; owl:oneOf ( :none :light :heavy :unknown ) ] ."""
+    rulebook = opened("drain", rules_file("drain", axioms, "rain(?i, none) -> No_Blockage(?i)"))
+    assert rulebook.table.theory.plain
+    assert rulebook.decide(facts_of(rulebook, {"rain": "none"})).label == "No_Blockage"
 
 
 def test_disjointness_also_serves_reasoning_by_cases(rules_file):
