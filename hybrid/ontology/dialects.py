@@ -63,7 +63,7 @@ class _Xml(Dialect):
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
-        self.rules, self.attributes = [], {}
+        self.rules, self.attributes = [], dict[str, str]()
         parser, starts = expat.ParserCreate(), list[int]()
 
         def start(name: str, attributes: dict[str, str]) -> None:

@@ -53,7 +53,9 @@ def _only_switches(document: Document, index: int | None, rule: Rule | None) -> 
     return replace(document.rules[index], enabled=rule.enabled) == rule
 
 
-def _in_text(document: Document, index: int | None, rule: Rule | None, _: Declarations) -> bytes:
+def _in_text(
+    document: Document, index: int | None, rule: Rule | None, declare: Declarations
+) -> bytes:
     text = document.content.decode()
     lines, newline = text.splitlines(keepends=True), "\r\n" if "\r\n" in text else "\n"
     new = format_rules([rule] if rule else []).replace("\n", newline)

@@ -117,6 +117,14 @@ class Knowledge:
 
     def values(self, name: str) -> dict[str, URIRef]:
         """The individuals that a cue, category or context can have as its value."""
+        return self._values[name]
+
+    @cached_property
+    def _values(self) -> dict[str, dict[str, URIRef]]:
+        finite = (name for name, (kind, _) in self.variables.items() if kind != "measurement")
+        return {name: self._read_values(name) for name in finite}
+
+    def _read_values(self, name: str) -> dict[str, URIRef]:
         kind, node = self.variables[name]
         if kind == "cue":
             return {level: HY[level] for level in LEVELS}

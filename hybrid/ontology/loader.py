@@ -86,9 +86,9 @@ def _places(iri: str, importer: Path) -> Iterator[Path]:
     if iri.startswith(HOST):  # a copy of a built-in rules file, wherever it lies
         folders.append(BUILT_IN / "ontology")
     for address in (*_catalog_entries(iri, importer.parent / CATALOG), iri):
-        scheme, host, path = urlsplit(address)[:3]
-        if scheme == "file" and not host and not path.startswith("//"):
-            yield from filter(Path.is_file, [Path(url2pathname(path))])
+        scheme, host, route = urlsplit(address)[:3]
+        if scheme == "file" and not host and not route.startswith("//"):
+            yield from filter(Path.is_file, [Path(url2pathname(route))])
     name = local_name(iri)
     files = [
         path

@@ -79,7 +79,7 @@ def parse_rule(text: str, *, source: str = "The rule") -> Rule:
         reader.take("word" if reader.text == "." else ";", "")
     comment = reader.take("comment", "") if reader.kind == "comment" else ""
     reader.take("end", '"^" or the end of the rule')
-    return Rule(name, body, head, comment.lstrip("# ").strip())
+    return Rule(name, body, head, " ".join(comment.lstrip("# ").split()))
 
 
 def _quoted(name: str) -> str:

@@ -85,8 +85,8 @@ def logic_of(knowledge: Knowledge, *, examples: bool = False) -> Graph:
             [*knowledge.values(name).values()] if kind in ("category", "context") else []
         )
         if len(values) > 1:
-            logic.add((node := BNode(), RDF.type, OWL.AllDifferent))
-            logic.add((node, OWL.distinctMembers, add_list(logic, values)))
+            logic.add((distinct := BNode(), RDF.type, OWL.AllDifferent))
+            logic.add((distinct, OWL.distinctMembers, add_list(logic, values)))
     return logic
 
 

@@ -82,11 +82,9 @@ def _in_axioms(predicate: URIRef, graph: Graph) -> Iterable[Edge | None]:
     if any(graph.objects(predicate, OWL.equivalentProperty | ~OWL.equivalentProperty)):
         yield None
     for restriction in graph.subjects(OWL.onProperty, predicate):
-        limits = facets(graph, graph.value(restriction, OWL.someValuesFrom) or restriction)
-        if (
-            not limits
-            or graph.value(restriction, OWL.someValuesFrom / OWL.onDatatype) != XSD.decimal
-        ):
+        allowed = graph.value(restriction, OWL.someValuesFrom) or restriction
+        limits = facets(graph, allowed)
+        if not limits or graph.value(allowed, OWL.onDatatype) != XSD.decimal:
             yield None
         for facet, limit in limits:
             yield from _edges(facet, Term("literal", str(limit)))

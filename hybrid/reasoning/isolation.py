@@ -21,6 +21,7 @@ def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
     links = [atom for atom in rule.body if atom.kind == "object"]
     shared = {atom.arguments[1] for atom in links}
     shared |= {atom.arguments[0] for atom in rule.body if atom.predicate in _OF_SHARED}
+    shared |= {atom.arguments[0] for atom in rule.body if _holds_values(atom, knowledge)}
     for atom in rule.head:
         subject = atom.arguments[0]
         if subject != image or subject in shared or subject.kind != "variable":
@@ -79,7 +80,9 @@ def leaking_axioms(knowledge: Knowledge) -> list[Finding]:
     graph = knowledge.graph
     facts = [*map(URIRef, knowledge.fact_terms), HY.has_coverage]
     facts += [URIRef(a.predicate) for r in knowledge.rules for a in r.head if a.kind == "object"]
-    linked = {up for each in facts for up in graph.transitive_objects(each, RDFS.subPropertyOf)}
+    linked = {
+        up for each in facts for up in graph.transitive_objects(each, RDFS.subPropertyOf) if up
+    }
     linked -= {OWL.topObjectProperty, OWL.topDataProperty}
     faults = []
     for each in sorted(linked, key=str):
@@ -103,6 +106,16 @@ def leaking_axioms(knowledge: Knowledge) -> list[Finding]:
         )
         for fault in faults
     ]
+
+
+def _holds_values(atom: Atom, knowledge: Knowledge) -> bool:
+    """Whether the atom's class is a kind of value, such as Shape, and so holds no image."""
+    graph = knowledge.graph
+    ranges = {
+        each for _, node in knowledge.variables.values() for each in graph.objects(node, RDFS.range)
+    }
+    above = graph.transitive_objects(URIRef(atom.predicate), RDFS.subClassOf)
+    return not (ranges - {OWL.Thing}).isdisjoint(above)
 
 
 def _renamed(atoms: tuple[Atom, ...], old: Term, new: Term) -> tuple[Atom, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +81,7 @@ class Question:
             return [float(n == place) for n in range(len(variable.values))]
         return chances
 
-    def weights(self) -> list[NDArray[np.float64]]:
+    def weights(self) -> list[NDArray[Any]]:
         return [
             np.bincount(axis.groups, self.chances(variable, place))[None]
             for variable, axis, place in self.variables

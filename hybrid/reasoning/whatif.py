@@ -1,5 +1,6 @@
 """What would change a verdict, and why it was not another. All of it is read from the table."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -63,14 +64,13 @@ def alternatives(question: Question) -> list[Alternative]:
 
 
 def second_look(question: Question) -> Doubt | None:
-    doubts = {}
+    doubts = Counter[str]()
     for other in alternatives(question):
-        for name in other.changes if len(other.changes) == 1 else ():
-            doubts[name] = doubts.get(name, 0.0) + _likelihood(question, other.changes)
-    doubts = {name: chance for name, chance in doubts.items() if name in question.facts}
-    name = max(doubts, key=doubts.__getitem__, default=None)
-    if name is None or doubts[name] < WORTH_A_LOOK:
+        if len(other.changes) == 1 and other.changes.keys() <= question.facts.keys():
+            doubts.update(dict.fromkeys(other.changes, _likelihood(question, other.changes)))
+    if max(doubts.values(), default=0) < WORTH_A_LOOK:
         return None
+    ((name, _),) = doubts.most_common(1)
     sentence = (
         f"Look again at {name}: there is a {max(doubts[name], 0.01):.0%} chance that its true "
         "value gives another verdict."

@@ -138,8 +138,8 @@ def _conflicts(table: Table) -> Iterator[Finding]:
         yield Finding("conflict", message, tuple(rule for rule, _ in pair if rule))
     if len(ranked) > MOST_FINDINGS:
         yield Finding("conflict", f"{len(ranked) - MOST_FINDINGS} more pairs of rules conflict.")
-    classes = set(theory.vocabulary.classes)
-    if clash := next((pair for pair in ranked if not classes >= {name for _, name in pair}), None):
+    verdicts = set(theory.vocabulary.classes)
+    if clash := next((pair for pair in ranked if not verdicts >= {name for _, name in pair}), None):
         image = table.statements(int(masks[clash].argmax()))
         reason = pellet.justify(theory.triples + theory.disjointness + pellet.assertions([image]))
         yield Finding(

@@ -61,7 +61,7 @@ def score_rules(rulebook: Rulebook, labelled: Iterable[Sample | tuple[Facts, str
     for sample, verdict in zip(samples, verdicts, strict=True):
         for name in {step.rule for step in verdict.trace}:
             fired[name] += 1
-            right[name] += sample.label in (gives.get(name) or {verdict.label})
+            right[name] += sample.label in (gives.get(name) or [verdict.label])
     scores = [
         RuleScore(rule.name, ", ".join(rule.gives), fired[rule.name], right[rule.name])
         for rule in rulebook.rules

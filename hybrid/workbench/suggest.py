@@ -1,7 +1,7 @@
 """Candidate rules, learnt from labelled facts by a small decision tree. None is ever applied."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -75,21 +75,14 @@ def suggest_rules(
         )
         right = fires & (labels == label)
         if allowed and right.sum() >= precision * fires.sum():
-            counts = (
-                int(each.sum()) for each in (fires, right, right & ~today, fires & ~right & today)
+            sentence = f"When {condition(rulebook.vocabulary, allowed)}, it is {label}."
+            counts = (fires, right, right & ~today, fires & ~right & today)
+            swrl = _swrl(knowledge, allowed, label)
+            found.append(
+                Suggestion("", swrl, sentence, label, *(int(each.sum()) for each in counts))
             )
-            found.append((allowed, label, *counts))
-    found.sort(key=lambda each: (each[5] - each[4], -each[3]))
-    return [
-        Suggestion(
-            f"suggested_{number}",
-            _swrl(knowledge, allowed, label),
-            f"When {condition(rulebook.vocabulary, allowed)}, it is {label}.",
-            label,
-            *counts,
-        )
-        for number, (allowed, label, *counts) in enumerate(found, start=1)
-    ]
+    found.sort(key=lambda each: (each.breaks - each.fixes, -each.right))
+    return [replace(each, name=f"suggested_{n}") for n, each in enumerate(found, start=1)]
 
 
 def _tests(variable: Variable) -> list[Test]:

@@ -62,6 +62,7 @@ def knowledge_of(path, text=None):
             "?j is not tied",
         ),
         ("shape(?i, ?s) -> Small_Shape(?s)", "untied_variable", "?s is not the image"),
+        ("Small_Shape(?s) -> Vehicle_Shape(?s)", "untied_variable", "?s is not the image"),
         ("shape(?i, none) -> object_level(?i, zero)", "conclusion", "cannot change a fact"),
         ("length(?i, ?m) ^ swrlb:add(?n, ?m, 1) -> length(?i, ?n)", "endless", "never end"),
     ],
