@@ -13,6 +13,7 @@ from hybrid.perception.detector import Detector
 
 NO_DATA = 255
 FAINTEST = 0.25  # where no cue's map reaches this, the ground is none of them
+DARK = 0.45  # of the picture's usual brightness; a dimmer window is kept dark
 OVERLAP = 2  # windows over a pixel, along each axis
 
 
@@ -34,13 +35,13 @@ def read_ground(detector: Detector, picture: Picture, cues: Sequence[str], windo
     # A window knows least about its edges, where it lacks context.
     fade = np.hanning(side + 2)[1:-1].astype(np.float32)
     weight = np.outer(fade, fade)[..., None]
-    refusals = set()
+    refusals, dark = set(), DARK * _brightness(picture)
 
     def read_row(start: int) -> NDArray[np.float32]:
         row = np.zeros((side, breadth, len(cues) + 2), np.float32)
         for offset in offsets:
             top, left = (offset, start) if across else (start, offset)
-            seen = _read_window(detector, _crop(picture, top, left, side), cues)
+            seen = _read_window(detector, _crop(picture, top, left, side), cues, dark)
             if isinstance(seen, str):
                 refusals.add(seen)
             elif seen is not None:
@@ -65,12 +66,15 @@ def read_ground(detector: Detector, picture: Picture, cues: Sequence[str], windo
 
 
 def _read_window(
-    detector: Detector, window: Picture, cues: Sequence[str]
+    detector: Detector, window: Picture, cues: Sequence[str], dark: float
 ) -> NDArray[np.float32] | str | None:
     """Each cue's map, the bar to pass, and whether it is unfamiliar; or why it was refused."""
     if window.valid is not None and not window.valid.any():
         return None
     pixels, settings = detector.view(window).pixels, detector.settings
+    if settings.grey and (own := _brightness(window)) < dark:
+        # Levelled on its own, the inside of a wide shadow would pass for flat bed.
+        pixels = (pixels * (own / dark) ** 2).astype(np.uint8)
     # The ground has no up, so a half turn gives a second opinion.
     readings = detector.read(np.stack([pixels, pixels[::-1, ::-1]]))
     if readings.gate is not None and (gate := readings.gate.mean(axis=0))[0] < 0.5:
@@ -81,6 +85,12 @@ def _read_window(
     strange = limit is not None and novelty is not None and novelty[0] > limit
     stack = np.dstack([maps, np.full((*maps.shape[:2], 2), (FAINTEST, strange), np.float32)])
     return np.asarray(cv2.resize(stack, window.pixels.shape[:2]), np.float32)
+
+
+def _brightness(picture: Picture) -> float:
+    """That of the lit ground, unless three quarters of the picture are dark."""
+    pixels = picture.pixels if picture.valid is None else picture.pixels[picture.valid]
+    return float(np.percentile(pixels.ravel()[:: pixels.size // 20_000 + 1], 75))
 
 
 def _crop(picture: Picture, top: int, left: int, side: int) -> Picture:
