@@ -20,6 +20,11 @@ from hybrid.runs import Run
 
 FORMAT = 1
 LOGS = ("events", "faults")
+SCHEMA = (
+    """CREATE TABLE monitor_cameras (
+        id TEXT PRIMARY KEY, version INTEGER, about TEXT, thumbnail BLOB, views BLOB, seen BLOB)""",
+    *(f"CREATE TABLE monitor_{log} (id INTEGER PRIMARY KEY, line TEXT)" for log in LOGS),
+)
 TAIL_BYTES = 1 << 20  # more than any line
 
 
@@ -45,21 +50,7 @@ def timestamp(seconds: float | None) -> str | None:
 class Journal:
     def __init__(self, run: Run) -> None:
         self._run = run
-        with run.transaction() as db:
-            if (found := run.about.get("monitor_format", FORMAT)) != FORMAT:
-                raise HybridError(
-                    f"{run.folder} has monitor format {found}, and this release reads {FORMAT}. "
-                    "Upgrade hybrid."
-                )
-            run.note({"monitor_format": FORMAT})
-            db.execute(
-                "CREATE TABLE IF NOT EXISTS monitor_cameras (id TEXT PRIMARY KEY, version INTEGER,"
-                " about TEXT, thumbnail BLOB, views BLOB, seen BLOB)"
-            )
-            for log in LOGS:
-                db.execute(
-                    f"CREATE TABLE IF NOT EXISTS monitor_{log} (id INTEGER PRIMARY KEY, line)"
-                )
+        run.extend("monitor", FORMAT, SCHEMA)
 
     def recall(self, camera: str) -> Memory:
         rows = self._run.query("SELECT * FROM monitor_cameras WHERE id = ?", [camera.casefold()])

@@ -12,8 +12,8 @@ BANDS = 16
 FROZEN_BANDS = 12  # a clock printed on the picture may go on changing in the others
 SIDE = 64
 MOVED_SHARE = 0.06  # of the picture's side
-MATCH = 0.2  # unrelated views correlate less than this, and half-hidden ones more
-_WINDOW = np.sqrt(cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F))
+MATCH = 0.2  # unrelated views seldom correlate this well
+_WINDOW = cv2.createHanningWindow((SIDE, SIDE), cv2.CV_32F) ** 0.25  # the edges count too
 
 
 def band_sums(pixels: NDArray[np.uint8]) -> tuple[int, ...]:
@@ -33,13 +33,13 @@ def sketch(pixels: NDArray[np.uint8]) -> bytes:
     return (127 * np.tanh(detail / (np.median(abs(detail)) * 3 + 1e-4))).astype(np.int8).tobytes()
 
 
-def has_moved(references: Sequence[bytes], now: bytes) -> bool:
-    """Judged by the first reference that still matches. If none does, the view is another."""
+def has_moved(references: Sequence[bytes], now: bytes) -> bool | None:
+    """Judged by the first reference that still matches. None if none does."""
     for reference in references:
         shift, match = cv2.phaseCorrelate(_windowed(reference), _windowed(now))
         if match >= MATCH:
             return bool(np.linalg.norm(shift) > MOVED_SHARE * SIDE)
-    return bool(references)
+    return None if references else False
 
 
 def _windowed(sketched: bytes) -> NDArray[Any]:
