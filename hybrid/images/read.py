@@ -123,9 +123,9 @@ def _deep_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
 
         samples = tifffile.imread(file, key=0)
         return np.moveaxis(samples, 0, 2) if planar else samples
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it warns of each GeoTIFF tag
     import cv2
 
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it warns of GeoTIFF's tags
     samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise HybridError("it is damaged or cut off. Copy or export it again.")
