@@ -98,11 +98,15 @@ def _atom(graph: Graph, node: Node, where: str) -> Atom:
     numbered = [graph.value(node, SWRL.argument1), graph.value(node, SWRL.argument2)]
     terms = tuple(_term(graph, each) for each in listed or numbered if each is not None)
     types = set(graph.objects(node, RDF.type))
+    has_literal = any(term.kind == "literal" for term in terms)
     for iri, form in EQUALITY_FORMS.items():
-        if form in types:
+        if form in types and len(terms) == 2:
             return Atom("object", iri, terms)
     for kind, (form, link) in ATOM_FORMS.items():
-        if form in types and terms and (predicate := graph.value(node, link)) is not None:
+        predicate = graph.value(node, link)
+        # Some tools leave atoms untyped. Object and data atoms are then told by their value.
+        fits = form in types or (not types and kind != ("object" if has_literal else "data"))
+        if fits and predicate is not None and (terms or kind == "builtin"):
             if isinstance(predicate, BNode):
                 return Atom(kind, f"_:{predicate}", terms, describe(graph, predicate))
             return Atom(kind, str(predicate), terms)

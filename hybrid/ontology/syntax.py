@@ -2,6 +2,7 @@
 
 import logging
 import re
+from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -70,7 +71,7 @@ def parse_graph(content: bytes, syntax: str, path: Path) -> Graph:
         if syntax == "rdfxml":
             if b"<!ENTITY" in content:  # rdflib would join an entity's pieces in quadratic time
                 content = ElementTree.tostring(parse_xml(content, path))
-            return Graph().parse(data=content, format="xml", publicID=base)
+            return Graph().parse(BytesIO(content), format="xml", publicID=base)
         if syntax == "owlxml":
             return to_graph(read_owl_xml(parse_xml(content, path)))
         if syntax == "functional":

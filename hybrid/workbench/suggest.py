@@ -69,10 +69,12 @@ def suggest_rules(
     found = []
     for node, allowed in _leaves(tree.tree_, tests, 0, {}):
         label = str(tree.classes_[tree.tree_.value[node].argmax()])
-        fires = np.all(
-            [np.ones(len(labels), bool), *(np.isin(values[n], v) for n, v in allowed.items())],
-            axis=0,
-        )
+        fires = _meeting(values, allowed)
+        # Where a branch's images all have one shape, say that shape and not "none of the others".
+        for each in rulebook.vocabulary.of_kind("category"):
+            seen = set(values[each.name][fires].tolist())
+            if each.name in allowed and len(seen) == 1:
+                allowed[each.name] = tuple(seen)
         right = fires & (labels == label)
         if allowed and right.sum() >= precision * fires.sum():
             sentence = f"When {condition(rulebook.vocabulary, allowed)}, it is {label}."
@@ -83,6 +85,10 @@ def suggest_rules(
             )
     found.sort(key=lambda each: (each.breaks - each.fixes, -each.right))
     return [replace(each, name=f"suggested_{n}") for n, each in enumerate(found, start=1)]
+
+
+def _meeting(values: dict[str, NDArray[np.str_]], allowed: Allowed) -> NDArray[np.bool_]:
+    return np.all([np.isin(own, allowed.get(name, own)) for name, own in values.items()], axis=0)
 
 
 def _tests(variable: Variable) -> list[Test]:

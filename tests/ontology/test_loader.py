@@ -87,6 +87,16 @@ def test_namespace_entities_load():
     ]
 
 
+def test_an_older_file_with_another_encoding_and_untyped_atoms_loads():
+    body = """<s:Imp xmlns:s="http://www.w3.org/2003/11/swrl#" rdf:ID="Rule-1">
+    <rdfs:comment>Größe</rdfs:comment><s:body rdf:parseType="Collection"><rdf:Description>
+    <s:propertyPredicate rdf:resource="#age"/><s:argument1><s:Variable rdf:ID="x"/></s:argument1>
+    <s:argument2>old</s:argument2></rdf:Description></s:body></s:Imp>"""
+    text = rdf(body).decode().replace("?>", ' encoding="ISO-8859-1"?>')
+    (rule,) = read_document(Path("a.owl"), text.encode("latin-1")).rules
+    assert (rule.name, rule.comment, rule.swrl) == ("Rule-1", "Größe", 'age(?x, "old") ->')
+
+
 def test_external_entities_are_never_read(tmp_path):
     (tmp_path / "other.txt").write_text("not for ontologies")
     body = '<owl:Class rdf:about="a:b"><rdfs:label>&e;</rdfs:label></owl:Class>'
