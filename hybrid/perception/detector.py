@@ -93,7 +93,8 @@ class Detector:
             probabilities = dict(zip(self._cues, levels.swapaxes(0, 1), strict=True))
         for name, placement in self._placements.items():
             chances = softmax(outputs[f"fact_{name}"] / self.settings.temperatures.get(name, 1))
-            probabilities[name] = chances @ placement
+            weighed = chances @ placement
+            probabilities[name] = weighed / weighed.sum(axis=-1, keepdims=True)
         gate = softmax(outputs["gate"]) if "gate" in outputs else None
         embedding, novelty = outputs["embedding"], outputs.get("novelty")
         return Readings(maps, region, coverage, probabilities, embedding, gate, novelty)
@@ -141,13 +142,14 @@ class Detector:
         return frame
 
     def _placement(self, name: str, learnt: list[str], values: tuple[str, ...]) -> NDArray[Any]:
-        """The matrix that moves the model's values to their places in the ontology's order."""
+        """The matrix that moves the model's values to the ontology's order, and weighs them."""
         if lost := [value for value in learnt if value not in values]:
             raise HybridError(
                 f'{self.path}: the model gives {name} the value "{lost[0]}", which the ontology '
                 "no longer has. Put the value back, or run `hybrid train`."
             )
-        return np.equal.outer(learnt, values)
+        odds = self.settings.odds.get(name, {})
+        return np.equal.outer(learnt, values) * [odds.get(value, 1.0) for value in values]
 
 
 def softmax(logits: NDArray[Any]) -> NDArray[np.float64]:

@@ -23,6 +23,7 @@ class Settings:
     unusable: dict[str, str] = field(default_factory=dict)  # the `gate` output: reason -> message
     spreads: dict[str, list[float]] = field(default_factory=dict)  # a cue's error at each cut
     temperatures: dict[str, float] = field(default_factory=dict)
+    odds: dict[str, dict[str, float]] = field(default_factory=dict)  # factors on values' chances
     novelty_limit: float | None = None  # the `novelty` output past which an image is unfamiliar
     decided_from: float = 0.8  # a less probable verdict is `uncertain`
     training: dict[str, Any] = field(default_factory=dict)  # how it was made; not read to classify

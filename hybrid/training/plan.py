@@ -114,6 +114,10 @@ def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     check("simulator", (entry.simulator for entry in recipe.simulated), list(SIMULATORS))
     entries: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
     check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
+    categories = [each.name for each in vocabulary.of_kind("category")]
+    check("category", [*recipe.temperatures, *recipe.odds], categories)
+    for name, odds in recipe.odds.items():
+        check(f"value of {name}", odds, vocabulary[name].values)
     for entry in recipe.data:
         check("class", [entry.label, *entry.classes], vocabulary.classes)
         check("fact", entry.facts, [each.name for each in vocabulary.of_kind("cue", "category")])
@@ -275,6 +279,7 @@ def _settings(
         square=square or recipe.stretch,
         region=recipe.region,
         unusable=recipe.unusable if recipe.architecture in ("shared", "black-box") else {},
+        odds=recipe.odds,
         decided_from=recipe.decided_from,
     )
 

@@ -113,6 +113,7 @@ class Recipe:
     seed: int = 0
     decided_from: float = 0.8
     temperatures: dict[str, float] = field(default_factory=dict)
+    odds: dict[str, dict[str, float]] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)
     split: Split = Split()
     augment: Augment = Augment()

@@ -56,3 +56,19 @@ def test_a_damaged_model_is_named(sonar, tmp_path):
 def test_a_newer_format_is_refused():
     with pytest.raises(HybridError, match="format 2, and this release reads 1"):
         Settings.from_json('{"format": 2}', source="model.onnx")
+
+
+def test_odds_multiply_the_chance_of_a_value(sonar, wrecks, tmp_path):
+    onnx = pytest.importorskip("onnx", reason='needs the "train" extra')
+    ratios = []
+    for factor in (1, 3):
+        model = onnx.load(sonar.files.model)
+        settings = replace(sonar.detector.settings, odds={"shape": {"body": factor}})
+        onnx.helper.set_model_props(model, {"hybrid": settings.to_json()})
+        onnx.save(model, tmp_path / "model.onnx")
+        detector = Detector(tmp_path / "model.onnx", sonar.vocabulary)
+        seen = detector.observe(detector.view(Picture(wrecks[0].pixels)))
+        chances = seen.facts["shape"].probabilities
+        assert sum(chances.values()) == pytest.approx(1)
+        ratios.append(chances["body"] / chances["hull"])
+    assert ratios[1] == pytest.approx(3 * ratios[0])
