@@ -16,9 +16,11 @@ from hybrid.core.tables import Row
 from hybrid.images.encode import to_png, to_preview
 from hybrid.images.read import Source
 from hybrid.images.region import Polygon
+from hybrid.perception.detector import Observation
 from hybrid.runs import Job
 
-SURE = 0.98  # a gate that is less sure of an image lets the next domain see it too
+SURE = 0.9  # a gate that is less sure of an image lets the next domain see it too
+FOREIGN = "other"  # the gate's reason for a picture of another kind
 HELD_BYTES = 4 * 2**20  # of decoded pictures, on each thread
 
 
@@ -66,7 +68,7 @@ def _prepared(domain: Domain, tasks: Sequence[Task]) -> Iterator[list[tuple[Task
 
 
 def _best_fit(domains: Sequence[Domain], task: Task, case: Case) -> Case:
-    """The first domain that is sure the image is its kind, else the surest that accepts it."""
+    """The first domain that is sure the image is its kind, else the surest."""
     tried: list[tuple[float, Case]] = []
     for domain in domains:
         if tried and case.picture:
@@ -74,12 +76,19 @@ def _best_fit(domains: Sequence[Domain], task: Task, case: Case) -> Case:
         case = observe(domain, case)
         if case.observation is None or case.observation.usable >= SURE:
             return case
-        tried.append((case.observation.usable, case))
+        tried.append((_claim(domain, case.observation), case))
     _, best = max(tried, key=lambda each: each[0])
-    if best.record.status != "unusable" or len(tried) == 1:
+    refusals = [each.record for _, each in tried if each.record.status == "unusable"]
+    if best.record.status != "unusable" or len(refusals) == 1:
         return best
-    reasons = " ".join(f"As {each.record.domain}: {each.record.message}" for _, each in tried)
+    reasons = " ".join(f"As {each.domain}: {each.message}" for each in refusals)
     return replace(best, record=replace(best.record, message=reasons))
+
+
+def _claim(domain: Domain, seen: Observation) -> float:
+    """How sure a domain is that an image is its kind. "Glare hides the drain" is a claim too."""
+    spoilt = seen.unusable not in (None, domain.detector.settings.unusable.get(FOREIGN))
+    return 1 - seen.usable if spoilt else seen.usable
 
 
 def _packed(task: Task, case: Case) -> Result:

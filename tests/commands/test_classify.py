@@ -81,7 +81,7 @@ def test_each_image_goes_to_the_domain_that_accepts_it(run_hybrid, ship, reposit
     drains = sorted((repository / "data" / "drain").glob("*.jpg"))
     records = json.loads(run_hybrid("classify", ship, *drains, "--format", "json").stdout)
     assert records[0]["domain"] == "sonar"
-    assert {each["domain"] for each in records[1:] if each["label"]} == {"drain"}
+    assert {each["domain"] for each in records[1:]} == {"drain"}
 
 
 def test_the_facts_given_choose_the_domain(run_hybrid):
