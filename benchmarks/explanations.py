@@ -81,7 +81,7 @@ def curves(name, probe, explanation):
     view, found = probe.view, {}
     ranks = pixel_ranks(explanation.verdict.weights, explanation.regions)
     blurred = cv2.GaussianBlur(view.pixels, (0, 0), 24).reshape(view.pixels.shape)
-    for fill_name, fill in ("grey", neutral_fill(view)), ("blur", blurred):
+    for fill_name, fill in ("our fill", neutral_fill(view)), ("blur", blurred):
         for curve, shown in ("deletion", np.greater), ("insertion", np.less):
             images = (hide(view.pixels, fill, shown(ranks, step))[None] for step in STEPS)
             found[f"{curve}, {fill_name}: {name}"] = probe.scores(map(probe.read, images))[
@@ -112,7 +112,7 @@ def quality(domain, broken, case):
     probe = probe_of(domain, case, "probability")
     with ThreadPoolExecutor(cores()) as pool:
         blind = replace(probe_of(domain, case, "log-odds"), detector=broken)
-        (without, *_), _ = fit_balanced(blind, regions, LimeOptions(samples=48), pool)
+        (without, *_), _ = fit_balanced(blind, regions, LimeOptions(samples=64), pool)
     return {
         **overlaps("between seeds", weights, other.verdict.weights, regions),
         **overlaps("with scrambled weights", weights, without.weights, regions),

@@ -14,7 +14,7 @@ from hybrid.explanation.sampling import balanced_block, stability
 FIRST_BLOCKS = 2  # one block leaves nothing over to measure the noise with
 MOST_BLOCKS = 3
 BUDGET = 160  # samples; small blocks go on until this is spent
-SETTLED = 0.8
+SETTLED = 0.9
 BATCH = 2  # small batches stay in the processor's cache
 
 

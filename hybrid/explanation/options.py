@@ -17,7 +17,7 @@ class LimeOptions:
     seed: int = 0
     method: str = "balanced"
     segmenter: str | None = None  # None: SLIC when balanced, quickshift when stock
-    regions: int = 23
+    regions: int = 15
     samples: int | None = None  # None: until the ranking settles when balanced, 300 when stock
     features: int = 10  # the most regions shown
     classes: int = 3  # the verdict and its closest rivals

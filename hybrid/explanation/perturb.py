@@ -11,11 +11,17 @@ FEATHER = 5  # pixels; a hard edge would look like the outline of an object
 
 
 def neutral_fill(view: View) -> NDArray[np.uint8]:
-    """The picture's median colour, held to mid tones: black is a shadow and white a highlight."""
+    """The picture's median colour, held to mid tones: black is a shadow and white a highlight.
+
+    It has the picture's own amount of grain, since a smooth patch would itself stand out.
+    """
     pixels = view.pixels.reshape(-1, view.pixels.shape[2])
     colour = np.median(pixels[::7], axis=0)
     colour += np.clip(colour.mean(), *MID_TONES) - colour.mean()
-    return np.full_like(view.pixels, colour.clip(0, 255))
+    shade = view.pixels.mean(axis=2, dtype=np.float32)
+    spread = 1.48 * np.median(np.abs(shade - cv2.GaussianBlur(shade, (0, 0), 3)))  # robust to edges
+    grain = cv2.GaussianBlur(np.random.default_rng(0).normal(size=shade.shape), (0, 0), 0.6)
+    return (colour + (grain * spread / grain.std())[..., None]).clip(0, 255).astype(np.uint8)
 
 
 def hide(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 SUPERPIXELS_PER_REGION = 5
 COMPACTNESS = 0.25  # SLIC's: what a step of its grid counts for, where black against white is 1
 MAP_WEIGHT = 0.6  # of a cue's edge, where black against white is 1
-POSITION_WEIGHT = 1.0  # of the distance across the picture
+POSITION_WEIGHT = 2.0  # of the distance across the picture
 PLAIN_MASS = 0.3  # what the whole picture counts for, where each cue counts for 1
 SMALL_CUE = 0.02  # a cue that covers less than this counts for less
 

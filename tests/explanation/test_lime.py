@@ -30,7 +30,7 @@ def test_one_batch_explains_three_classes_and_every_fact(explanation):
     assert next(iter(explanation.classes)) == "Ship"
     assert len(explanation.classes) == 3
     assert set(explanation.facts) == {"highlight", "shadow", "seafloor", "object", "shape"}
-    assert explanation.samples <= 144
+    assert explanation.samples <= 160
 
 
 def test_the_evidence_lies_on_the_wreck_and_its_shadow(wreck, explanation):
@@ -39,7 +39,7 @@ def test_the_evidence_lies_on_the_wreck_and_its_shadow(wreck, explanation):
     )
     assert covers(wreck, explanation.regions, "seafloor", verdict) < 0.5
     assert covers(wreck, explanation.regions, "shadow", shadow) > 0.3
-    assert explanation.verdict.weakness is None
+    assert explanation.facts["shadow"].weakness is None
 
 
 def test_the_fill_paints_neither_shadow_nor_highlight(sonar, wreck):

@@ -44,7 +44,11 @@ def test_the_fill_is_neither_black_nor_white_even_where_most_of_the_picture_is(s
     pixels = speckle()
     pixels[:150] = shade
     hidden = hide(pixels, neutral_fill(View(pixels)), np.zeros((224, 224), bool))
-    assert 80 <= hidden.min() <= hidden.max() <= 160
+    assert 60 <= hidden.min() <= hidden.max() <= 180
+
+
+def test_the_fill_is_as_grainy_as_the_picture():
+    assert neutral_fill(View(speckle())).std() == pytest.approx(speckle().std(), rel=0.3)
 
 
 def test_hiding_nothing_changes_nothing():
