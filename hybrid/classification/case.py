@@ -11,7 +11,7 @@ from hybrid.core.facts import Fact, Variable
 from hybrid.core.record import DIGITS, Record
 from hybrid.images.find import readable
 from hybrid.images.picture import Picture
-from hybrid.images.quality import fault
+from hybrid.images.quality import fault, is_noise
 from hybrid.images.read import Source, read_image
 from hybrid.images.region import in_fractions, parse_polygon, polygon_mask
 from hybrid.perception.detector import Observation
@@ -19,6 +19,7 @@ from hybrid.perception.levels import level_probabilities
 from hybrid.perception.settings import Settings
 from hybrid.perception.view import View
 
+FOREIGN = "other"  # a gate's reason for refusing a picture of another kind
 DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
 
 
@@ -68,6 +69,11 @@ def prepare(
         picture = source if isinstance(source, Picture) else read_image(source, at_least=side)
         if reason := fault(picture):
             return Case(unseen(domain, name, "unusable", reason, picture), picture)
+        # A network takes noise for fine sand. A user's own domain may well mean it as a class.
+        if FOREIGN in detector.settings.unusable and is_noise(picture):
+            return Case(
+                unseen(domain, name, "unusable", "The image is only noise.", picture), picture
+            )
         if polygon is not None:
             mask = polygon_mask(polygon, picture)
             extra["region"] = in_fractions(polygon, picture).round(DIGITS).tolist()

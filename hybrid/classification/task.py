@@ -7,7 +7,7 @@ which makes any Python that runs between two of its passes about twice as slow.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hybrid.classification.case import Case, observe, prepare, unseen
+from hybrid.classification.case import FOREIGN, Case, observe, prepare, unseen
 from hybrid.classification.context import context_facts
 from hybrid.classification.domain import Domain, Given
 from hybrid.core.errors import HybridError
@@ -20,7 +20,6 @@ from hybrid.perception.detector import Observation
 from hybrid.runs import Job
 
 SURE = 0.9  # a gate that is less sure of an image lets the next domain see it too
-FOREIGN = "other"  # the gate's reason for a picture of another kind
 HELD_BYTES = 4 * 2**20  # of decoded pictures, on each thread
 
 

@@ -10,6 +10,9 @@ MIN_SIDE = 8
 MIN_RANGE = 3  # of 255, between the darkest and the brightest
 MIN_BRIGHTEST = 16
 STRAY = 0.0005  # the share of pixels, at each end, that may be dust or hot pixels
+MAX_LIKENESS = 0.05  # of neighbouring pixels, as a correlation
+MAX_SKEW = 0.25  # sonar speckle has a long bright tail, and made-up noise has none
+MAX_DEVIATIONS = 5.5  # of an 8 x 8 block's mean from the picture's
 
 
 def fault(picture: Picture) -> str | None:
@@ -31,6 +34,28 @@ def fault(picture: Picture) -> str | None:
     if brightest.max() < MIN_BRIGHTEST:
         return "The image is too dark to judge."
     return None
+
+
+def is_noise(picture: Picture) -> bool:
+    """Whether every pixel looks drawn by chance, alone, with nothing standing out anywhere."""
+    green = picture.pixels if picture.pixels.ndim == 2 else picture.pixels[..., 1]
+    # Most pictures show in one corner that they are not, which spares reading the rest.
+    if _likeness(green[:32, :32]) > 4 * MAX_LIKENESS or not green.std():
+        return False
+    scores = (green.astype(np.float32) - float(green.mean())) / float(green.std())
+    blocks = np.asarray(Image.fromarray(scores[: len(scores) // 8 * 8]).reduce(8))[:, :-1]
+    return bool(
+        max(_likeness(green), _likeness(green.T)) < MAX_LIKENESS
+        and abs((scores**3).mean()) < MAX_SKEW
+        and 8 * np.abs(blocks).max(initial=0) < MAX_DEVIATIONS
+    )
+
+
+def _likeness(shades: NDArray[np.uint8]) -> float:
+    flat = shades.astype(np.float32).ravel()
+    flat -= flat.mean()
+    power = float(flat @ flat)
+    return float(flat[1:] @ flat[:-1]) / power if power else 1.0
 
 
 def _plainly_lit(pixels: NDArray[np.uint8]) -> bool:
