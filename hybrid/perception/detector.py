@@ -14,6 +14,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.facts import Fact, Vocabulary
 from hybrid.images.picture import Picture
 from hybrid.perception.levels import covered, level_probabilities, usual_spreads
+from hybrid.perception.pose import Pose, standard_pose
 from hybrid.perception.settings import METADATA_KEY, Settings
 from hybrid.perception.view import View, make_view, resize_mask
 
@@ -79,8 +80,12 @@ class Detector:
         return make_view(picture, self.settings, region=region)
 
     def read(self, batch: NDArray[np.uint8], *, like: View | None = None) -> Readings:
-        """Run on (n, height, width, channels) pixels, with the valid area and region of `like`."""
-        outputs = dict(zip(self._outputs, self._session.run(None, {"pixels": batch}), strict=True))
+        """Run on (n, height, width, channels) pixels, with the pose, valid area and region of `like`."""
+        pose = standard_pose(like.pixels) if like and self.settings.any_way_up else Pose()
+        answers = self._session.run(None, {"pixels": pose.apply(batch)})
+        outputs = dict(zip(self._outputs, answers, strict=True))
+        if "maps" in outputs:
+            outputs["maps"] = pose.undo(outputs["maps"])
         maps = {name: outputs["maps"][..., i] for i, name in enumerate(self.settings.maps)}
         region = self._region(maps, like) if maps else None
         coverage, probabilities = {}, {}

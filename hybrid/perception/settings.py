@@ -19,6 +19,7 @@ class Settings:
     categories: dict[str, list[str]]  # each is an output of logits, over these values
     grey: bool = False
     square: bool = False  # stretch to size x size, for networks that end in a dense layer
+    any_way_up: bool = False  # read every picture in its standard pose
     region: str | None = None  # the map that outlines where coverage is measured
     unusable: dict[str, str] = field(default_factory=dict)  # the `gate` output: reason -> message
     spreads: dict[str, list[float]] = field(default_factory=dict)  # a cue's error at each cut

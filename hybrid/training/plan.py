@@ -115,6 +115,7 @@ def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     entries: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
     check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
     categories = [each.name for each in vocabulary.of_kind("category")]
+    check("cue", recipe.spreads, cues)
     check("category", [*recipe.temperatures, *recipe.odds], categories)
     for name, odds in recipe.odds.items():
         check(f"value of {name}", odds, vocabulary[name].values)
@@ -277,6 +278,7 @@ def _settings(
         categories,
         grey=recipe.grey,
         square=square or recipe.stretch,
+        any_way_up=recipe.any_way_up,
         region=recipe.region,
         unusable=recipe.unusable if recipe.architecture in ("shared", "black-box") else {},
         odds=recipe.odds,

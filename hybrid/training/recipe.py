@@ -101,6 +101,7 @@ class Recipe:
     shallow: bool = False
     size: int = 224
     stretch: bool = False
+    any_way_up: bool = False
     grey: bool = False
     width: int = 64
     focus: str | None = None
@@ -113,6 +114,7 @@ class Recipe:
     seed: int = 0
     decided_from: float = 0.8
     temperatures: dict[str, float] = field(default_factory=dict)
+    spreads: dict[str, list[float]] = field(default_factory=dict)
     odds: dict[str, dict[str, float]] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)
     split: Split = Split()
@@ -179,6 +181,10 @@ def _check(recipe: Recipe, path: Path) -> None:
         "steps, views and batch must be at least 1": min(recipe.steps, recipe.views, recipe.batch)
         > 0,
         "count must be at least 1": all(each.count for each in recipe.simulated),
+        "a temperature must be more than 0": all(recipe.temperatures.values()),
+        "spreads takes three numbers above 0 for a cue": all(
+            len(each) == 3 and all(each) for each in recipe.spreads.values()
+        ),
         "width must be at least 8": recipe.width >= 8,
         "split.val and split.test are shares, and must sum to under 1": split.val + split.test < 1,
         "split.fold counts from 0 and must be less than split.folds": (

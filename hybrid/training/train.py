@@ -98,6 +98,7 @@ def train(
     settings = replace(
         settings,
         temperatures=settings.temperatures | recipe.temperatures,
+        spreads=settings.spreads | recipe.spreads,
         training={**settings.training, "steps": outcome.steps, "unlearning": chosen},
     )
     card = model_card(out / "card.md", plan.vocabulary.domain, recipe, sources, outcome, scores)
