@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from hybrid.core.facts import LEVELS
 from hybrid.core.record import Record
 from hybrid.monitor.severity import Severity
 from hybrid.reports.wording import percent, reason
@@ -30,22 +31,16 @@ class Reading:
 
     @classmethod
     def of(cls, record: Record, time: float, picture: str) -> "Reading":
-        matched = {name for step in record.trace for name in step.bindings}
-        amounts = sorted(
-            ((fact.coverage, name) for name, fact in record.facts.items() if fact.coverage),
-            reverse=True,
-        )
-        # A rule may rest on a sum that an earlier rule made, so whatever is there is named too.
-        named = [
-            each for each in amounts if each[1] in matched or record.facts[each[1]].value != "zero"
-        ]
+        there = {name: fact for name, fact in record.facts.items() if fact.value != LEVELS[0]}
         return cls(
             record.label or record.status,
             time,
             picture,
             record.status,
             record.probability,
-            ", ".join(f"{name} {percent(share)}" for share, name in named if share >= 0.01),
+            ", ".join(
+                f"{name} {percent(fact.coverage)}" for name, fact in there.items() if fact.coverage
+            ),
             " ".join(step.rule for step in record.trace if step.concludes == record.label),
             reason(record) or record.message or "",
         )

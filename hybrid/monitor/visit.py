@@ -119,12 +119,12 @@ def _follow(result: Visit, frame: Frame, case: Case, policy: Policy, now: float)
         )
         patience = max(policy.agree - 1, FROZEN_AFTER) if same else 1
         track = with_sign(track, FROZEN, same, reading.time, agree=patience)
-        # A view that matches nothing is another view, unless a blockage accounts for the change.
-        if moved is not None or reading.state not in policy.severity.work:
-            track = with_sign(track, MOVED, moved is not False, reading.time, agree=policy.agree)
+        blind = policy.severity.is_blind(reading.state)
+        if moved is None:  # another view, unless a blockage or its removal accounts for it
+            moved = blind or not {reading.state, memory.track.state} & set(policy.severity.work)
+        track = with_sign(track, MOVED, moved, reading.time, agree=policy.agree)
         # The first view catches a slow creep; the last follows the seasons.
-        keep = moved is not False or policy.severity.is_blind(reading.state)
-        views = memory.views if keep else (*memory.views[:1], view)
+        views = memory.views if moved or blind else (*memory.views[:1], view)
         result.memory = replace(memory, bands=bands, views=views)
     if record.status == "error":
         result.problems.append(f"Camera {result.camera.id}: {record.message}")
