@@ -22,8 +22,9 @@ SHOWN = 20  # rows of a table in the terminal
 
 
 def _shares(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
+    share: Any = click.FLOAT  # its stubs take no text
     named = options.pairs(ctx, param, given)
-    return {name: click.FLOAT.convert(text, param, ctx) for name, text in named.items()}
+    return {name: share(text, param, ctx) for name, text in named.items()}
 
 
 @click.command(epilog="Example: hybrid fuse expert-a/ expert-b/ --domain seabed --out fused")
