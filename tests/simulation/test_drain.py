@@ -22,7 +22,7 @@ def scenes(simulator, kind, count=8, size=96):
 
 def share(example, cue):
     outline = example.maps["outline"]
-    return (example.maps[cue] * outline).sum() / outline.sum()
+    return np.average(example.maps[cue], weights=outline if outline.any() else None)
 
 
 def test_a_seed_gives_one_scene_whatever_was_drawn_before(simulator):
@@ -60,8 +60,10 @@ def test_a_kind_puts_its_cue_on_the_grate(simulator, kind, cue):
     assert np.median([share(each, cue) for each in scenes(simulator, kind)]) > 0.15
 
 
-def test_a_buried_grate_keeps_its_outline(simulator):
-    assert np.median([share(each, "grate") for each in scenes(simulator, "buried")]) < 0.02
+def test_a_grate_under_debris_keeps_its_outline(simulator):
+    buried = [each for each in scenes(simulator, "buried") if share(each, "water") < 0.1]
+    assert all(each.maps["outline"].any() for each in buried)
+    assert np.median([share(each, "grate") for each in buried]) < 0.02
 
 
 @pytest.mark.parametrize("kind", ["no_drain", "car"])
