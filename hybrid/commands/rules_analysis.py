@@ -162,10 +162,10 @@ def score(labelled: tuple[Path, ...], output_format: str, **where: Any) -> None:
                 "few labelled facts to tell.\n".format(**result.causes)
             )
             shown = sorted(result.mistakes, key=lambda each: each.cause != "rule")[:MISTAKES_SHOWN]
-            rows = [
+            wrong = [
                 (Path(m.image).name, m.label, m.verdict, f"{m.cause}: {m.detail}") for m in shown
             ]
-            print_table(["Image", "Label", "Verdict", "Cause"], rows)
+            print_table(["Image", "Label", "Verdict", "Cause"], wrong)
         if len(result.mistakes) > MISTAKES_SHOWN:
             click.echo("--format json lists them all.")
     _finish(read.notes, read.failures)

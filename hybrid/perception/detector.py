@@ -139,7 +139,7 @@ class Detector:
             frame *= resize_mask(like.valid, grid)
         if like is not None and like.region is not None:
             frame *= resize_mask(like.region, grid)
-        elif self.settings.region in maps:
+        elif self.settings.region and self.settings.region in maps:
             outline = covered(maps[self.settings.region]) * frame
             frame = np.where(outline.mean((1, 2), keepdims=True) >= MIN_REGION, outline, frame)
         if not frame.any():

@@ -120,7 +120,7 @@ def _stored(values: NDArray[Any]) -> NDArray[Any]:
 
 def _halve(graph: onnx.GraphProto) -> None:
     """Store large tensors at half precision. ONNX Runtime widens them once, as it loads."""
-    casts = []
+    casts: list[onnx.NodeProto] = []
     for tensor in graph.initializer:
         values = onnx.numpy_helper.to_array(tensor)
         if (half := _stored(values)) is not values:

@@ -206,7 +206,7 @@ def _annotated_source(
         lambda i: finished(annotated_sample(items[i], entry, recipe, names, vocabulary.background)),
         [number[each.image] for each in part.train],
         [number[each.image] for each in part.val],
-        [max(copies[each.group], 1) ** -0.5 for each in part.train] if damped else 1.0,
+        [max(copies[each.group or ""], 1) ** -0.5 for each in part.train] if damped else 1.0,
         [each.label for each in items],
         entry.tile,
     )
