@@ -1,7 +1,7 @@
 """How well and how fast `hybrid scan` finds targets.
 
-python benchmarks/survey.py                     recall, real files, speed
-python benchmarks/survey.py recall --lines 10   one part, on more simulated lines
+python benchmarks/survey.py                     recall, real files, speed, sizing
+python benchmarks/survey.py recall --lines 30   one part, on more simulated lines
 python benchmarks/survey.py memory              a 200 MB and a 2 GB file: several minutes
 """
 
@@ -15,10 +15,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PIL import Image
 from pyproj import Geod
 
 import hybrid
 from hybrid.core.parallel import cores
+from hybrid.simulation.drawing import draw_examples
 from hybrid.simulation.sonar.recording import KINDS, PING_S, PIXEL_M, Line, record_line
 from hybrid.survey.scan import scan
 
@@ -115,13 +117,35 @@ def memory(domain, folder, options):
         timed_line(folder, Line(metres, samples=8192), options)
 
 
+def sizing(domain, folder, options):
+    """The CPU time and the disk space that one image costs, with its run."""
+    for name, side, count in (("classify", 512, 100), ("scan", 1024, 12)):
+        images, out = folder / f"{name}-images", folder / f"{name}-run"
+        images.mkdir()
+        for number, example in enumerate(draw_examples("sonar", count=count, size=side)):
+            Image.fromarray(example.pixels).save(images / f"{number}.jpg")
+        domain.classify(images / "0.jpg")
+        started = time.process_time()
+        list(
+            domain.classify_many(images, out=out)
+            if name == "classify"
+            else scan(domain, images, out).records
+        )
+        seconds = (time.process_time() - started) / count
+        print(
+            f"{name}, {side} px: {seconds * 1000:.0f} CPU ms and "
+            f"{(out / 'run.sqlite').stat().st_size / count / 1000:.0f} KB an image; "
+            f"a million a day keep {seconds * 1e6 / 86_400:.1f} cores busy"
+        )
+
+
 def main():
-    parts = {each.__name__: each for each in (recall, real, speed, memory)}
+    parts = {each.__name__: each for each in (recall, real, speed, sizing, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", default=["recall", "real", "speed"], help=", ".join(parts)
+        "parts", nargs="*", default=["recall", "real", "speed", "sizing"], help=", ".join(parts)
     )
-    parser.add_argument("--lines", type=int, default=4, help="simulated lines of 400 m")
+    parser.add_argument("--lines", type=int, default=10, help="simulated lines of 400 m")
     parser.add_argument("--seed", type=int, default=100, help="of the first line")
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()

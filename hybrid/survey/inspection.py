@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from hybrid.classification.case import Case, look
 from hybrid.classification.domain import Domain
 from hybrid.survey.pieces import Box, Outline, Piece, Points
-from hybrid.survey.search import OBJECT, longest, overlap, propose
+from hybrid.survey.search import OBJECT, grown, longest, overlap, propose
 
 SHADOW = "shadow"
 FILL = 0.6  # the share of the crop's side that the object spans
 SMALLEST_CROP, LARGEST_CROP = 80, 448  # pixels; a larger one is kept at this size
 LOOKS = 3
 FEWEST_PIXELS = 5  # less is speckle
-TOO_FEW_TO_NAME = 20
+TOO_FEW_TO_NAME = 20  # enlarging so few pixels invents a shape
+WIDER = 1.7
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,30 @@ def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
         outline = _outline(case, frame, box) if case.observation else None
         if not outline or longest(outline.box) < FEWEST_PIXELS:
             return None
-        box = outline.box
+        find, box = Find(case, frame, outline), outline.box
         if overlap(frame, _frame(box, piece)) > 0.6:
             break
-    if longest(box) < TOO_FEW_TO_NAME:  # enlarging so few pixels invents a shape
-        case = replace(case, record=replace(case.record, unfamiliar=True))
-    return Find(case, frame, outline)
+    return _confirmed(domain, piece, find)
+
+
+def _confirmed(domain: Domain, piece: Piece, find: Find) -> Find:
+    """Look again from further off. A shape that changes with the crop is not to be trusted."""
+    box, record = find.outline.box, find.case.record
+    frame = grown(find.frame, int(longest(find.frame) * (WIDER - 1) / 2), piece)
+    wide = look(domain, piece.cut(frame, longest=LARGEST_CROP))
+    outline = _outline(wide, frame, box) if wide.observation else None
+    # A close crop of a large wreck can lose its faint end, which shows better from afar.
+    if outline and SMALLEST_CROP < longest(box) < longest(outline.box) < WIDER * longest(box):
+        find = replace(find, outline=outline)
+    shapes = [
+        each.name for each in domain.vocabulary.of_kind("category") if each.name in record.facts
+    ]
+    steady = bool(wide.record.facts) and all(
+        wide.record.facts[name].probabilities[record.facts[name].value] > 0.5 for name in shapes
+    )
+    if steady and longest(box) >= TOO_FEW_TO_NAME:
+        return find
+    return replace(find, case=replace(find.case, record=replace(record, unfamiliar=True)))
 
 
 def _frame(box: Box, piece: Piece) -> Box:

@@ -19,7 +19,7 @@ LARGEST_M = 100.0
 ZOOM = 2.5  # between one scale and the next
 TILE, OVERLAP = 448, 32
 CELL = 4  # pixels to a cell of the stitched map
-FAINT, SURE = 0.25, 0.55  # a candidate is a patch above the first with a peak above the second
+FAINT, SURE = 0.15, 0.3  # a candidate is a patch above the first with a peak above the second
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def propose(detector: Detector, piece: Piece) -> list[Candidate]:
     zoom = 1.0
     while True:
         # What is small at this scale lies near the core, so the rest of the overlap is skipped.
-        left, top, right, bottom = grown(piece.core, int(size * zoom / 2), picture)
+        left, top, right, bottom = grown(piece.core, int(size * zoom / 2), piece)
         window = np.s_[top:bottom, left:right]
         heat = _object_map(detector, pixels[window], piece.valid[window], zoom)
         scale = np.tile([(right - left) / heat.shape[1], (bottom - top) / heat.shape[0]], 2)
@@ -91,8 +91,8 @@ def longest(box: Box) -> int:
     return max(box[2] - box[0], box[3] - box[1])
 
 
-def grown(box: Box, by: int, picture: Picture) -> Box:
-    height, width = picture.pixels.shape[:2]
+def grown(box: Box, by: int, piece: Piece) -> Box:
+    height, width = piece.pixels.shape
     return (
         max(box[0] - by, 0),
         max(box[1] - by, 0),
