@@ -4,7 +4,8 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import click
 
@@ -113,7 +114,7 @@ def _trace(record: Record) -> Iterator[str]:
         yield from map(_dim, _wrapped(f"{matched} → {step.concludes}".strip(), indent=5))
 
 
-def _explanation(explanation: dict) -> Iterator[str]:
+def _explanation(explanation: Mapping[str, Any]) -> Iterator[str]:
     for name, lime in list(explanation.get("classes", {}).items())[:1]:
         yield from _wrapped(
             f"LIME for {name}: fit {lime['fit']:.2f}, stability {lime['stability']:.2f}, from "
@@ -124,7 +125,7 @@ def _explanation(explanation: dict) -> Iterator[str]:
             yield f"  {kind.title()}: {printable(explanation[kind])}"
 
 
-def _sentences(findings: Iterable[dict]) -> list[str]:
+def _sentences(findings: Iterable[Mapping[str, Any]]) -> list[str]:
     return [line for each in findings for line in _wrapped(each["sentence"])]
 
 
