@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
+import numpy as np
+
 from hybrid.core.parallel import cores
 from hybrid.explanation.balanced import fit_balanced
 from hybrid.explanation.options import LimeOptions
@@ -47,7 +49,8 @@ def explain(
             regions, surrogates, samples = fit_stock(probe, options, pool)
         else:
             segmenter = options.segmenter or "slic"
-            maps = {name: each * observation.region for name, each in observation.maps.items()}
+            measured = np.float32(1) if observation.region is None else observation.region
+            maps = {name: each * measured for name, each in observation.maps.items()}
             regions = cut_regions(view.pixels, maps, count=options.regions, segmenter=segmenter)
             # One core imports lime, and scikit-learn with it, while the others run the network.
             pool.submit(import_module, "lime.lime_base")
