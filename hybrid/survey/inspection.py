@@ -18,6 +18,7 @@ SMALLEST_CROP, LARGEST_CROP = 80, 448  # pixels; a larger one is kept at this si
 LOOKS = 3
 FEWEST_PIXELS = 5  # less is speckle
 TOO_FEW_TO_NAME = 20  # enlarging so few pixels invents a shape
+TOO_FEW_UNSCALED = 48  # with no length, the rules cannot tell a mine-sized thing from a boat
 WIDER = 1.7
 
 
@@ -90,7 +91,7 @@ def _confirmed(domain: Domain, piece: Piece, find: Find) -> Find:
     steady = bool(wide.record.facts) and all(
         wide.record.facts[name].probabilities[record.facts[name].value] > 0.5 for name in shapes
     )
-    if steady and longest(box) >= TOO_FEW_TO_NAME:
+    if steady and longest(box) >= (TOO_FEW_TO_NAME if piece.geometry.pixel_m else TOO_FEW_UNSCALED):
         return find
     return replace(find, case=replace(find.case, record=replace(record, unfamiliar=True)))
 
