@@ -20,11 +20,12 @@ from hybrid.survey.pieces import Hints
 from hybrid.survey.scan import scan
 from hybrid.survey.sources import open_source
 
+SURE = "Ship", "decided"
 ONLY_RULE = "anything: Image(?i) ^ object_at_least(?i, zero) -> Unknown_Contact(?i)"
 
 
 def ships(result):
-    return [each for each in json.loads(result.stdout) if each["label"] == "Ship"]
+    return [each for each in json.loads(result.stdout) if (each["label"], each["status"]) == SURE]
 
 
 def off(contact, longitude, latitude):
@@ -112,7 +113,9 @@ def test_a_stopped_scan_resumes_and_overlapping_lines_merge(sonar, line, tmp_pat
         sonar, tmp_path / "day", tmp_path / "run", progress=lambda _, total: totals.add(total)
     )
     assert totals == {line[0].stat().st_size / 1e6}
-    assert [each.extra["sightings"] for each in survey.records if each.label == "Ship"] == [2]
+    assert [
+        each.extra["sightings"] for each in survey.records if (each.label, each.status) == SURE
+    ] == [2]
     with Run.open(tmp_path / "run") as run:
         assert len(run) == len(survey.records)
 
@@ -121,7 +124,9 @@ def test_a_file_that_passes_a_wreck_twice_gives_one_contact(sonar, line, tmp_pat
     content = line[0].read_bytes()
     (tmp_path / "joined.xtf").write_bytes(content + content[1024:])
     survey = scan(sonar, tmp_path / "joined.xtf", tmp_path / "run")
-    assert [each.extra["sightings"] for each in survey.records if each.label == "Ship"] == [2]
+    assert [
+        each.extra["sightings"] for each in survey.records if (each.label, each.status) == SURE
+    ] == [2]
     assert not survey.summaries[0].warnings
 
 
@@ -129,7 +134,8 @@ def test_a_wreck_on_the_border_of_two_pieces_is_one_contact(sonar, line, tmp_pat
     monkeypatch.setattr(swath, "CORE_ROWS", 360)
     monkeypatch.setattr(swath, "MARGIN_M", 12)
     assert len(open_source(line[0], Hints()).pieces) == 2
-    assert [each.label for each in scan(sonar, line[0], tmp_path).records].count("Ship") == 1
+    records = scan(sonar, line[0], tmp_path).records
+    assert [(each.label, each.status) for each in records].count(SURE) == 1
 
 
 def test_bad_files_get_records_and_users_files_are_kept(run_hybrid, strip):
@@ -149,10 +155,8 @@ def test_bad_files_get_records_and_users_files_are_kept(run_hybrid, strip):
     assert "&lt;b&gt;c.png" in Path("run/contacts-2.html").read_text("utf-8")
 
 
-def test_finding_nothing_is_not_called_clear(run_hybrid):
-    Image.fromarray(np.random.default_rng(0).gamma(9, 9, (200, 300)).astype(np.uint8)).save(
-        "bed.png"
-    )
+def test_finding_nothing_is_not_called_clear(run_hybrid, strip):
+    Image.fromarray(strip[:200, :300]).save("bed.png")
     result = run_hybrid("scan", "bed.png", "--out", "run")
     assert "No contact was found in the searched part" in result.stdout
     assert "can be missed" in Path("run/contacts.html").read_text("utf-8")
@@ -227,7 +231,8 @@ def test_wrong_usage_is_explained(run_hybrid, line, arguments, message):
 
 def test_the_scotsman(run_hybrid, shared_data):
     path = shared_data / "survey" / "scotsman-iver2.xtf"
-    (ship,) = ships(run_hybrid("scan", path, "--out", "run", "--format", "json"))
+    records = json.loads(run_hybrid("scan", path, "--out", "run", "--format", "json").stdout)
+    (ship,) = (each for each in records if each["label"] == "Ship")
     assert off(ship, -68.82806, 48.44572) < 5
     assert 20 <= ship["length_m"] <= 30
     assert ship["side"] == "starboard"
