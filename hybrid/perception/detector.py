@@ -80,7 +80,7 @@ class Detector:
         return make_view(picture, self.settings, region=region)
 
     def read(self, batch: NDArray[np.uint8], *, like: View | None = None) -> Readings:
-        """Run on (n, height, width, channels) pixels, with the pose, valid area and region of `like`."""
+        """Run on (n, height, width, channels) pixels, posed and measured as `like` is."""
         pose = standard_pose(like.pixels) if like and self.settings.any_way_up else Pose()
         answers = self._session.run(None, {"pixels": pose.apply(batch)})
         outputs = dict(zip(self._outputs, answers, strict=True))
