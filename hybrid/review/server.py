@@ -18,8 +18,10 @@ def serve(desk: Desk, *, port: int, ready: Callable[[str], None]) -> None:
     """Run until interrupted. `ready` gets the link once it works. Port 0 is any free one."""
     token = secrets.token_urlsafe(24)
     # The access log is off because each address holds the token.
+    # uvicorn's own logging set-up would close every handler of the program that embeds the server.
     config = uvicorn.Config(
         create_app(desk, token),
+        log_config=None,
         log_level="warning",
         access_log=False,
         proxy_headers=False,
