@@ -143,13 +143,19 @@ def _taps(body: keras.Model, size: int) -> list[Any]:
     joins = (layers.Add, layers.Concatenate)
     candidates = [each for each in body.layers if isinstance(each, joins)]
     candidates = [each for each in body.layers if isinstance(each, layers.Conv2D)] + candidates
-    probe = keras.Model(body.input, [each.output for each in candidates])
-    shapes = probe.compute_output_shape((1, size, size, 3))
-    by_stride = {
-        2 ** round(np.log2(size / shape[1])): layer.output
-        for layer, shape in zip(candidates, shapes, strict=True)
-    }
-    return [by_stride[stride] for stride in STRIDES[:-1]] + [body.output]
+    outputs = [each.output for each in candidates if each.output is not body.output]
+    outputs.append(body.output)
+    shapes = keras.Model(body.input, outputs).compute_output_shape((1, size, size, 3))
+    found = [(output, shape[1]) for output, shape in zip(outputs, shapes, strict=True)]
+    by_stride = {2 ** round(np.log2(size / side)): (output, side) for output, side in found[:-1]}
+    taps = []
+    for stride in STRIDES:
+        output, side = found[-1] if stride == STRIDES[-1] else by_stride[stride]
+        # Unpadded convolutions, as in Inception, lose a border that the maps' grid needs.
+        lost = size // stride - side
+        border = ((lost // 2, lost - lost // 2),) * 2
+        taps.append(layers.ZeroPadding2D(border)(output) if lost else output)
+    return taps
 
 
 def _follow_torch(body: keras.Model) -> None:

@@ -16,6 +16,7 @@ def test_every_backbone_gives_features_at_four_strides(name):
     assert [each.shape[1] for each in trunk.outputs] == [32, 16, 8, 4]
 
 
+@pytest.mark.filterwarnings("ignore:__array__ implementation")  # raised inside Keras's own saving
 def test_weights_load_from_a_keras_file(tmp_path):
     published = keras.applications.MobileNetV2(
         include_top=False, weights=None, input_shape=(96, 96, 3)
