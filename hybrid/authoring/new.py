@@ -26,7 +26,17 @@ from hybrid.ontology.writer import copy_domain, write_domain
 CATEGORY = "kind"  # the image-level fact whose values are the class folders
 MAX_CLASSES = 200
 SIMULATED_COUNT, SIMULATED_SHARE = 600, 60  # in a copy's recipe: they weigh as 60 real images
-_INHERITED = ("backbone", "shallow", "size", "grey", "width", "focus", "region", "augment")
+_INHERITED = (
+    "backbone",
+    "shallow",
+    "size",
+    "grey",
+    "any_way_up",
+    "width",
+    "focus",
+    "region",
+    "augment",
+)
 
 
 @dataclass(frozen=True)
