@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 from PIL import Image
 
 from hybrid.core.errors import HybridError
-from hybrid.core.tables import read_text
+from hybrid.core.text import read_text
 
 _MALFORMED = (
     ArithmeticError,

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 from hybrid.annotations.documents import read_json, reading
 from hybrid.annotations.shapes import Size
-from hybrid.core.tables import read_text
+from hybrid.core.text import read_text
 from hybrid.images.read import FORMATS
 
 IMAGE_FOLDERS = ("images", "JPEGImages")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hybrid.annotations.documents import reading
 from hybrid.annotations.shapes import Drawing, Shape, shares
-from hybrid.core.tables import read_text
+from hybrid.core.text import read_text
 
 
 def read_yolo(path: Path, names: Mapping[str, str]) -> Drawing:

@@ -14,8 +14,8 @@ from unicodedata import normalize
 
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing
+from hybrid.core.text import read_text
 
-MAX_BYTES = 256 * 2**20
 HEADER_WITHIN = 50  # rows
 _SEPARATORS = ",;\t"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -77,20 +77,6 @@ class Table:
 def column_key(name: str) -> str:
     """`Plastic Bottle`, `plastic-bottle` and `PLASTIC_BOTTLE` are all `plastic_bottle`."""
     return re.sub(r"[\W_]+", "_", normalize("NFKC", name).casefold()).strip("_")
-
-
-def read_text(path: Path, *, limit: int = MAX_BYTES) -> str:
-    """A user's text file, or an error that says why it cannot be had."""
-    try:
-        if path.stat().st_size > limit:
-            raise HybridError(f"{path}: it is over the limit of {limit >> 20} MB. Split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise HybridError(f"{path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise HybridError(
-            f'{path}: it is not UTF-8 text. Save it as UTF-8 (in Excel, as "CSV UTF-8").'
-        ) from error
 
 
 def read_table(

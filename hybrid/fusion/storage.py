@@ -2,8 +2,6 @@
 
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -13,8 +11,10 @@ import numpy as np
 from PIL import Image
 
 from hybrid.annotations import Annotation
+from hybrid.annotations.documents import read_json
 from hybrid.annotations.listing import LISTING
 from hybrid.annotations.masks import write_maps
+from hybrid.core import files
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
 from hybrid.core.tables import write_table
@@ -31,21 +31,12 @@ MANIFEST = ".fused"  # what was written, so that a later run replaces that and n
 
 @contextmanager
 def staged(out: Path) -> Iterator[Path]:
-    """Yield a scratch folder that becomes `out` if the block succeeds."""
-    out = out.resolve()
-    _check_replaceable(out)
-    stage, old = (out.with_name(f".{secrets.token_hex(6)}.{end}") for end in ("part", "old"))
-    stage.mkdir(parents=True)
-    try:
+    """Yield a scratch folder that takes the place of an earlier fusion in `out`."""
+    with files.staged(out, replace=True) as stage:
+        _check_replaceable(out.resolve())
         yield stage
         write(stage / MANIFEST, json.dumps(_contents(stage)))
-        _check_replaceable(out)
-        if out.exists():
-            out.rename(old)
-        stage.rename(out)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        _check_replaceable(out.resolve())
 
 
 def write_image(folder: Path, name: str, said: Annotation, drawing: FusedDrawing | None) -> None:
@@ -104,18 +95,18 @@ def _copy_of(name: str, said: Annotation) -> str:
 
 
 def _contents(folder: Path) -> Mapping[str, int]:
-    """Each file's size. File managers leave hidden files of their own, which do not count."""
-    files = (file for file in folder.rglob("[!.]*") if file.is_file())
-    return {file.relative_to(folder).as_posix(): file.stat().st_size for file in files}
+    """Each file's size. What is hidden, such as a file manager's own files, does not count."""
+    found = [file for top in folder.glob("[!.]*") for file in (top, *top.rglob("[!.]*"))]
+    return {f.relative_to(folder).as_posix(): f.stat().st_size for f in found if f.is_file()}
 
 
 def _check_replaceable(out: Path) -> None:
     if Path.cwd().resolve().is_relative_to(out):
         raise HybridError(f"{out} holds the current folder. Give --out a folder of its own.")
     manifest = out / MANIFEST
-    if not manifest.is_file() and (found := next(out.glob("*"), None)):
+    if not manifest.is_file() and (found := next(out.glob("[!.]*"), None)):
         raise HybridError(f"{out} already holds {found.name}. Give --out a new or empty folder.")
-    ours = json.loads(manifest.read_bytes()) if manifest.is_file() else {}
+    ours = read_json(manifest) if manifest.is_file() else {}
     if changed := sorted(_contents(out).items() - ours.items()):
         raise HybridError(
             f"{out / changed[0][0]} was added or changed since the last fusion, and would be "

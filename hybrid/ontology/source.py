@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from hybrid.core.errors import HybridError
+from hybrid.core.text import read_bytes
 from hybrid.core.workspace import BUILT_IN, DomainFiles
 
 CATALOG = "catalog-v001.xml"
@@ -12,17 +12,7 @@ MAX_BYTES = 32 * 2**20
 
 
 def read_source(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise HybridError(f"{path}: {error.strerror}. Check the path.") from error
-    if len(content) > MAX_BYTES:
-        raise HybridError(
-            f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for an ontology. "
-            "Keep the terms that the rules use, and move the rest to another file."
-        )
-    return content
+    return read_bytes(path, limit=MAX_BYTES)
 
 
 def digest(content: bytes) -> str:

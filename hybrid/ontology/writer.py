@@ -13,6 +13,7 @@ from rdflib.term import Node
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import UNKNOWN, Variable, Vocabulary
 from hybrid.core.files import write
+from hybrid.core.text import read_text
 from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in
 from hybrid.ontology import xml_writer as xml
 from hybrid.ontology.knowledge import CUE_PROPERTIES, CUTS, DEFAULT_CUTS, HY, PARENTS, Knowledge
@@ -32,12 +33,14 @@ def write_domain(
     rules: str | None = None,
     *,
     comments: Mapping[str, str] | None = None,
+    stage: Path | None = None,
 ) -> DomainFiles:
     """Write the domain into the workspace `root`. Nothing that exists is overwritten.
 
     `rules` is SWRL text; without it the domain gets starter rules. `comments` describes classes.
+    With a `stage`, the files go there, to be moved into `root` together.
     """
-    files = _claim(root, vocabulary.domain, ".owl")
+    files = _claim(root, vocabulary.domain, ".owl", stage or root)
     names = _Names(vocabulary)
     ontology = xml.document(_vocabulary_blocks(vocabulary, names, comments or {}))
     text = _starter_rules(vocabulary, names) if rules is None else rules
@@ -46,17 +49,19 @@ def write_domain(
     resolved = [knowledge.resolve(rule) for rule in parse_rules(text, source="The rules")]
     write(files.ontology, ontology)
     write(files.rules, rules_document(files.name, resolved, knowledge))
-    _complete(root)
+    _complete(root, files.root)
     return files
 
 
-def copy_domain(original: DomainFiles, root: Path, name: str) -> DomainFiles:
+def copy_domain(
+    original: DomainFiles, root: Path, name: str, *, stage: Path | None = None
+) -> DomainFiles:
     """Copy the ontology and rules into the workspace `root`, as the domain `name`."""
-    files = _claim(root, name, original.rules.suffix)
+    files = _claim(root, name, original.rules.suffix, stage or root)
     old = re.compile(rf"({HOST}(?:ontology|rules)/){re.escape(quote(original.name))}\b".encode())
     for source, target in ((original.ontology, files.ontology), (original.rules, files.rules)):
         write(target, old.sub(lambda match: match[1] + quote(name).encode(), read_source(source)))
-    _complete(root)
+    _complete(root, files.root)
     return files
 
 
@@ -82,28 +87,28 @@ def _iri(folder: str, name: str) -> str:
     return f"{HOST}{folder}/{quote(name)}"
 
 
-def _claim(root: Path, name: str, suffix: str) -> DomainFiles:
+def _claim(root: Path, name: str, suffix: str, stage: Path) -> DomainFiles:
     files = DomainFiles(name, root, root / "rules" / f"{name}{suffix}")
     if name.casefold() == "core":
         raise HybridError('"core" is the name of the shared ontology. Choose another name.')
     for path in (files.ontology, domains_in(root).get(name, files).rules):
         if path.exists():
             raise HybridError(f"{path} exists already. Choose another name or folder.")
-    return files
+    return DomainFiles(name, stage, stage / "rules" / files.rules.name)
 
 
-def _complete(root: Path) -> None:
+def _complete(root: Path, stage: Path) -> None:
     """Add the core, and the catalog entries with which Protégé finds the imports offline."""
     if not (root / "ontology" / CORE.name).exists():
-        write(root / "ontology" / CORE.name, read_source(CORE))
+        write(stage / "ontology" / CORE.name, read_source(CORE))
     for folder, route in (("ontology", ""), ("rules", "../ontology/")):
         path = root / folder / CATALOG
-        text = path.read_text("utf-8") if path.exists() else _EMPTY_CATALOG
-        for name in ("core", *domains_in(root)):
+        text = read_text(path) if path.exists() else _EMPTY_CATALOG
+        for name in ("core", *domains_in(root) | domains_in(stage)):
             if (iri := quoteattr(_iri("ontology", name))) not in text:
                 entry = f'    <uri name={iri} uri="{route}{quote(name)}.owl"/>\n'
                 text = text.replace("</catalog>", f"{entry}</catalog>")
-        write(path, text)
+        write(stage / folder / CATALOG, text)
 
 
 _EMPTY_CATALOG = """<?xml version="1.0" encoding="UTF-8" standalone="no"?>

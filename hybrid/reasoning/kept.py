@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import json
-import os
 import zlib
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hybrid.core.cache import cache_folder
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
 from hybrid.core.workspace import BUILT_IN
@@ -33,11 +33,7 @@ def shipped_path(root: Path, domain: str) -> Path:
 
 
 def cache_path(key: str) -> Path:
-    from platformdirs import user_cache_dir
-
-    return Path(
-        os.environ.get("HYBRID_CACHE") or user_cache_dir("hybrid"), "answers", f"{key}.json.gz"
-    )
+    return cache_folder() / "answers" / f"{key}.json.gz"
 
 
 def find(source: Source, root: Path, key: str) -> Table | None:
