@@ -13,6 +13,7 @@ from hybrid.annotations.shapes import CERTAINTIES, CHECKED
 from hybrid.authoring import queue
 from hybrid.authoring.drafts import Draft, least_certain_first
 from hybrid.classification.domain import Domain
+from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, UsageError, require_extra
 from hybrid.images.find import find_images
 from hybrid.training.recipe import Recipe, located, read_recipe
@@ -41,10 +42,12 @@ def prepare(
     folder = folder or _training_folder(domain, recipe)
     _check_distinct(find_images([folder]), out)
     shown, drafts = folder, list[Draft]()
-    recovered = queue.collect(folder / queue.FOLDER)
-    if prefill:
-        drafts = least_certain_first(domain, _unannotated(domain, folder, out), report)[:prefill]
-        queue.fill(shown := folder / queue.FOLDER, drafts, out)
+    with locked(waiting := folder / queue.FOLDER):
+        recovered = queue.collect(waiting)
+        if prefill:
+            left = _unannotated(domain, folder, out)
+            drafts = least_certain_first(domain, left, report)[:prefill]
+            queue.fill(shown := waiting, drafts, out)
     arguments = [str(shown.absolute()), *_names(domain, recipe)]
     if out and not prefill:
         out.mkdir(parents=True, exist_ok=True)
@@ -64,7 +67,8 @@ def open_labelme(program: Sequence[str], session: Session) -> int:
     """Wait until the person closes it. Returns how many drafts they edited."""
     with queue.in_use(drafts := session.folder / queue.FOLDER):
         finished = subprocess.run([*program, *session.arguments], capture_output=True, check=False)
-    edited = queue.collect(drafts) if session.drafts else 0
+    with locked(drafts):
+        edited = queue.collect(drafts) if session.drafts else 0
     if finished.returncode:
         said = finished.stderr.decode(errors="replace").strip()[-600:]
         raise HybridError(

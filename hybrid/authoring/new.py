@@ -1,10 +1,7 @@
 """Make a domain: its ontology, its starter rules and its training recipe."""
 
-import os
 import re
-import secrets
 import shutil
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,11 +12,12 @@ import tomlkit
 
 from hybrid.annotations import IGNORE, load
 from hybrid.annotations.names import split_name
+from hybrid.authoring.routes import route
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import LEVELS, UNKNOWN, Variable, Vocabulary
-from hybrid.core.files import replacing, write
-from hybrid.core.tables import read_text
-from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in, find_domain
+from hybrid.core.files import staged, write
+from hybrid.core.text import read_toml
+from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in, find_domain, is_workspace
 from hybrid.images.find import find_images
 from hybrid.ontology.writer import copy_domain, write_domain
 
@@ -60,47 +58,54 @@ class Made:
 
 def new_domain(name: str, root: Path, outline: Outline) -> Made:
     """Write the domain `name` into the workspace `root`, which is made if need be."""
-    _check_free(name, root)
-    vocabulary = _vocabulary(name, outline)
-    with _staged(root) as folder:
-        files = write_domain(folder, vocabulary)
+    with _claimed(name, root) as stage:
+        vocabulary = _vocabulary(name, outline)
+        files = write_domain(root, vocabulary, stage=stage)
         images = _write_recipe(files, root, outline.images, {})
     return Made(domains_in(root)[name], images, vocabulary)
 
 
 def copy_of(original: str, name: str, root: Path, *, images: Path | None = None) -> Made:
     """A domain to edit, with the original's model and fixtures, and a recipe that tunes it."""
-    source = find_domain(original)
-    _check_free(name, root)
-    with _staged(root) as folder:
-        files = DomainFiles(name, folder, source.rules)
+    source = _original(original, root)
+    with _claimed(name, root) as stage:
+        files = copy_domain(source, root, name, stage=stage)
         for old, new in ((source.detector, files.detector), (source.data, files.data)):
             for path in old.rglob("[!.]*.*"):
-                if path.is_file() and path != source.recipe:
-                    with replacing(new / path.relative_to(old)) as scratch:
-                        shutil.copyfile(path, scratch)
-        recipe = tomllib.loads(read_text(source.recipe)) if source.recipe.is_file() else {}
-        settings = _inherited(recipe)
+                if path.is_file() and not path.relative_to(old).as_posix().startswith("."):
+                    (copy := new / path.relative_to(old)).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, copy)
+        settings = _inherited(read_toml(source.recipe) if source.recipe.is_file() else {})
         if source.root == BUILT_IN and (source.detector / "weights.npz").is_file():
             settings["start"] = source.name
         images = _write_recipe(files, root, images, settings)
-        copy_domain(source, folder, name)
     return Made(domains_in(root)[name], images, None)
 
 
-def class_folders(folder: Path) -> list[str]:
+def _class_folders(folder: Path) -> list[str]:
     """The names of the folders that hold images, looking inside train, val and test."""
-    routes = [image.relative_to(folder).parts[:-1] for image in find_images([folder])]
-    routes = [route for route in routes if route]
-    if all(len(route) > 1 and split_name(route[0]) for route in routes):
-        routes = [route[1:] for route in routes]
-    names = list({route[0].casefold(): route[0] for route in routes}.values())
+    ways = [image.relative_to(folder).parts[:-1] for image in find_images([folder])]
+    ways = [way for way in ways if way]
+    if all(len(way) > 1 and split_name(way[0]) for way in ways):
+        ways = [way[1:] for way in ways]
+    names = _distinct([way[0] for way in ways])
     if len(names) < 2:
         raise HybridError(
             f"{folder}: it needs a folder of images for each class, and at least two classes. "
             f"It has {names[0] if names else 'none'}."
         )
-    return sorted(names, key=str.casefold)
+    return names
+
+
+def _original(name: str, root: Path) -> DomainFiles:
+    try:
+        return domains_in(root).get(name) or find_domain(name)
+    except UsageError:
+        if Path(name).is_dir() and not is_workspace(Path(name)):
+            raise UsageError(
+                f"--from copies a domain. Did you mean --from-folders {name}?"
+            ) from None
+        raise
 
 
 def _inherited(recipe: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,7 +131,7 @@ def _inherited(recipe: Mapping[str, Any]) -> dict[str, Any]:
 def _vocabulary(name: str, outline: Outline) -> Vocabulary:
     cues, classes, categories = list(outline.cues), list(outline.classes), []
     if outline.images and outline.by_folder:
-        found = class_folders(outline.images)
+        found = _class_folders(outline.images)
         categories = [Variable(CATEGORY, "category", tuple(found), (), "What it looks like.")]
         listed = {each.casefold() for each in found}
         classes = found + [each for each in classes if each.casefold() not in listed]
@@ -141,7 +146,10 @@ def _vocabulary(name: str, outline: Outline) -> Vocabulary:
             "--from-folders, or --from."
         )
     if not (cues or categories):
-        raise UsageError("Name what the detector should see, such as --cues rust,moss.")
+        raise UsageError(
+            "Name what the detector should see, such as --cues rust,moss. To learn the classes "
+            "from a folder of images for each, use --from-folders."
+        )
     variables = [Variable(cue, "cue", LEVELS) for cue in cues] + categories
     for fact, values in outline.context.items():
         _check_names(f"values of {fact}", values)
@@ -170,46 +178,35 @@ def _check_names(what: str, names: Sequence[str]) -> None:
             raise UsageError(f"{name!r} cannot be among the {what}. Use letters or digits.")
 
 
-def _check_free(name: str, root: Path) -> None:
+@contextmanager
+def _claimed(name: str, root: Path) -> Iterator[Path]:
+    """A folder to write the domain to. It joins the workspace whole or not at all."""
     if not re.fullmatch(r"\w[\w -]*", name) or name.endswith(" "):
         raise UsageError(f'"{name}" cannot name a domain. Use letters, digits, "-" and "_".')
-    files = DomainFiles(name, root, root / "rules" / f"{name}.owl")
-    same = [
-        each.rules for own, each in domains_in(root).items() if own.casefold() == name.casefold()
-    ]
-    for path in (*same, files.ontology, files.detector, files.data):
-        if path.exists():
-            raise HybridError(f"{path} exists already, and is left as it is. Choose another name.")
-    if root.exists() and not root.is_dir():
+    if root.is_file():
         raise HybridError(f"{root} is a file. Choose another name.")
-
-
-@contextmanager
-def _staged(root: Path) -> Iterator[Path]:
-    """A new workspace appears whole or not at all."""
-    if root.exists():
-        yield root
-        return
-    scratch = root.with_name(f".{secrets.token_hex(6)}.part")
-    scratch.mkdir(parents=True)
-    try:
-        yield scratch
-        scratch.rename(root)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with staged(root) as stage:
+        files = DomainFiles(name, root, root / "rules" / f"{name}.owl")
+        same = [
+            each.rules for each in domains_in(root).values() if each.name.lower() == name.lower()
+        ]
+        for path in (*same, files.ontology, files.detector, files.data):
+            if path.exists():
+                raise HybridError(
+                    f"{path} exists already, and is left as it is. Choose another name."
+                )
+        yield stage
 
 
 def _write_recipe(
     files: DomainFiles, root: Path, images: Path | None, settings: Mapping[str, Any]
 ) -> Path:
     if images is None:
-        route = Path("images") if root.name == files.name else Path("images", files.name)
-        (files.root / route).mkdir(parents=True, exist_ok=True)
-    elif images.is_absolute() or images.resolve().anchor != root.resolve().anchor:
-        route = images.resolve()
+        place = "images" if root.name == files.name else f"images/{files.name}"
+        (files.root / place).mkdir(parents=True)
     else:
-        route = Path(os.path.relpath(images.resolve(), root.resolve()))
-    recipe = {"format": 1, **settings, "data": [{"path": route.as_posix()}]}
+        place = images.resolve().as_posix() if images.is_absolute() else route(images, root)
+    recipe = {"format": 1, **settings, "data": [{"path": place}]}
     header = "# What `hybrid train` learns from, and how. Paths start at the workspace.\n"
     write(files.recipe, header + tomlkit.dumps(recipe))
-    return images or root / route
+    return images or root / place

@@ -6,7 +6,6 @@ on its own unchecked guesses. The folder outlives a crash, and is collected on t
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -19,6 +18,7 @@ from hybrid.annotations.documents import read_json, reading
 from hybrid.annotations.labelme import write_labelme
 from hybrid.annotations.shapes import CHECKED, MODEL_LABELLED
 from hybrid.authoring.drafts import Draft
+from hybrid.authoring.routes import route
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
 
@@ -36,7 +36,7 @@ def fill(queue: Path, drafts: Sequence[Draft], out: Path | None) -> None:
     entries = []
     queue.mkdir(exist_ok=True)
     for rank, draft in enumerate(drafts, 1):
-        image = draft.annotation.image
+        image = draft.annotation.image.absolute()
         copy = shutil.copyfile(image, queue / f"{rank:04d}-{image.name}")
         file, size = label_file(copy, None), draft.annotation.size
         write_labelme(file, draft.shapes, image=copy.name, size=size, flags={MODEL_LABELLED: True})
@@ -77,7 +77,7 @@ def collect(queue: Path) -> int:
 
 def _adopt(file: Path, image: Path, target: Path) -> None:
     document: dict[str, Any] = read_json(file)
-    document["imagePath"] = Path(os.path.relpath(image, target.parent)).as_posix()
+    document["imagePath"] = route(image, target.parent)
     if document["flags"].get(CHECKED):
         for marked in (document, *document["shapes"]):
             marked["flags"].pop(MODEL_LABELLED, None)

@@ -1,7 +1,8 @@
 """Simulated data on disk: a labelled set as training reads it, or a recording with its truth."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from hybrid.annotations.listing import LISTING
 from hybrid.annotations.masks import write_maps
 from hybrid.core.errors import HybridError, require_extra
 from hybrid.core.example import Example
-from hybrid.core.files import write
+from hybrid.core.files import staged, write
 from hybrid.core.tables import write_table
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
@@ -18,17 +19,16 @@ from hybrid.images.picture import Picture
 
 def write_examples(examples: Iterable[Example], folder: Path) -> Counter[str]:
     """Write images/, masks/<cue>/ and labels.csv. Returns how many there are of each class."""
-    _prepare(folder)
     rows, counts = [], Counter[str]()
-    for number, example in enumerate(examples):
-        stem = f"{number:05d}"
-        write_maps(folder, stem, example.maps)
-        write(folder / "images" / f"{stem}.png", to_png(Picture(example.pixels, example.valid)))
-        rows.append(
-            {"image": f"images/{stem}.png", "label": example.label, "group": stem, **example.facts}
-        )
-        counts[example.label or ("unusable" if example.unusable else "masks only")] += 1
-    write_table(folder / LISTING, list(dict.fromkeys(key for row in rows for key in row)), rows)
+    with _filling(folder) as stage:
+        for number, example in enumerate(examples):
+            stem = f"{number:05d}"
+            image = f"images/{stem}.png"
+            write_maps(stage, stem, example.maps)
+            write(stage / image, to_png(Picture(example.pixels, example.valid)))
+            rows.append({"image": image, "label": example.label, "group": stem, **example.facts})
+            counts[example.label or ("unusable" if example.unusable else "masks only")] += 1
+        write_table(stage / LISTING, list(dict.fromkeys(key for row in rows for key in row)), rows)
     return counts
 
 
@@ -37,13 +37,18 @@ def write_recording(folder: Path, *, metres: float, seed: int) -> Counter[str]:
     require_extra("survey", "pyxtf", "pyproj")
     from hybrid.simulation.sonar.recording import Line, record_line
 
-    _prepare(folder)
-    truths = record_line(np.random.default_rng(seed), folder / "line.xtf", Line(length_m=metres))
-    write_table(folder / "targets.csv", list(vars(truths[0])), map(vars, truths))
+    with _filling(folder) as stage:
+        truths = record_line(np.random.default_rng(seed), stage / "line.xtf", Line(length_m=metres))
+        write_table(stage / "targets.csv", list(vars(truths[0])), map(vars, truths))
     return Counter(truth.label for truth in truths)
 
 
-def _prepare(folder: Path) -> None:
+@contextmanager
+def _filling(folder: Path) -> Iterator[Path]:
     """Never mix with other files: an old mask beside a new image would be a wrong label."""
-    if folder.exists() and any(folder.iterdir()):
-        raise HybridError(f"{folder} is not empty. Give --out a new folder, or delete this one.")
+    with staged(folder) as stage:
+        if any(folder.glob("[!.]*")):
+            raise HybridError(
+                f"{folder} is not empty. Give --out a new folder, or delete this one."
+            )
+        yield stage

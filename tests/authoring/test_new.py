@@ -1,9 +1,12 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import hybrid
+from hybrid.core.workspace import domains_in
 from hybrid.training.recipe import read_recipe
 
 
@@ -63,6 +66,33 @@ def test_nothing_is_overwritten(run_hybrid):
     assert contents("roofs") == before
 
 
+DIES_AT_A_MOVE = """
+import os, sys
+from hybrid.commands import main
+left = [int(sys.argv.pop(1))]
+def count(event, arguments):
+    if event == "os.rename" and ".part" not in str(arguments[1]):
+        left[0] -= 1
+        if left[0] < 0:
+            os._exit(9)
+sys.addaudithook(count)
+main()
+"""
+
+
+@pytest.mark.parametrize("moves", [0, 2, 4])
+def test_a_killed_addition_harms_no_domain_and_the_rerun_ends_it(run_hybrid, tmp_path, moves):
+    run_hybrid("new", "roofs", "--cues", "moss", "--classes", "Mossy,Sound")
+    adding = ["new", "walls", "--workspace", "roofs", "--cues", "crack", "--classes", "Bad,Good"]
+    killed = subprocess.run([sys.executable, "-c", DIES_AT_A_MOVE, str(moves), *adding])
+    assert killed.returncode == 9 and list(domains_in(tmp_path / "roofs")) == ["roofs"]
+    run_hybrid(*adding, status=1 if moves else 0)  # once begun, the moves are finished first
+    assert "crack" in run_hybrid("rules", "show", "--workspace", "roofs", "-d", "walls").stdout
+    assert hybrid.load("walls", workspace="roofs").files.recipe.is_file()
+    assert "walls" in (tmp_path / "roofs/rules/catalog-v001.xml").read_text()
+    assert not list((tmp_path / "roofs").glob(".*"))
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -71,6 +101,7 @@ def test_nothing_is_overwritten(run_hybrid):
         (["roofs", "--cues", "moss,Moss", "--classes", "A,B"], "Two of the facts"),
         (["roofs", "--cues", "moss", "--classes", "Bad,Good", "--background", "God"], '"Good"?'),
         (["roofs", "--from", "sonr"], '"sonar"?'),
+        (["roofs", "--from", "."], "--from-folders"),
         (["a.b", "--from", "sonar"], "cannot name a domain"),
     ],
 )
