@@ -10,6 +10,8 @@ from typing import Any
 import click
 
 from hybrid import __version__
+from hybrid.commands.output import note, warn
+from hybrid.commands.usage import examples
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.failures import describe
 
@@ -71,22 +73,21 @@ class Shell(click.Group):
             message = describe(error)
             if not isinstance(error, HybridError | OSError):
                 message += " Run `hybrid --traceback ...` to see where this happened."
-            click.echo(f"Error: {message}", err=True)
+            note(f"Error: {message}")
             ctx.exit(2 if isinstance(error, UsageError) else 1)
 
 
 class Notices(logging.Handler):
-    """Prints what the library logs. Standard error is looked up late: a progress bar wraps it."""
+    """Prints what the library logs."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        (warn if record.levelno >= logging.WARNING else note)(record.getMessage())
 
 
 @click.group(
     cls=Shell,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="Example: hybrid classify wreck.png --explain",
+    epilog=examples(["classify wreck.png --explain", "classify --help"]),
 )
 @click.version_option(__version__, prog_name="hybrid")
 @click.option("--traceback", is_flag=True, help="Show the stack trace of an error.")

@@ -1,15 +1,17 @@
-"""hybrid annotate"""
+"""`hybrid annotate`."""
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import note, print_json, print_table, progress
+from hybrid.commands import options, usage
+from hybrid.commands.output import counted, note, print_json, print_table, progress
+from hybrid.reports.wording import percent
 
 
-@click.command(epilog="Example: hybrid annotate photos --workspace roofs --prefill")
+@usage.command("annotate --workspace roofs", "annotate photos --workspace roofs --prefill")
 @click.argument("folder", type=options.FOLDER, required=False)
 @options.domain()
 @options.workspace
@@ -19,27 +21,19 @@ from hybrid.commands.output import note, print_json, print_table, progress
     is_flag=True,
     help="Let the model draft outlines on images that have none, least certain first.",
 )
-@click.option(
-    "--limit",
-    type=click.IntRange(1, 9999),
-    default=50,
-    show_default=True,
-    metavar="N",
-    help="How many images to draft.",
-)
+@options.number("--limit", "N", 1, 9999, "How many images to draft.", default=50)
 @options.out("Save labels here, and not beside the images: one folder for each expert.")
 @click.option("--no-open", is_flag=True, help="Print the labelme command, and do not run it.")
 @options.output_format()
 def command(
     folder: Path | None,
     domain: str | None,
-    workspace: Path | None,
-    model: Path | None,
     prefill: bool,
     limit: int,
     out: Path | None,
     no_open: bool,
     output_format: str,
+    **opening: Any,
 ) -> None:
     """Outline the domain's cues in labelme.
 
@@ -48,29 +42,20 @@ def command(
     """
     import hybrid
     from hybrid.authoring.annotate import find_labelme, open_labelme, prepare
-    from hybrid.reports.wording import percent
 
-    opened = hybrid.load(domain, workspace=workspace, model=model)
+    opened = hybrid.load(domain, **opening)
     program = ["labelme"] if no_open else find_labelme()
     with progress("Drafting") as report:
         session = prepare(opened, folder, out=out, prefill=limit * prefill, report=report)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"image": each.annotation.image, "label": each.record.label}
         | {"probability": each.record.probability, "outlines": len(each.shapes)}
         for each in session.drafts
     ]
     if output_format == "text" and rows:
         print_table(
-            ["Image", "Label", "Probability", "Outlines"],
-            [
-                [
-                    d.annotation.image.name,
-                    d.record.label,
-                    percent(d.record.probability),
-                    len(d.shapes),
-                ]
-                for d in session.drafts
-            ],
+            ["Image", "Label", "Probable", "Outlines"],
+            ([r["image"].name, r["label"], percent(r["probability"]), r["outlines"]] for r in rows),
         )
     edited = session.recovered + (0 if no_open else open_labelme(program, session))
     if output_format == "json":
@@ -78,6 +63,8 @@ def command(
     elif no_open:
         click.echo(shlex.join([*program, *session.arguments]))
     if edited:
-        note(f"Edited drafts kept as labels: {edited}. Run `hybrid train` to learn from them.")
+        kept = counted(edited, "edited draft")
+        note(f"Kept {kept} as labels. To learn from them: {usage.next_command('train')}")
     if no_open and rows:
-        note("After editing, run `hybrid annotate` again: it turns edited drafts into labels.")
+        again = usage.next_command("annotate", session.folder, "--no-open")
+        note(f"To turn the drafts into labels once they are edited: {again}")

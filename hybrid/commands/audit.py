@@ -1,4 +1,4 @@
-"""hybrid audit"""
+"""`hybrid audit`."""
 
 from __future__ import annotations
 
@@ -7,31 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import print_json, print_table, printable, progress
-from hybrid.commands.testing import conclude, points, share, test_set
+from hybrid.commands import options, usage
+from hybrid.commands.figures import conclude, points, share, tested_on
+from hybrid.commands.output import counted, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from hybrid.evaluation.audit import Audit
 
 
-@click.command(epilog="Example: hybrid audit new-photos --model before --model after --out report")
-@test_set
+@usage.command("audit new-photos --model before --model after --out report")
+@tested_on
 @click.option("--cue", metavar="NAME", help="The cue that outlines the object.")
 @click.option(
     "--only",
     type=click.Choice(["background", "stability", "lime"], case_sensitive=False),
     multiple=True,
-    help="Run just this check. It may be repeated.",
+    help="Run just this check. Can be repeated.",
 )
-@click.option(
-    "--explained",
-    type=click.IntRange(min=1),
-    default=24,
-    show_default=True,
-    metavar="N",
-    help="How many images LIME explains.",
-)
+@options.number("--explained", "N", 1, None, "How many images LIME explains.", default=24)
 @options.seed
 @options.out("Write audit.html here, with difference maps, t-SNE plots and representative picks.")
 @options.output_format()
@@ -92,6 +85,6 @@ def _print(audit: Audit) -> None:
             for each in models
         ]
         rows.append(["LIME weight on the object", count, *cells])
-    click.echo(printable(f"{audit.images} images, from {audit.source}."))
-    click.echo("In brackets: 95% intervals, by scene.\n")
-    print_table(["", "Of", *(each.name for each in models)], rows)
+    count_said = counted(audit.images, "image")
+    say(f"Tested on {audit.source}: {count_said}. In brackets: 95% intervals, by scene.\n")
+    print_table(["", "Pictures", *(each.name for each in models)], rows)

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from hybrid.classification.domain import Domain
-from hybrid.commands import options
+from hybrid.commands import options, usage
 from hybrid.commands.lime_options import lime_options
-from hybrid.commands.output import note, track
+from hybrid.commands.output import counted, finish, note, track
 from hybrid.commands.records import print_records
 from hybrid.core.errors import UsageError
 from hybrid.core.record import Record
@@ -19,31 +19,17 @@ from hybrid.explanation.options import LimeOptions
 DEFAULT_OUT = Path("hybrid-out")
 
 
-@click.command(
-    epilog="""\b
-Examples:
-  hybrid classify wreck.png --explain
-  hybrid classify wreck.png --set length=25 --why-not Plane
-  hybrid classify photos --out run --format csv"""
+@usage.command(
+    "classify wreck.png --explain",
+    "classify wreck.png --set length=25 --why-not Plane",
+    "classify photos --out run --format csv",
 )
-@click.argument(
-    "paths",
-    nargs=-1,
-    metavar="PATH...",
-    type=click.Path(readable=False, path_type=Path),
-)
-@options.domain(help="The domain to use. Default: the one that each image belongs to.")
+@click.argument("paths", nargs=-1, metavar="PATH...", type=options.ANY_PATH)
+@options.domain("the one that each image belongs to")
 @click.option("--explain", is_flag=True, help="Explain each verdict, with a page and a figure.")
 @options.out(f"Keep the run here, or resume it. Default with --explain: {DEFAULT_OUT}.")
 @options.output_format("jsonl", "csv")
-@click.option(
-    "--set",
-    "facts",
-    multiple=True,
-    metavar="FACT=VALUE",
-    callback=options.pairs,
-    help="Correct a fact, or supply context such as rain or length. Can be repeated.",
-)
+@options.named_values("--set facts", "FACT=VALUE", "Correct a fact, or supply one such as rain.")
 @click.option(
     "--context",
     type=options.FILE,
@@ -59,7 +45,7 @@ Examples:
 @options.workspace
 @options.rules
 @options.model
-@options.reasoner
+@options.reasoner()
 @options.cluster
 @lime_options
 def command(
@@ -74,12 +60,10 @@ def command(
     region: str | None,
     why_not: str | None,
     export_owl: Path | None,
-    workspace: Path | None,
-    rules: Path | None,
     model: Path | None,
-    reasoner: str,
     cluster: str | None,
     lime: LimeOptions,
+    **opening: Any,
 ) -> None:
     """Classify images, or folders of them, and say which facts and rules decided.
 
@@ -92,7 +76,6 @@ def command(
     from hybrid.classification.stored import reopen, stored_records
     from hybrid.images.find import find_images
 
-    opening: dict[str, Any] = {"workspace": workspace, "rules": rules, "reasoner": reasoner}
     if paths:
         asked = [why_not] if why_not else []
         domains = candidates(domain, model=model, facts=facts, classes=asked, **opening)
@@ -111,11 +94,10 @@ def command(
     detail = len(images) == 1 or explain or bool(why_not)
     statuses = _show(found, domains, output_format, detail, why_not, export_owl)
     if out and statuses.total() > 1:
-        note(f"To check and correct these verdicts: hybrid review {out}")
+        note(f"To check and correct these verdicts: {usage.typed('review', out)}")
     if failed := statuses["error"]:
-        if output_format != "text":
-            note(f"Error: {failed:,} of {statuses.total():,} images failed. Their records say why.")
-        raise SystemExit(1)
+        said = f"{failed:,} of {counted(statuses.total(), 'image')} failed. Each record says why."
+        finish(errors=[said])
 
 
 def _show(

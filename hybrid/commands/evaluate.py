@@ -1,4 +1,4 @@
-"""hybrid evaluate"""
+"""`hybrid evaluate`."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import print_json, print_table, printable, progress
-from hybrid.commands.testing import conclude, points, share, test_set
+from hybrid.commands import options, usage
+from hybrid.commands.figures import conclude, points, share, tested_on
+from hybrid.commands.output import print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from hybrid.evaluation.evaluate import Evaluation
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from hybrid.evaluation.scores import Scores
 
 
-@click.command(epilog="Example: hybrid evaluate new-photos --workspace roofs --out report")
-@test_set
+@usage.command("evaluate new-photos --workspace roofs --out report")
+@tested_on
 @click.option("--pool", is_flag=True, help="Score the models as the folds of one cross-validation.")
 @options.out("Write evaluation.html here, with charts and the worst mistakes.")
 @options.output_format()
@@ -53,7 +53,7 @@ def command(
 
 def _print(evaluation: Evaluation) -> None:
     models = evaluation.models
-    click.echo(printable(f"Tested on {evaluation.source}. In brackets: 95% intervals, by scene."))
+    say(f"Tested on {evaluation.source}. In brackets: 95% intervals, by scene.\n")
     rows = {
         "Images (scenes)": [f"{each.images} ({each.scenes})" for each in models],
         "Accuracy": [share(each.accuracy) for each in models],
@@ -71,7 +71,6 @@ def _print(evaluation: Evaluation) -> None:
     for name in dict.fromkeys(name for each in models for name in each.facts):
         scores = (each.facts.get(name) for each in models)
         rows[f"{name} right"] = [share(fact.accuracy if fact else None) for fact in scores]
-    click.echo()
     filled = [[title, *cells] for title, cells in rows.items() if set(cells) != {"-"}]
     print_table(["", *(each.name for each in models)], filled)
     for each in models:
@@ -90,7 +89,8 @@ def _print_details(model: Scores) -> None:
         )
         _print_matrix("class", model.confusion)
     for name, fact in model.facts.items():
-        _print_matrix(name, fact.confusion)
+        if fact.confusion != model.confusion:
+            _print_matrix(name, fact.confusion)
 
 
 def _print_matrix(name: str, confusion: Confusion) -> None:

@@ -9,62 +9,33 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import note, print_json, print_table, printable, progress
-from hybrid.core.errors import HybridError
+from hybrid.commands import options, usage
+from hybrid.commands.output import finish, note, print_json, print_table, progress
 
 if TYPE_CHECKING:
     from hybrid.fusion.agreement import Standing
     from hybrid.fusion.method import Method
 
-RULES = ("conjunctive", "dempster", "dubois-prade", "pcr6", "vote")
+RULES = ("pcr6", "conjunctive", "dempster", "dubois-prade", "vote")
+SCORES = ("pignistic", "belief", "plausibility")
 SHOWN = 20  # rows of a table in the terminal
 
 
-def _shares(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    share: Any = click.FLOAT  # its stubs take no text
-    named = options.pairs(ctx, param, given)
-    return {name: share(text, param, ctx) for name, text in named.items()}
-
-
-@click.command(epilog="Example: hybrid fuse expert-a/ expert-b/ --domain seabed --out fused")
+@usage.command("fuse opinions.csv", "fuse expert-a expert-b --domain seabed --out fused")
 @click.argument("opinions", nargs=-1, required=True, type=options.EXISTING)
-@click.option(
-    "--rule",
-    type=click.Choice(RULES, case_sensitive=False),
-    default="pcr6",
-    show_default=True,
-    help="How opinions are combined.",
-)
-@click.option(
-    "--decide",
-    type=click.Choice(["pignistic", "belief", "plausibility"], case_sensitive=False),
-    default="pignistic",
-    show_default=True,
-    help="The score by which a class is chosen.",
-)
-@click.option(
-    "--reliability",
-    multiple=True,
-    metavar="EXPERT=SHARE",
-    callback=_shares,
-    help="Trust an expert only this far, from 0 to 1.",
-)
-@click.option(
+@options.choice("--rule", RULES, "How opinions are combined.")
+@options.choice("--decide", SCORES, "The score by which a class is chosen.")
+@options.named_values("--reliability", "EXPERT=SHARE", "Trust an expert only so far, from 0 to 1.")
+@options.named_values(
     "--means",
-    multiple=True,
-    metavar="LABEL=SET",
-    callback=options.pairs,
-    help='Let a label stand for a union ("cobble=rock|sand") or for ignorance ("shadow=*").',
+    "LABEL=SET",
+    'Read a label as a union ("cobble=rock|sand") or ignorance ("shadow=*").',
 )
-@click.option("--classes", metavar="A,B,...", help="All the classes. Default: those in use.")
-@click.option(
-    "--tile",
-    type=click.IntRange(min=4),
-    metavar="PIXELS",
-    help="For drawings: a tile's side. Default: small enough to keep outlines. Published: 64.",
+@options.names("--classes", "All the classes. Default: those in use.")
+@options.number(
+    "--tile", "PIXELS", 4, None, "For drawings: a tile's side. Default: one that keeps outlines."
 )
-@options.domain(help="For folders: the domain whose cues and classes the experts used.")
+@options.domain("a workspace's only one, else the labels in the folders")
 @options.workspace
 @options.out("Write labels for `hybrid train` here; for folders, also conflict maps and a report.")
 @options.output_format("csv")
@@ -72,9 +43,9 @@ def command(
     opinions: tuple[Path, ...],
     rule: str,
     decide: str,
-    reliability: dict[str, float],
+    reliability: dict[str, str],
     means: dict[str, str],
-    classes: str | None,
+    classes: list[str],
     tile: int | None,
     domain: str | None,
     workspace: Path | None,
@@ -88,8 +59,8 @@ def command(
     """
     from hybrid.fusion.method import Method
 
-    listed = [name.strip() for name in (classes or "").split(",") if name.strip()]
-    method = Method(rule, decide, reliability, means, listed)
+    shares = {name: click.FLOAT.convert(text, None, None) for name, text in reliability.items()}
+    method = Method(rule, decide, shares, means, classes)
     if all(path.is_dir() for path in opinions):
         _folders(opinions, method, domain, workspace, tile, out, output_format)
     elif len(opinions) > 1:
@@ -160,8 +131,7 @@ def _folders(
         _show(columns, rows, fused.experts)
     if out:
         note(f"Wrote the labels to {out}, and the disagreements to {out / 'report.html'}.")
-    if fused.errors:
-        raise HybridError("\n".join(["These were left out:", *map(printable, fused.errors)]))
+    finish(errors=[f"Left out: {each}" for each in fused.errors])
 
 
 def _show(

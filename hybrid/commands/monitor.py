@@ -3,53 +3,50 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import note, print_json, print_table, printable, progress, to_json, warn
+from hybrid.commands import options, usage
+from hybrid.commands.output import (
+    counted,
+    finish,
+    note,
+    print_json,
+    print_table,
+    progress,
+    say,
+    to_json,
+    warn,
+)
 
 if TYPE_CHECKING:
     from hybrid.monitor import Round
 
-COLUMNS = ("rank", "camera", "state", "since", "cause", "rule", "priority", "faults")
 SHOWN = 25
 
 
-@click.command(
-    epilog="""\b
-Examples:
-  hybrid monitor cameras.csv --out drains
-  hybrid monitor cameras.csv --out drains --rain rain.csv --watch"""
+@usage.command(
+    "monitor cameras.csv --out drains",
+    "monitor cameras.csv --out drains --rain rain.csv --watch",
 )
 @click.argument("register", metavar="CAMERAS.csv", type=options.FILE)
 @options.out("Keep the work list, the events and the monitor's memory here.", required=True)
-@click.option("--rain", type=options.FILE, help="A CSV file of the rain now: id and rain.")
+@click.option(
+    "--rain",
+    type=click.Path(dir_okay=False),
+    metavar="FILE|VALUE",
+    help="The rain now: a CSV file of id and rain, or none, light or heavy for every camera.",
+)
 @click.option("--watch", is_flag=True, help="Keep making rounds until stopped.")
-@click.option(
-    "--every",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    default=60,
-    show_default=True,
-    metavar="SECONDS",
-    help="The time between rounds, with --watch.",
+@options.number(
+    "--every", "SECONDS", 0.0, 86_400, "Between rounds, with --watch.", default=60, min_open=True
 )
-@click.option(
-    "--agree",
-    type=click.IntRange(1, 100),
-    default=3,
-    show_default=True,
-    metavar="N",
-    help="How many pictures in a row must agree before a state changes.",
+@options.number(
+    "--agree", "N", 1, 100, "How many pictures in a row must agree to change a state.", default=3
 )
-@click.option(
-    "--stale",
-    type=click.FloatRange(0, min_open=True),
-    default=120,
-    show_default=True,
-    metavar="MINUTES",
-    help="Report a camera that has sent nothing for this long.",
+@options.number(
+    "--stale", "MINUTES", 0.0, None, "Report a camera silent this long.", default=120, min_open=True
 )
 @click.option(
     "--accept-view",
@@ -58,7 +55,7 @@ Examples:
     help="Take a moved camera's new view as its proper one. Can be repeated.",
 )
 @options.output_format("jsonl")
-@options.domain("drain")
+@options.domain("drain, or a workspace's copy of it")
 @options.workspace
 @options.rules
 @options.model
@@ -66,17 +63,15 @@ def command(
     *,
     register: Path,
     out: Path,
-    rain: Path | None,
+    rain: str | None,
     watch: bool,
     every: float,
     agree: int,
     stale: float,
     accept_view: tuple[str, ...],
     output_format: str,
-    domain: str,
-    workspace: Path | None,
-    rules: Path | None,
-    model: Path | None,
+    domain: str | None,
+    **opening: Any,
 ) -> None:
     """Turn drain cameras' pictures into a ranked work list.
 
@@ -88,7 +83,7 @@ def command(
 
     if watch and output_format == "json":
         raise click.UsageError("--watch never ends a JSON document. Use --format jsonl.")
-    opened = hybrid.load(domain, workspace=workspace, rules=rules, model=model)
+    opened = hybrid.load(domain or options.own_copy("drain", opening["workspace"]), **opening)
     with Monitor(opened, register, out, rain=rain, agree=agree, stale_minutes=stale) as monitor:
         monitor.accept_views(accept_view)
         if watch:
@@ -96,7 +91,7 @@ def command(
             reported: list[str] = []
             for done in monitor.watch(every):
                 for problem in set(done.problems).difference(reported):
-                    warn(printable(problem))
+                    warn(problem)
                 reported = done.problems
                 _print_changes(done, output_format)
         with progress("Cameras") as report:
@@ -106,25 +101,37 @@ def command(
     elif output_format == "jsonl":
         _print_changes(done, output_format)
     else:
-        _print_summary(done, out)
-    for problem in done.problems:
-        note(f"Error: {printable(problem)}")
-    if done.problems:
-        raise SystemExit(1)
+        _print_summary(done, out, agree)
+    finish(errors=done.problems)
 
 
 def _print_changes(done: Round, output_format: str) -> None:
     for change in *done.events, *done.faults:
         what = change.get("state") or f"{change['fault']} {change['change']}"
         line = f"{change['time']}  {change['camera']}: {what}. {change['why']}"
-        click.echo(to_json(change) if output_format == "jsonl" else printable(line))
+        click.echo(to_json(change)) if output_format == "jsonl" else say(line)
 
 
-def _print_summary(done: Round, out: Path) -> None:
+def _print_summary(done: Round, out: Path, agree: int) -> None:
+    from hybrid.monitor.worklist import UNCONFIRMED
+
+    def cells(row: dict[str, Any]) -> list[object]:
+        why = row["cause"] or row["why"]
+        if row["state"] == UNCONFIRMED and row["latest"]:
+            why = f"The last picture shows {row['latest']}."
+        since = row["since"] and row["since"][:16].replace("T", " ")
+        faults = " ".join(each for each in row["faults"].split() if each != row["state"])
+        return [*map(row.get, ("rank", "camera", "name", "action", "state")), since, faults, why]
+
     rows = done.work_list
-    print_table(COLUMNS, ([row[name] for name in COLUMNS] for row in rows[:SHOWN]))
+    header = "#", "Camera", "Name", "Action", "State", "Since (UTC)", "Faults", "Why"
+    print_table(header, map(cells, rows[:SHOWN]))
     if len(rows) > SHOWN:
-        click.echo(f"... and {len(rows) - SHOWN:,} more.")
+        say(f"... and {len(rows) - SHOWN:,} more.")
     waiting = f" Still being written: {done.waiting:,}." if done.waiting else ""
-    note(f"New pictures: {done.pictures:,}. Changes of state: {len(done.events):,}.{waiting}")
-    note(f"The work list is {out / 'work-list.html'}, with .csv and .geojson beside it.")
+    note(
+        f"{counted(done.pictures, 'new picture')}, {counted(len(done.events), 'change')}.{waiting}"
+    )
+    if any(row["state"] == UNCONFIRMED for row in rows):
+        note(f"A camera is {UNCONFIRMED} until {agree} pictures in a row agree. See --agree.")
+    note(f"Wrote {out / 'work-list.html'}, with .csv and .geojson beside it.")

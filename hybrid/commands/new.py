@@ -1,28 +1,19 @@
-"""hybrid new"""
+"""`hybrid new`."""
 
-from __future__ import annotations
-
-import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import print_json, printable
-from hybrid.commands.testing import comma_list
+from hybrid.commands import options, usage
+from hybrid.commands.output import print_json, say
 from hybrid.core.errors import UsageError
 
-if TYPE_CHECKING:
-    from hybrid.authoring.new import Made
 
-
-@click.command(
-    epilog="\b\nExamples:\n"
-    "  hybrid new pests --from-folders photos\n"
-    "  hybrid new roofs --cues moss,rust --classes Mossy,Rusty,Sound\n"
-    "  hybrid new gullies --from drain"
+@usage.command(
+    "new pests --from-folders photos",
+    "new roofs --cues moss,rust --classes Mossy,Rusty,Sound",
+    "new gullies --from drain",
 )
 @click.argument("name")
 @click.option(
@@ -32,30 +23,10 @@ if TYPE_CHECKING:
     help="Photos in a folder for each class. The domain can be trained at once.",
 )
 @click.option("--from", "original", metavar="DOMAIN", help="Copy this domain, with its model.")
-@click.option(
-    "--cues",
-    "--cue",
-    multiple=True,
-    callback=comma_list,
-    metavar="A,B",
-    help="What is visible and covers area. Default: what is drawn on --images.",
-)
-@click.option(
-    "--classes",
-    "--class",
-    multiple=True,
-    callback=comma_list,
-    metavar="A,B",
-    help="The verdicts that rules can give.",
-)
+@options.names("--cues --cue", "What is visible and covers area. Default: as drawn on --images.")
+@options.names("--classes --class", "The verdicts that rules can give.")
 @click.option("--background", metavar="CLASS", help='The class that means "nothing here".')
-@click.option(
-    "--context",
-    multiple=True,
-    callback=options.pairs,
-    metavar="NAME=A,B",
-    help="A fact that you will supply, such as season=wet,dry.",
-)
+@options.named_values("--context", "NAME=A,B", "A fact that you supply, such as season=wet,dry.")
 @click.option(
     "--images",
     type=options.EXISTING,
@@ -103,20 +74,20 @@ def command(
         described = asdict(made.vocabulary) if made.vocabulary else {}
         print_json({"domain": name, "workspace": root, **paths, "images": made.images, **described})
         return
-    click.echo(f"Made the {name} domain in {root}.")
+    say(f"Made the {name} domain in {root}.")
     listed: dict[str, object] = {**paths, "images": made.images}
     if vocabulary := made.vocabulary:
         facts = (each.name for each in vocabulary.variables)
         listed = {"classes": ", ".join(vocabulary.classes), "facts": ", ".join(facts), **listed}
     for title, value in listed.items():
-        click.echo(printable(f"  {title:9} {value}"))
-    click.echo("Next:")
-    for step in _steps(made, labelled=bool(from_folders or images)):
-        named = ["--domain", name] if workspace else []
-        click.echo(f"  hybrid {step} {shlex.join(['--workspace', str(root), *named])}")
-
-
-def _steps(made: Made, *, labelled: bool) -> list[str]:
+        say(f"  {title:9} {value}")
     if made.vocabulary is None:
-        return ["rules show", "test"]
-    return [*([] if labelled else ["annotate"]), "train", "evaluate", "rules show"]
+        then, steps = "Next", ["rules show", "test"]
+    elif from_folders or images:
+        then, steps = "Next", ["train", "evaluate", "rules show"]
+    else:
+        then, steps = f"Copy images to {made.images}, then", ["annotate", "train", "evaluate"]
+    say(f"{then}:")
+    for step in steps:
+        named = ["--domain", name] if workspace else []
+        say(f"  {usage.typed(*step.split(), '--workspace', root, *named)}")

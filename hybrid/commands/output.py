@@ -4,8 +4,10 @@ import json
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -27,18 +29,24 @@ def print_json(document: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print aligned columns. Cells are plain text, never markup; None is an empty cell."""
+    """Print aligned columns, less the empty ones. Lines wrap only in a terminal, between words."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for title in header:
-        table.add_column(Text(title), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print(table)
+    lines = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    columns = [each for each in zip(header, *lines, strict=True) if any(each[1:]) or not lines]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+    for title, *cells in columns:
+        words = (Text(word).cell_len for cell in (title, *cells) for word in cell.split())
+        table.add_column(Text(printable(title)), min_width=max(words, default=0))
+    for row in list(zip(*columns, strict=True))[1:]:
+        table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as captured:
+        console.print(table, crop=False)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def printable(text: str) -> str:
@@ -46,12 +54,41 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def shown(path: Path) -> Path:
+    """From the current folder, if it lies in it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+
+
+def say(text: str) -> None:
+    """Print a result as plain text."""
+    click.echo(_printable_lines(text))
+
+
 def note(message: str) -> None:
-    click.echo(message, err=True)
+    """Standard error is looked up late, and not through click: a progress bar wraps it."""
+    print(_printable_lines(message), file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:
     note(f"Warning: {message}")
+
+
+def finish(*, warnings: Iterable[str] = (), errors: Sequence[str] = ()) -> None:
+    """End a command that carried on past bad inputs. If there were any, the status is 1."""
+    for message in warnings:
+        warn(message)
+    for message in errors:
+        note(f"Error: {message}")
+    if errors:
+        raise SystemExit(1)
 
 
 @contextmanager
@@ -85,6 +122,10 @@ def track(items: Iterable[T], description: str, *, total: int | None = None) -> 
         for done, item in enumerate(items, 1):
             yield item
             report(done, total)
+
+
+def _printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def _bar() -> Any:

@@ -1,34 +1,31 @@
 """`hybrid reason`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from hybrid.commands import options
+from hybrid.commands import options, usage
 from hybrid.commands.output import print_json
 from hybrid.commands.records import describe
 
 
-@click.command(
-    epilog="Example: hybrid reason --domain drain leaves=one mud=three water=zero grate=one"
-)
+@usage.command("reason --domain drain leaves=one mud=three water=zero grate=one")
 @click.argument("facts", nargs=-1, metavar="FACT=VALUE...", callback=options.pairs)
-@options.domain(help="The domain to use. Default: a workspace's only one, else sonar.")
+@options.domain("a workspace's only one, else the one that has these facts")
 @options.why_not
 @options.export_owl
 @options.output_format()
 @options.workspace
 @options.rules
-@options.reasoner
+@options.reasoner()
 def command(
     facts: dict[str, str],
     domain: str | None,
     why_not: str | None,
     export_owl: Path | None,
     output_format: str,
-    workspace: Path | None,
-    rules: Path | None,
-    reasoner: str,
+    **opening: Any,
 ) -> None:
     """Decide from facts alone, without an image.
 
@@ -37,7 +34,7 @@ def command(
     """
     from hybrid.classification.choice import candidates
 
-    opened = candidates(domain, workspace=workspace, rules=rules, reasoner=reasoner, facts=facts)[0]
+    opened = candidates(domain, facts=facts, **opening)[0]
     record = opened.reason(facts)
     if why_not:
         record = opened.why_not(record, why_not)

@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
-from hybrid.commands.output import printable, to_json
+from hybrid.commands.output import printable, tally, to_json
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
+from hybrid.reports.wording import percent
 
 COLOURS = {"decided": "green", "uncertain": "yellow", "unusable": "magenta"}
 SOURCES = {"user": "as given", "measured": "measured", "default": "not given"}
@@ -42,9 +43,7 @@ def describe(record: Record) -> str:
     """The verdict, then the facts and the rules behind it."""
     verdict = _styled(record.label or record.status.replace("_", " "), record, bold=True)
     if record.label:
-        verdict += (
-            f", {percent(record.probability or 0)} probable, {_styled(record.status, record)}"
-        )
+        verdict += f", {percent(record.probability)} probable, {_styled(record.status, record)}"
     title = f"{printable(record.image)}: " if record.image else ""
     lines = [f"{title}{verdict} {_dim(f'({record.domain} domain)')}"]
     lines += _wrapped(record.message or "")
@@ -62,11 +61,6 @@ def describe(record: Record) -> str:
     return "\n".join(lines)
 
 
-def percent(share: float) -> str:
-    """Never 100% or 0% for what is only close to it."""
-    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
-
-
 def _print_text(records: Iterable[Record], *, detail: bool) -> None:
     labels, statuses, domains = Counter[str](), Counter[str](), Counter[str]()
     for record in records:
@@ -76,13 +70,13 @@ def _print_text(records: Iterable[Record], *, detail: bool) -> None:
         statuses[record.status] += 1
         domains.update([record.domain] if record.label else [])
     if statuses.total() > 1:
-        click.echo(f"\n{statuses.total():,} images: {_tally(statuses)}.")
+        click.echo(f"\n{statuses.total():,} images: {tally(statuses)}.")
         if labels:
-            click.echo(f"Classes ({' and '.join(domains)}): {_tally(labels)}.")
+            click.echo(f"Classes ({' and '.join(domains)}): {tally(labels)}.")
 
 
 def _line(record: Record) -> str:
-    chance = percent(record.probability or 0) if record.label else ""
+    chance = percent(record.probability) if record.label else ""
     name = printable(record.image or "")
     reason = printable(record.message or "").removeprefix(f"{name}: ")
     if record.status == "uncertain":
@@ -98,12 +92,11 @@ def _fact(name: str, width: int, fact: Fact) -> str:
     start = f"  {printable(name):{width}}  {click.style(f'{value:9}', bold=True)}  "
     if fact.source != "detector":
         return start + _dim(SOURCES[fact.source])
-    share = fact.coverage
-    covers = "" if share is None else f"covers {share:.{1 if 0 < share < 0.1 else 0}%}"
+    covers = "" if fact.coverage is None else f"covers {percent(fact.coverage)}"
     chance = fact.probabilities.get(fact.value, 0)
     bar = "█" * round(chance * BAR) + _dim("░" * (BAR - round(chance * BAR)))
     rivals = _rivals(fact.probabilities.items(), fact.value)
-    return f"{start}{covers:11}  {bar} {percent(chance):>4} sure{rivals and _dim(f'  or {rivals}')}"
+    return f"{start}{covers:12} {bar} {percent(chance):>4} sure{rivals and _dim(f'  or {rivals}')}"
 
 
 def _trace(record: Record) -> Iterator[str]:
@@ -149,10 +142,6 @@ def _wrapped(text: str, *, indent: int = 2) -> list[str]:
 def _rivals(chances: Iterable[tuple[str, float]], chosen: str | None) -> str:
     likely = [(chance, name) for name, chance in chances if name != chosen and chance >= RIVAL_FROM]
     return ", ".join(f"{name} {percent(each)}" for each, name in sorted(likely, reverse=True)[:3])
-
-
-def _tally(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
 
 
 def _styled(text: str, record: Record, *, bold: bool = False) -> str:

@@ -4,14 +4,12 @@ from pathlib import Path
 
 import click
 
-from hybrid.commands import options, output
+from hybrid.commands import options, output, usage
 
 
-@click.command(epilog="Example: hybrid classify pictures --out run && hybrid review run")
+@usage.command("review run --open", "review run --export reviewed")
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port."
-)
+@options.number("--port", "N", 0, 65535, "The port to listen on. Default: any that is free.")
 @click.option("--reviewer", metavar="NAME", help="Who signs decisions. Default: your login name.")
 @click.option("--open", "browse", is_flag=True, help="Open the link in the browser.")
 @click.option(
@@ -24,7 +22,7 @@ from hybrid.commands import options, output
 @options.output_format()
 def command(
     folder: Path,
-    port: int,
+    port: int | None,
     reviewer: str | None,
     browse: bool,
     export: Path | None,
@@ -50,7 +48,9 @@ def command(
             click.echo(value if isinstance(value, str) else "\n".join(map(str, value)))
 
     def ready(link: str) -> None:
-        output.note(f"Reviewing {len(run):,} records. Open this link; Ctrl+C stops the app.")
+        output.note(
+            f"Reviewing {output.counted(len(run), 'record')}. Open this link; Ctrl+C stops the app."
+        )
         show("url", link)
         if browse:
             click.launch(link)
@@ -64,4 +64,4 @@ def command(
         from hybrid.review.server import serve
 
         desk.follow_rules()
-        serve(desk, port=port, ready=ready)
+        serve(desk, port=port or 0, ready=ready)

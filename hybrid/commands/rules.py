@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options, rules_analysis
-from hybrid.commands.output import note, print_json, printable, warn
+from hybrid.commands import options, rules_analysis, usage
+from hybrid.commands.output import counted, note, print_json, printable, say, shown, warn
 from hybrid.commands.rules_analysis import chosen, print_changes
 
 if TYPE_CHECKING:
@@ -18,16 +18,12 @@ if TYPE_CHECKING:
     from hybrid.workbench.draft import Draft
 
 
-@click.group(epilog="Example: hybrid rules check --domain drain")
+@click.group(epilog=usage.examples(["rules check --domain drain"]))
 def command() -> None:
     """Show, check, edit, compare and score rules."""
 
 
-for each in rules_analysis.COMMANDS:
-    command.add_command(each)
-
-
-@command.command(epilog="Example: hybrid rules show --domain drain --format swrl > mine.swrl")
+@usage.command("rules show --domain drain --format swrl > mine.swrl")
 @chosen
 @options.output_format("swrl")
 def show(
@@ -40,7 +36,7 @@ def show(
 
     document = read_document(rules or domain_for(domain, workspace).rules)
     for message in with_imports([document])[1]:
-        warn(printable(message))
+        warn(message)
     if output_format == "json":
         fields = ("name", "swrl", "enabled", "comment")
         print_json([{name: getattr(rule, name) for name in fields} for rule in document.rules])
@@ -51,18 +47,12 @@ def show(
             title = click.style(printable(rule.name), bold=True) + " (off)" * (not rule.enabled)
             click.echo(f"{title}  {printable(rule.comment)}".rstrip())
             click.echo(f"    {click.style(printable(rule.swrl), dim=True)}")
-        note(f"{len(document.rules)} rules in {document.path}")
+        note(f"{counted(len(document.rules), 'rule')} in {shown(document.path)}")
 
 
-@command.command(epilog="Example: hybrid rules check --domain drain --rules mine.swrl")
+@usage.command("rules check --domain drain --rules mine.swrl")
 @chosen
-@click.option(
-    "--fail-on",
-    type=click.Choice(["error", "warning"]),
-    default="error",
-    show_default=True,
-    help="The least finding that gives exit status 1.",
-)
+@options.choice("--fail-on", ("error", "warning"), "The least finding that gives exit status 1.")
 @click.option(
     "--keep", is_flag=True, help="Store Pellet's answers in rules/answers, to share them."
 )
@@ -88,12 +78,10 @@ def check(
 
 
 def _editing(example: str) -> Callable[[Any], click.Command]:
-    return lambda function: command.command(epilog=f"Example: hybrid rules {example}")(
-        chosen(options.output_format()(function))
-    )
+    return lambda function: usage.command(example)(chosen(options.output_format()(function)))
 
 
-@_editing("add 'sunk: Image(?i) ^ water_level(?i, three) -> Fully_Blocked(?i)'")
+@_editing("rules add 'sunk: Image(?i) ^ water_level(?i, three) -> Fully_Blocked(?i)'")
 @click.argument("texts", nargs=-1, required=True, metavar="RULE...")
 @click.option("--name", help="The rule's name, if its text does not start with one.")
 @click.option("--comment", help="One plain sentence, which traces print.")
@@ -115,21 +103,21 @@ def add(
     )
 
 
-@_editing("remove silted --workspace gullies")
+@_editing("rules remove silted --workspace gullies")
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 def remove(names: tuple[str, ...], **where: Any) -> None:
     """Delete rules, and show what that changes."""
     _edit(lambda draft, name: draft.remove(name), names, **where)
 
 
-@_editing("disable storm_flow --workspace gullies")
+@_editing("rules disable storm_flow --workspace gullies")
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 def disable(names: tuple[str, ...], **where: Any) -> None:
     """Switch rules off. They stay in the file."""
     _edit(lambda draft, name: draft.switch(name, False), names, **where)
 
 
-@_editing("enable storm_flow --workspace gullies")
+@_editing("rules enable storm_flow --workspace gullies")
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 def enable(names: tuple[str, ...], **where: Any) -> None:
     """Switch rules on again."""
@@ -152,7 +140,7 @@ def _edit(
     if output_format == "json":
         print_json(effect)
         return
-    click.echo(f"Saved {effect.path}.")
+    say(f"Saved {shown(effect.path)}.")
     if effect.diff:
         print_changes(effect.diff)
     _print_report(effect.report)
@@ -168,13 +156,13 @@ def _print_report(report: Report) -> None:
                 f"{title} ({finding.kind.replace('_', ' ')}):", fg=colour, bold=True
             )
             click.echo(f"{start} " + "\n".join(map(printable, finding.message.splitlines())))
-    tally = ", ".join(
-        f"{len(found) or 'no'} {word}{'s' * (len(found) != 1)}"
-        for word, found in (("error", report.errors), ("warning", report.warnings))
-    )
+    tally = f"{counted(len(report.errors), 'error')}, {counted(len(report.warnings), 'warning')}"
     if report.combinations:
-        click.echo(
-            f"Checked {report.rules} rules on {report.combinations:,} combinations: {tally}."
-        )
+        rules = counted(report.rules, "rule")
+        say(f"Checked {rules} on {report.combinations:,} combinations: {tally}.")
     else:
-        click.echo(f"The rules cannot run: {tally}. Conflicts and gaps are checked once they do.")
+        say(f"The rules cannot run: {tally}. Conflicts and gaps are checked once they do.")
+
+
+for each in show, check, add, remove, disable, enable, *rules_analysis.COMMANDS:
+    command.add_command(each)

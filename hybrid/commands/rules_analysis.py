@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import note, print_json, print_table, printable, progress, track, warn
+from hybrid.commands import options, usage
+from hybrid.commands.output import (
+    counted,
+    finish,
+    note,
+    print_json,
+    print_table,
+    printable,
+    progress,
+    say,
+    track,
+)
 
 if TYPE_CHECKING:
     from hybrid.classification.domain import Domain
@@ -17,9 +27,7 @@ if TYPE_CHECKING:
     from hybrid.workbench.samples import Samples
 
 MISTAKES_SHOWN = 20
-_domain = options.domain(
-    help="Default: the one that --rules fits, a workspace's only one, or sonar."
-)
+_domain = options.domain("the one that --rules fits, a workspace's only one, or sonar")
 _labelled = click.argument("labelled", nargs=-1, required=True, type=options.EXISTING)
 
 
@@ -27,11 +35,11 @@ def chosen(function: Any) -> Any:
     return _domain(options.workspace(options.rules(function)))
 
 
-@click.command(epilog="Example: hybrid rules diff drain gullies/rules/gullies.owl photos")
+@usage.command("rules diff drain gullies/rules/gullies.owl photos")
 @click.argument("old")
 @click.argument("new")
 @click.argument("images", nargs=-1, type=options.EXISTING, metavar="[IMAGES|RUN]...")
-@options.domain(help="Default: the one that the files fit.")
+@options.domain("the one that the files fit")
 @options.workspace
 @options.output_format()
 def diff(
@@ -57,13 +65,9 @@ def diff(
     if output_format == "json":
         print_json(found)
     else:
-        for word, names in (
-            ("Added", found.added),
-            ("Removed", found.removed),
-            ("Edited", found.edited),
-        ):
-            if names:
-                click.echo(printable(f"{word}: {', '.join(names)}"))
+        for kind in "added", "removed", "edited":
+            if names := getattr(found, kind):
+                say(f"{kind.title()}: {', '.join(names)}")
         print_changes(found)
         if images:
             click.echo(f"{len(found.images):,} of {found.images_compared:,} images change class.")
@@ -72,7 +76,7 @@ def diff(
                 (each.image, each.old, each.new, ", ".join(each.new_rules)) for each in found.images
             ]
             print_table(["Image", "Was", "Now", "Rules that fire now"], rows)
-    _finish((), found.failures)
+    finish(errors=found.failures)
 
 
 def print_changes(found: Diff) -> None:
@@ -81,18 +85,12 @@ def print_changes(found: Diff) -> None:
         title = click.style(printable(f"{change.old} -> {change.new}"), bold=True)
         click.echo(f"  {title} ({change.combinations:,}): {printable(change.condition)}")
     for each in found.notes:
-        click.echo(printable(each))
+        say(each)
 
 
-@click.command(epilog="Example: hybrid rules table --domain drain --out drain-rules.html")
+@usage.command("rules table --domain drain --out drain-rules.html")
 @chosen
-@click.option(
-    "--out",
-    "-o",
-    type=click.Path(path_type=Path),
-    metavar="PATH",
-    help="A .csv or .html file, or a folder for both.",
-)
+@click.option("--out", "-o", type=options.ANY_PATH, help="A .csv or .html file, or a folder.")
 @options.output_format("csv", "html")
 def table(out: Path | None, output_format: str, **where: Any) -> None:
     """Print the decision table.
@@ -127,7 +125,7 @@ def table(out: Path | None, output_format: str, **where: Any) -> None:
         print_table(["Class", *names, "Decided by"], rows)
 
 
-@click.command(epilog="Example: hybrid rules score labelled-photos --domain drain")
+@usage.command("rules score labelled-photos --domain drain")
 @_labelled
 @chosen
 @options.output_format()
@@ -146,15 +144,13 @@ def score(labelled: tuple[Path, ...], output_format: str, **where: Any) -> None:
         print_json(result)
     else:
         rows = [
-            (
-                each.name,
-                each.concludes,
-                each.fired,
-                f"{each.right} ({each.right / each.fired:.0%})" if each.fired else "",
-            )
+            (each.name, each.concludes, each.fired, f"{each.right} ({each.right / each.fired:.0%})")
             for each in result.rules
+            if each.fired
         ]
         print_table(["Rule", "Concludes", "Fired", "Right"], rows)
+        if idle := [each.name for each in result.rules if not each.fired]:
+            say(f"Never fired: {', '.join(idle)}.")
         click.echo(f"\nThe verdict is right for {result.right:,} of {result.images:,} images.")
         if result.mistakes:
             click.echo(
@@ -168,26 +164,14 @@ def score(labelled: tuple[Path, ...], output_format: str, **where: Any) -> None:
             print_table(["Image", "Label", "Verdict", "Cause"], wrong)
         if len(result.mistakes) > MISTAKES_SHOWN:
             click.echo("--format json lists them all.")
-    _finish(read.notes, read.failures)
+    finish(warnings=read.notes, errors=read.failures)
 
 
-@click.command(epilog="Example: hybrid rules suggest labelled-photos --domain drain > ideas.swrl")
+@usage.command("rules suggest labelled-photos --domain drain > ideas.swrl")
 @_labelled
 @chosen
-@click.option(
-    "--conditions",
-    type=click.IntRange(1, 12),
-    default=4,
-    show_default=True,
-    help="The most in one rule.",
-)
-@click.option(
-    "--support",
-    type=click.IntRange(1),
-    default=3,
-    show_default=True,
-    help="The fewest images that a rule must fire on.",
-)
+@options.number("--conditions", "N", 1, 12, "The most conditions in one rule.", default=4)
+@options.number("--support", "N", 1, None, "The fewest images that a rule must fire on.", default=3)
 @options.output_format()
 def suggest(
     labelled: tuple[Path, ...], conditions: int, support: int, output_format: str, **where: Any
@@ -211,11 +195,13 @@ def suggest(
                 f"{each.fixes} and spoils {each.breaks}."
             )
             click.echo(printable(f"{each.name}: {each.swrl}  # {each.comment}") + "\n")
+    advice = "The counts are on those images, so try a rule on others with `hybrid rules score`."
+    if not found:
+        advice = f"No pattern holds on {support} of them or more. Label more, or lower --support."
     note(
-        f"{len(found)} suggestions from {len(read.samples):,} images. The counts are on those same "
-        "images, so try a rule on others with `hybrid rules score`."
+        f"{counted(len(found), 'suggestion')} from {counted(len(read.samples), 'image')}. {advice}"
     )
-    _finish(read.notes, read.failures)
+    finish(warnings=read.notes, errors=read.failures)
 
 
 def _open(domain: str | None, workspace: Path | None, rules: Path | None) -> Domain:
@@ -230,15 +216,6 @@ def _samples(domain: Domain, paths: tuple[Path, ...]) -> Samples:
 
     with progress("Reading facts") as report:
         return read_samples(domain, paths, report)
-
-
-def _finish(notes: tuple[str, ...], failures: tuple[str, ...]) -> None:
-    for each in notes:
-        warn(printable(each))
-    for each in failures:
-        note(f"Error: {printable(each)}")
-    if failures:
-        raise SystemExit(1)
 
 
 COMMANDS = (diff, table, score, suggest)

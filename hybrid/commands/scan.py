@@ -2,15 +2,15 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
+from hybrid.commands import options, usage
 from hybrid.commands.lime_options import lime_options
-from hybrid.commands.output import note, print_table, printable, progress
-from hybrid.commands.records import percent, print_records
-from hybrid.explanation.options import LimeOptions
+from hybrid.commands.output import counted, finish, note, print_table, progress, say, tally
+from hybrid.commands.records import print_records
+from hybrid.reports.wording import percent
 
 if TYPE_CHECKING:
     from hybrid.survey.scan import Survey
@@ -18,70 +18,43 @@ if TYPE_CHECKING:
 MAX_SHOWN = 40
 
 
-@click.command(
-    epilog="""\b
-Examples:
-  hybrid scan day-1 --out survey
-  hybrid scan line.xtf --out survey --crs EPSG:32619 --explain
-  hybrid scan mosaic.tif --out ground --domain seabed"""
+@usage.command(
+    "scan day-1 --out survey",
+    "scan line.xtf --out survey --crs EPSG:32619 --explain",
+    "scan mosaic.tif --out ground --domain seabed",
 )
-@click.argument(
-    "paths",
-    nargs=-1,
-    required=True,
-    metavar="PATH...",
-    type=click.Path(readable=False, path_type=Path),
-)
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=options.ANY_PATH)
 @options.out("Keep the run and its results here, or resume it.", required=True)
-@options.domain("sonar", help="sonar lists contacts; seabed maps the ground.")
+@options.domain("sonar, or a workspace's copy of it. seabed maps the ground")
 @click.option("--explain", is_flag=True, help="Explain each contact, with a page and a figure.")
 @options.output_format("jsonl", "csv")
-@click.option(
-    "--crs", metavar="CODE", help="The system of projected coordinates, if files do not say."
+@click.option("--crs", metavar="CODE", help="The projection of files that do not name theirs.")
+@options.number(
+    "--layback", "METRES", -1e4, 1e4, "How far behind the sonar was towed. Default: as logged."
 )
-@click.option(
-    "--layback",
-    type=click.FloatRange(-10_000, 10_000),
-    metavar="METRES",
-    help="How far the sonar was behind the logged position. Default: as the XTF file says.",
+@options.number(
+    "--pixel-size", "METRES", 0.001, 100, "Of plain images, so that their contacts get a length."
 )
-@click.option(
-    "--pixel-size",
-    type=click.FloatRange(0.001, 100),
-    metavar="METRES",
-    help="The size of a pixel in plain images, so that contacts get a length.",
-)
-@click.option(
-    "--tile",
-    type=click.IntRange(16, 1024),
-    default=64,
-    show_default=True,
-    metavar="PIXELS",
-    help="Seabed maps: the side of a tile. Raise it for a sonar with finer pixels.",
+@options.number(
+    "--tile", "PIXELS", 16, 1024, "A seabed map's tile. Raise it for finer pixels.", default=64
 )
 @options.cluster
 @options.workspace
 @options.rules
 @options.model
-@options.reasoner
+@options.reasoner()
 @lime_options
 def command(
     *,
     paths: tuple[Path, ...],
     out: Path,
-    domain: str,
-    explain: bool,
+    domain: str | None,
     output_format: str,
-    crs: str | None,
-    layback: float | None,
-    pixel_size: float | None,
-    tile: int,
-    cluster: str | None,
     workspace: Path | None,
     rules: Path | None,
     model: Path | None,
     reasoner: str,
-    lime: LimeOptions,
+    **settings: Any,
 ) -> None:
     """Find the contacts in XTF recordings, GeoTIFF mosaics and waterfall images, or their folders.
 
@@ -91,64 +64,50 @@ def command(
     from hybrid.classification.choice import load
     from hybrid.survey.scan import scan
 
+    domain = domain or options.own_copy("sonar", workspace)
     opened = load(domain, workspace=workspace, rules=rules, reasoner=reasoner, model=model)
     with progress("Scanning, MB") as report:
-        survey = scan(
-            opened,
-            paths,
-            out,
-            crs=crs,
-            layback=layback,
-            pixel_size=pixel_size,
-            tile=tile,
-            explain=explain,
-            lime=lime,
-            cluster=cluster,
-            progress=report,
-        )
+        survey = scan(opened, paths, out, progress=report, **settings)
+    failures = [f"Not searched: {each.failure}" for each in survey.summaries if each.failure]
+    searched = len(survey.summaries) - len(failures)
     if output_format != "text":
         print_records(survey.records, output_format, detail=False)
-    say = click.echo if output_format == "text" else note
-    if opened.vocabulary.exclusive:
-        tiles = Counter(record.label or record.status for record in survey.records)
-        say("Tiles: " + ", ".join(f"{count:,} {label}" for label, count in tiles.most_common()))
-    else:
-        if output_format == "text":
-            _print_contacts(survey)
-        say(_verdict(survey))
-    for summary in survey.summaries:
-        if summary.failure:
-            note(f"Not searched: {printable(summary.failure)}")
-    if names := [path.name for path in survey.files.values()]:
+    elif not opened.vocabulary.exclusive:
+        _print_contacts(survey)
+    if searched:
+        (say if output_format == "text" else note)(
+            f"Tiles: {tally(Counter(each.label or each.status for each in survey.records))}"
+            if opened.vocabulary.exclusive
+            else _verdict(survey, searched)
+        )
+        names = [path.name for path in survey.files.values()]
         note(f"Wrote to {out}: {', '.join(names[:8])}{' and more' * (len(names) > 8)}")
-    note(f"To check and correct these verdicts: hybrid review {out}")
+        note(f"To check and correct these verdicts: {usage.typed('review', out)}")
+    finish(errors=failures)
     if any(record.status == "error" for record in survey.records):
         raise SystemExit(1)
 
 
 def _print_contacts(survey: "Survey") -> None:
     rows = []
-    for record in survey.records[:MAX_SHOWN]:
+    contacts = [record for record in survey.records if record.extra["box"]]
+    for record in contacts[:MAX_SHOWN]:
         at = record.extra
-        if at["box"]:
-            place = at["latitude"] is not None and f"{at['latitude']:.6f}, {at['longitude']:.6f}"
-            seen = f"ping {at['ping']}, {at['side']}" if at["side"] else f"box {at['box']}"
-            length = at["length_m"] and f"{at['length_m']:.1f} m"
-            verdict = record.label, record.status, record.label and percent(record.probability or 0)
-            rows.append(
-                (at["rank"], *verdict, length, place or None, Path(at["source"]).name, seen)
-            )
+        place = None if at["latitude"] is None else f"{at['latitude']:.6f},{at['longitude']:.6f}"
+        seen = f"ping {at['ping']}, {at['side']}" if at["side"] else f"box {at['box']}"
+        length = at["length_m"] and f"{at['length_m']:.1f} m"
+        verdict = record.label, record.status, record.label and percent(record.probability)
+        rows.append((at["rank"], *verdict, length, place, f"{Path(at['source']).name} {seen}"))
     if rows:
-        print_table(("#", "Class", "Status", "Probable", "Length", "Position", "File", "At"), rows)
+        print_table(("#", "Class", "Status", "Probable", "Length", "Position", "Seen in"), rows)
+    if len(contacts) > MAX_SHOWN:
+        say(f"... and {len(contacts) - MAX_SHOWN:,} more.")
 
 
-def _verdict(survey: "Survey") -> str:
+def _verdict(survey: "Survey", searched: int) -> str:
     count = sum(bool(record.extra["box"]) for record in survey.records)
-    searched = sum(not summary.failure for summary in survey.summaries)
-    if not searched:
-        return "Nothing was searched."
-    found = {0: "No contact was found", 1: "1 contact"}.get(count, f"{count:,} contacts")
     return (
-        f"{found} in the searched part of {searched:,} file{'s' * (searched > 1)}. Small, buried "
-        f"or shadowed objects can be missed. For what was not searched: {survey.files['overview']}"
+        f"{counted(count, 'contact') if count else 'No contact was found'} in the searched part of "
+        f"{counted(searched, 'file')}. Small, buried or shadowed objects can be missed.\n"
+        f"What was not searched is hatched in {survey.files['overview']}."
     )

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import note, print_json, printable
+from hybrid.commands import options, usage
+from hybrid.commands.output import note, print_json, printable, shown
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 
@@ -18,25 +17,17 @@ if TYPE_CHECKING:
     from hybrid.classification.regression import Outcome
 
 
-@click.command(epilog="Example: hybrid test --domain drain --update")
-@options.domain(help="Test only this domain. Default: a workspace's own, else the built-in ones.")
+@usage.command("test --workspace gullies", "test --domain drain --update")
+@options.domain("all of a workspace's own, else all the built-in ones")
 @click.option("--update", is_flag=True, help="Show what has changed, then offer to accept it.")
 @click.option("--yes", is_flag=True, help="With --update, accept without asking.")
 @options.output_format()
 @options.workspace
 @options.rules
 @options.model
-@options.reasoner_option(default="pellet")
+@options.reasoner("pellet")
 def command(
-    *,
-    domain: str | None,
-    update: bool,
-    yes: bool,
-    output_format: str,
-    workspace: Path | None,
-    rules: Path | None,
-    model: Path | None,
-    reasoner: str,
+    domain: str | None, update: bool, yes: bool, output_format: str, **opening: Any
 ) -> None:
     """Run the fixtures in data/DOMAIN through the detector and Pellet.
 
@@ -45,32 +36,29 @@ def command(
     from hybrid.classification.choice import candidates, load
     from hybrid.classification.regression import accept, run_fixtures, untested_rules
 
-    if domain or rules or model:
-        domains = candidates(
-            domain, workspace=workspace, rules=rules, reasoner=reasoner, model=model
-        )[:1]
+    if domain or opening["rules"] or opening["model"]:
+        domains = candidates(domain, **opening)[:1]
     else:
-        names = own_domains(workspace) or domains_in(BUILT_IN)
-        domains = [load(name, workspace=workspace, reasoner=reasoner) for name in names]
+        names = own_domains(opening["workspace"]) or domains_in(BUILT_IN)
+        domains = [load(name, **opening) for name in names]
     outcomes: list[Outcome] = []
     untested = {}
     for each in domains:
         found = run_fixtures(each)
         untested[each.name] = untested_rules(each, found)
         outcomes += found
-        _report(each.name, found, untested[each.name], err=output_format == "json")
+        if found:
+            _report(each.name, found, untested[each.name], err=output_format == "json")
     if not outcomes:
-        raise HybridError(
-            f"There are no fixtures. Add cases to {domains[0].files.data / 'fixtures.toml'}, by "
-            "hand or from `hybrid review`."
-        )
+        file = shown(domains[0].files.data / "fixtures.toml")
+        raise HybridError(f"There are no fixtures. Add cases to {file}, or from `hybrid review`.")
     changed = [outcome for outcome in outcomes if outcome.differences]
     accepted = update and bool(changed) and _agreed(changed, yes=yes)
     if accepted:
         accept(changed)
         note(f"Updated {len(changed)} of the cases.")
     elif changed and not update:
-        note("If these changes are what you meant, accept them with: hybrid test --update")
+        note(f"If you meant these changes, accept them: {usage.next_command('test', '--update')}")
     failed = [each for each in outcomes if each.broken or (each.differences and not accepted)]
     if output_format == "json":
         passed = sum(outcome.passed for outcome in outcomes)
@@ -93,7 +81,7 @@ def _report(domain: str, outcomes: Sequence[Outcome], untested: list[str], *, er
         lines.append(f"  {click.style('FAILED', fg='red')} {name} {click.style(file, dim=True)}")
         faults = [outcome.record.message] if outcome.broken else outcome.differences
         lines += [f"    {printable(str(fault))}" for fault in faults]
-    if outcomes and untested:
+    if untested:
         lines.append(f"  No case fires {printable(', '.join(untested))}.")
     click.echo("\n".join(lines), err=err)
 

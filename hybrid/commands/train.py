@@ -9,16 +9,16 @@ from typing import Any
 
 import click
 
-from hybrid.commands import options
-from hybrid.commands.output import note, print_json, print_table, progress
+from hybrid.commands import options, usage
+from hybrid.commands.output import note, print_json, print_table, progress, say, shown
 from hybrid.core.errors import UsageError, require_extra
 from hybrid.core.workspace import BUILT_IN
 
 
-@click.command(epilog="Example: hybrid train --workspace pests --tune late")
+@usage.command("train --workspace pests --check", "train --workspace pests --tune late")
 @options.workspace
-@options.domain(help="The domain to train. Default: the workspace's only one.")
-@click.option("--recipe", type=options.FILE, help="Default: detectors/DOMAIN/recipe.toml.")
+@options.domain("a workspace's only one")
+@click.option("--recipe", type=options.FILE, help="The recipe to follow, in place of the domain's.")
 @options.out("Write the model here, and leave the domain's own as it is.")
 @click.option("--data", type=options.EXISTING, multiple=True, help="Train on these images instead.")
 @click.option("--tune", metavar="frozen|late|most|full", help="How much of the trunk learns.")
@@ -28,16 +28,9 @@ from hybrid.core.workspace import BUILT_IN
 @click.option(
     "--start", metavar="DOMAIN|FILE", help="Start from a built-in model or a weights.npz."
 )
-@click.option("--steps", type=click.IntRange(min=1), metavar="N", help="The most steps to take.")
-@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Default: the recipe's.")
-@click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=options.pairs,
-    help="Change any setting of the recipe, such as split.by=random.",
-)
+@options.number("--steps", "N", 1, None, "The most steps to take.")
+@options.number("--seed", "N", 0, None, "The same seed gives the same result.")
+@options.named_values("--set settings", "NAME=VALUE", "Change a setting, such as split.by=random.")
 @click.option("--check", is_flag=True, help="Report on the labels, and do not train.")
 @options.output_format()
 def command(
@@ -74,7 +67,7 @@ def command(
         changes |= {"data": [{"path": str(path.resolve())} for path in data], "simulated": []}
     plan = make_plan(read_recipe(recipe or files.recipe, changes), Rulebook.open(files), files.root)
     for line in plan.summary.lines() if plan.recipe.data else ():
-        (click.echo if check and output_format == "text" else note)(line)
+        (say if check and output_format == "text" else note)(line)
     if check:
         if output_format == "json":
             print_json(plan.summary.to_dict())
@@ -90,14 +83,15 @@ def command(
         return
     if trained.unlearning:
         print_table(
-            ["lambda", "held-out loss"], [[*map(str, r)] for r in trained.unlearning.items()]
+            ["Lambda", "Validation loss"], [[*map(str, r)] for r in trained.unlearning.items()]
         )
     if trained.held_out:
         rows = [
             [n, f"{s.right / s.images:.1%}", str(s.images)] for n, s in trained.held_out.items()
         ]
-        print_table(["fact", "right", "held-out images"], rows)
-    click.echo(f"Wrote {trained.model} and its card. Test it with `hybrid evaluate`.")
+        print_table(["Fact", "Right", "Validation images"], rows)
+    say(f"Wrote {shown(trained.model)} and its card.")
+    note(f"To test it: {usage.next_command('evaluate', *(['--model', out] if out else []))}")
 
 
 def _load_keras_quietly() -> None:

@@ -125,7 +125,7 @@ def _alone(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[str, Est
     return {
         part: metrics.lookup_accuracy([values(each, names) for each in outcomes], truths, scenes)
         for part, names in parts.items()
-        if detected.intersection(names)
+        if detected.intersection(names) and len(detected) > 1  # one fact alone is the whole model
     }
 
 

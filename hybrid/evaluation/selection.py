@@ -43,11 +43,11 @@ def select(judges: Sequence[Judge], choice: Choice) -> Selection:
         notes.append(f"Left out {unlabelled} images that have no labels.")
     labelled = [each for each in labelled if not classes or each.label in classes]
     if not labelled:
-        causes = "".join(f" {finding.message}" for finding in dataset.findings[:3])
         raise HybridError(
             f"{source}: no image has a label of the {first.domain.name} domain"
-            f"{' among ' + ', '.join(classes) if classes else ''}.{causes} Put the images in "
-            "folders named as the classes, or list them in a CSV with the columns image and label."
+            f"{' among ' + ', '.join(classes) if classes else ''}. Put the images in folders named "
+            "as its classes, list them in a CSV file with the columns image and label, or give "
+            "another --domain." + "".join(f"\n{each.message}" for each in dataset.findings[:1])
         )
     kept = with_scenes(labelled)
     seen = _seen(kept, judges)
@@ -115,10 +115,10 @@ def _held_out(judge: Judge, choice: Choice) -> Dataset:
                     facts={**dict.fromkeys(source.absent, LEVELS[0]), **source.facts, **each.facts},
                 )
     if not found:
-        why = "are not where they were" if held else "were none"
+        why = "are not where they were" if held else "are not listed in its model"
         raise HybridError(
-            f"{judge.domain.model}: the images that training held out {why}. Name a folder or a "
-            "CSV of labelled images."
+            f"The images held out from training {judge.name} {why}. Name a folder or a CSV file "
+            "of labelled images."
         )
     lost = [f"{image}: this held-out image is gone." for image in held.keys() - found.keys()]
     findings += [Finding("error", "missing", message) for message in sorted(lost)]

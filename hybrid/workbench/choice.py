@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from hybrid.classification.choice import default_domain
 from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError
+from hybrid.core.errors import UsageError
 from hybrid.core.workspace import (
     BUILT_IN,
     DomainFiles,
@@ -29,10 +29,7 @@ def domain_for(name: str | None, workspace: Path | None, rules: Path | None = No
         return home
     content = read_source(rules)
     own = own_domains(workspace)
-    domains = [
-        *own.values(),
-        *(each for each in domains_in(BUILT_IN).values() if each.name not in own),
-    ]
+    domains = (own | domains_in(BUILT_IN) | own).values()  # of two that fit alike, the user's
     words = set(re.findall(rb"\w+", content))
 
     def fit(files: DomainFiles) -> tuple[bool, int]:
@@ -51,9 +48,9 @@ def editable(name: str | None, workspace: Path | None, rules: Path | None) -> Do
     """As `domain_for`, but a built-in domain is edited only from inside a checkout."""
     files = domain_for(name, workspace, rules)
     if rules is None and files.root == BUILT_IN != (workspace or Path.cwd()).resolve():
-        raise HybridError(
-            f"The {files.name} domain is built in. Make a copy to edit with `hybrid new NAME "
-            f"--from {files.name}`, then add --workspace NAME to this command."
+        raise UsageError(
+            "Built-in domains are not edited. Name your own with --workspace, or make a copy with "
+            f"`hybrid new NAME --from {files.name if name else 'DOMAIN'}`."
         )
     return files
 

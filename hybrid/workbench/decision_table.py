@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hybrid.core import files
-from hybrid.core.errors import HybridError
+from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.tables import write_table
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.reasoning.trace import in_order
@@ -93,6 +93,8 @@ def page(rulebook: Rulebook) -> str:
 def write(rulebook: Rulebook, out: Path) -> list[Path]:
     """To a .csv or .html file, or both into a folder. Only an earlier table is overwritten."""
     named = out.suffix.lower() in (".csv", ".html")
+    if out.suffix[1:].isalpha() and not (named or out.is_dir()):
+        raise UsageError(f"{out}: a table is written as .csv, which spreadsheets open, or .html.")
     stem = f"{rulebook.vocabulary.domain}-table"
     paths = [out] if named else [out / f"{stem}.csv", out / f"{stem}.html"]
     for path in paths:

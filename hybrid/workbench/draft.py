@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock
 from rdflib import OWL
 
+from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.files import write
 from hybrid.core.workspace import DomainFiles
@@ -17,7 +17,6 @@ from hybrid.ontology.rule import Rule
 from hybrid.ontology.source import Source, digest, read_source
 from hybrid.ontology.swrl_text import parse_rule
 from hybrid.ontology.writer import declarations
-from hybrid.reasoning import kept
 from hybrid.reasoning.findings import Finding
 from hybrid.reasoning.lint import lint
 from hybrid.reasoning.rulebook import Rulebook
@@ -96,8 +95,7 @@ class Draft:
     def save(self, *, expected_sha256: str | None = None) -> None:
         """Write atomically, unless the file has changed since it had that digest or was opened."""
         path = self.path.resolve()
-        lock = kept.cache_path(digest(bytes(path))).with_suffix(".lock")
-        with FileLock(lock):
+        with locked(path):
             if digest(read_source(path)) != (expected_sha256 or self.sha256):
                 raise ChangedMeanwhile(
                     f"{self.path} was changed by someone else meanwhile, so it was left as it is. "

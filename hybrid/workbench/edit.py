@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import DomainFiles
 from hybrid.reasoning.findings import FaultyRules
@@ -28,7 +29,13 @@ def apply_edit(files: DomainFiles, rules: Path | None, change: Callable[[Draft],
     """Refuses an edit that brings in a rule that cannot run.
 
     A conflict or a gap is saved and reported, since the next edit may be the one that mends it.
+    Edits of one file take turns, each starting from what the last one saved.
     """
+    with locked(Path(f"{(rules or files.rules).resolve()}.edit")):
+        return _apply(files, rules, change)
+
+
+def _apply(files: DomainFiles, rules: Path | None, change: Callable[[Draft], Draft]) -> Effect:
     before = Draft.open(files, rules)
     after = change(before)
     running = {(rule.name, rule.swrl) for rule in before.rules if rule.enabled}

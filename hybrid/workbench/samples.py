@@ -47,9 +47,10 @@ def read_samples(
     labelled = [annotation for each in sets for annotation in each if annotation.label]
     if not labelled:
         raise HybridError(
-            f"{paths[0]}: no image has one of the classes {', '.join(domain.vocabulary.classes)}. "
-            "Put the images in folders with those names, or list them in a CSV file with the "
-            f"columns image and label. {' '.join([*failures, *notes][:2])}".strip()
+            f"{paths[0]}: no image has a class of the {domain.name} domain. Put the images in "
+            "folders named as its classes, list them in a CSV file with the columns image and "
+            "label, or give another --domain."
+            + "".join(f"\n{each.message}" for each in findings[:1])
         )
 
     def sample(annotation: Annotation) -> Sample | HybridError | None:

@@ -126,7 +126,7 @@ def test_a_rule_that_could_not_run_is_refused_and_the_file_is_untouched(run_hybr
 
 
 def test_a_built_in_domain_must_be_copied_before_it_is_edited(run_hybrid):
-    refusal = run_hybrid("rules", "remove", "no such rule", "-d", "drain", status=1)
+    refusal = run_hybrid("rules", "remove", "no such rule", "-d", "drain", status=2)
     assert "hybrid new NAME --from drain" in refusal.stderr
 
 

@@ -2,23 +2,11 @@ import os
 import subprocess
 import sys
 
-import click
 import pytest
 
-from hybrid.commands import cli
+from hybrid.commands.output import print_table
 
 HEAVY = {"cv2", "keras", "lime", "owlready2", "pyshacl", "rdflib", "rich", "scipy", "tensorflow"}
-
-
-def every_command(group=cli, path=()):
-    yield path
-    for name in group.list_commands(None) if isinstance(group, click.Group) else ():
-        yield from every_command(group.get_command(None, name), (*path, name))
-
-
-def test_every_help_has_an_example(run_hybrid):
-    helps = {path: run_hybrid(*path, "--help").stdout for path in every_command()}
-    assert [path for path, text in helps.items() if "Example" not in text] == []
 
 
 @pytest.mark.parametrize(
@@ -44,6 +32,9 @@ def test_a_command_imports_only_what_it_needs(repository, arguments, unwanted):
         (["reason", "mudd=one"], "name it with --domain"),
         (["clasify"], 'Did you mean "classify"'),
         (["reason", "--domain", "sonr"], 'Did you mean "sonar"'),
+        (["rules", "show", "drain"], "Did you mean --domain drain?"),
+        (["scan", "a.xtf", "--out", "run", "--layback", "nan"], "nan is not a number"),
+        (["rules", "table", "--out", "table.xlsx"], ".csv, which spreadsheets open"),
         (["reason", "shadow"], "is not NAME=VALUE"),
         (["reason", "shadow=one", "shadow=two"], "both one and two"),
         (["reason", "shadow=lots"], "zero, one, two, three"),
@@ -83,3 +74,17 @@ def test_the_shell_completes(typed, offered):
     assert (
         subprocess.check_output(command, env=os.environ | asked, text=True) == f"plain,{offered}\n"
     )
+
+
+def test_a_workspace_is_not_passed_over_in_silence(run_hybrid, tmp_path, monkeypatch):
+    run_hybrid("new", "my roofs", "--cues", "moss", "--classes", "Mossy,Sound")
+    assert "--workspace 'my roofs'?" in run_hybrid("train", "my roofs", status=2).stderr
+    monkeypatch.chdir(tmp_path / "my roofs" / "images")
+    assert "inside a workspace" in run_hybrid("reason", "shadow=one").stderr
+
+
+def test_a_table_keeps_a_row_to_a_line_and_leaves_out_empty_columns(capsys):
+    print_table(["Name", "Unused", "Why"], [["a\x1b[2J", None, "word " * 60], ["b", "", 0]])
+    header, _, first, second = capsys.readouterr().out.splitlines()
+    assert header.split() == ["Name", "Why"] and second.split() == ["b", "0"]
+    assert first.startswith("a [2J") and first.count("word") == 60 and second.endswith("0")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hybrid.commands import options
-from hybrid.commands.output import note, printable, warn
+from hybrid.commands.output import finish, note
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -16,15 +16,10 @@ if TYPE_CHECKING:
     from hybrid.evaluation.evaluate import Evaluation
     from hybrid.evaluation.metrics import Estimate
 
-SHOWN = 10  # findings
+SHOWN = 10  # findings of each severity
 
 
-def comma_list(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    """A callback for an option that may be repeated, or hold several names between commas."""
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]
-
-
-def test_set(command: Any) -> Any:
+def tested_on(command: Any) -> Any:
     """Adds `domain`, `workspace`, `rules`, `models` and the fields of a Choice."""
     decorators = [
         click.argument("paths", nargs=-1, type=options.EXISTING, metavar="[IMAGES]..."),
@@ -38,20 +33,8 @@ def test_set(command: Any) -> Any:
             multiple=True,
             help="A model file, or a folder that `hybrid train` wrote. Repeat it to compare.",
         ),
-        click.option(
-            "--classes",
-            multiple=True,
-            callback=comma_list,
-            metavar="A,B",
-            help="Use only the images of these classes.",
-        ),
-        click.option(
-            "--rename",
-            multiple=True,
-            callback=options.pairs,
-            metavar="LABEL=NAME",
-            help="Read a label in the files as this cue or class. The recipe's also apply.",
-        ),
+        options.names("--classes", "Use only the images of these classes."),
+        options.named_values("--rename", "LABEL=NAME", "Read a label as this cue or class."),
         click.option("--group", metavar="COLUMN", help="The CSV column that tells scenes apart."),
         click.option(
             "--include-trained",
@@ -76,12 +59,12 @@ def points(figure: Estimate | None) -> str:
 
 def conclude(result: Audit | Evaluation, page: Path | None) -> None:
     """Say what a reader of the figures must know, and fail if an input was left out."""
-    findings = result.findings
-    for message in [*(finding.message for finding in findings[:SHOWN]), *result.notes]:
-        warn(printable(message))
-    if len(findings) > SHOWN:
-        warn(f"{len(findings) - SHOWN} more findings; --format json lists them all.")
+
+    def messages(severity: str) -> list[str]:
+        found = [each.message for each in result.findings if each.severity == severity]
+        more = f"{len(found) - SHOWN:,} more; --format json lists them all."
+        return found[:SHOWN] + [more] * (len(found) > SHOWN)
+
     if page:
         note(f"Wrote {page}")
-    if any(finding.severity == "error" for finding in findings):
-        raise SystemExit(1)
+    finish(warnings=[*messages("warning"), *result.notes], errors=messages("error"))
