@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -39,7 +39,10 @@ class Round:
 
 
 class Monitor:
-    """Keeps its memory in `out`, so a new one carries on where the last one stopped."""
+    """Keeps its memory in `out`, so a new one carries on where the last one stopped.
+
+    `rain` is a file, or one of the fact's values for every camera.
+    """
 
     def __init__(
         self,
@@ -54,14 +57,17 @@ class Monitor:
         if agree < 1 or not stale_minutes > 0:
             raise UsageError("agree must be at least 1, and stale_minutes more than 0.")
         self._policy = Policy(domain, Severity.of(domain), agree, 60 * stale_minutes)
-        self._register, self._rain_file = Path(register), None if rain is None else Path(rain)
+        self._register, self._rain_given = Path(register), rain
         self._rains = () if rain is None else domain.vocabulary["rain"].values
         self._read_inputs()
         self._recipe = domain.fingerprint
         folder = Path(out)
-        for name in () if (folder / RUN_FILE).exists() else (*FILES, *(f"{n}.jsonl" for n in LOGS)):
-            if (folder / name).exists():
-                raise HybridError(f"{folder / name} would be overwritten. Choose another folder.")
+        if (folder / RUN_FILE).exists():
+            _check_classes(folder, domain)
+        else:
+            for path in (folder / name for name in (*FILES, *(f"{n}.jsonl" for n in LOGS))):
+                if path.exists():
+                    raise HybridError(f"{path} would be overwritten. Choose another folder.")
         self._run = Run.open(folder, create=True, about={"kind": "monitor", **domain.origin})
         self._journal = Journal(self._run)
 
@@ -111,11 +117,14 @@ class Monitor:
 
     def _read_inputs(self) -> None:
         self._cameras: Sequence[Camera] = read_register(self._register)
-        if self._rain_file is None:
-            self._rain = {}
+        given = self._rain_given
+        if given is None:
+            self._rain: Mapping[str, str] = {}
+        elif (word := str(given).casefold()) in self._rains and not Path(given).is_file():
+            self._rain = {camera.id: word for camera in self._cameras}
         else:
             variable = self._policy.domain.vocabulary["rain"]
-            self._rain = dict(read_rain(self._rain_file, self._cameras, variable))
+            self._rain = read_rain(Path(given), self._cameras, variable)
 
     def _visit(self, camera: Camera) -> tuple[Visit, bool]:
         memory = self._journal.recall(camera.id)
@@ -148,3 +157,14 @@ class Monitor:
         job = replace(self._run.job(path, self._recipe), source=f"camera {camera.id.casefold()}")
         original = None if frame.changed() else path
         self._run.store(job, [Item(key, replace(case.record, extra=extra), preview, original)])
+
+
+def _check_classes(folder: Path, domain: Domain) -> None:
+    """The remembered states would mean nothing to a domain that has none of their classes."""
+    with Run.open(folder) as run:
+        labels = {label for (label,) in run.query("SELECT DISTINCT label FROM records") if label}
+        earlier = run.about.get("domain", domain.name)
+    if earlier != domain.name and labels and labels.isdisjoint(domain.vocabulary.classes):
+        raise UsageError(
+            f"{folder} holds a run of another domain. Give --domain {earlier}, or another --out."
+        )

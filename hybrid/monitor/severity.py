@@ -1,15 +1,15 @@
 """What each class means for the work list. It is read from data/<domain>/monitor.toml."""
 
-import tomllib
 from dataclasses import dataclass
 
 from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError
-from hybrid.core.tables import read_text
+from hybrid.core.errors import HybridError, suggest
+from hybrid.core.text import read_toml
 from hybrid.core.workspace import BUILT_IN
 
 FORMAT = 1
 FILE = "monitor.toml"
+KEYS = ("clear", "hidden")
 UNDECIDED = ("conflict", "no_rule")
 UNSEEN = ("unusable", "error")
 
@@ -30,16 +30,15 @@ class Severity:
         clear = tuple(filter(None, [vocabulary.background]))
         hidden: tuple[str, ...] = ()
         if path := next((each for each in places if each.is_file()), None):
+            table = {key.casefold(): value for key, value in read_toml(path).items()}
+            if table.pop("format", FORMAT) != FORMAT:
+                raise HybridError(f"{path}: this release reads format {FORMAT}. Upgrade.")
+            for key in table.keys() - KEYS:
+                raise HybridError(f'{path}: there is no setting "{key}". {suggest(key, KEYS)}')
             try:
-                table = tomllib.loads(read_text(path))
-                if table.get("format", FORMAT) != FORMAT:
-                    raise HybridError(f"{path}: this release reads format {FORMAT}. Upgrade.")
-                clear, hidden = (
-                    tuple(map(domain.class_named, table.get(key, [])))
-                    for key in ("clear", "hidden")
-                )
-            except (ValueError, TypeError, AttributeError) as error:
-                raise HybridError(f'{path}: it needs lines such as clear = ["Class"].') from error
+                clear, hidden = (_classes(domain, table.get(key, [])) for key in KEYS)
+            except HybridError as error:
+                raise HybridError(f"{path}: {error}") from error
         work = tuple(name for name in vocabulary.classes if name not in clear + hidden)
         return cls(work, clear, hidden)
 
@@ -50,3 +49,8 @@ class Severity:
         """0 is the most severe. So is a class that the ontology has since lost."""
         order = (*self.work, *UNDECIDED, *self.clear)
         return order.index(state) if state in order else 0
+
+
+def _classes(domain: Domain, named: object) -> tuple[str, ...]:
+    names = named if isinstance(named, list) else [named]
+    return tuple(domain.class_named(str(name)) for name in names)

@@ -85,14 +85,19 @@ def with_reading(track: Track, reading: Reading, severity: Severity, *, agree: i
     track = with_sign(track, CANNOT_SEE, blind, reading.time, agree=agree, message=reading.why)
     if blind:
         return track
-    recent = (*track.recent, reading)[-agree:]
+    confirmed = reading if reading.state == track.state else track.confirmed
+    track = replace(track, recent=(*track.recent, reading), confirmed=confirmed)
+    return settled(track, severity, agree=agree)
+
+
+def settled(track: Track, severity: Severity, *, agree: int) -> Track:
+    """The state that its last `agree` readings bear out."""
+    recent = track.recent[-agree:]
     state = _agreed(track.state, [each.state for each in recent], severity, agree)
-    if state != track.state:
-        witness = next(each for each in reversed(recent) if each.state == state)
-        return replace(track, recent=recent, confirmed=witness, since=recent[0].time)
-    return replace(
-        track, recent=recent, confirmed=reading if reading.state == state else track.confirmed
-    )
+    if state == track.state:
+        return replace(track, recent=recent)
+    witness = next(each for each in reversed(recent) if each.state == state)
+    return replace(track, recent=recent, confirmed=witness, since=recent[0].time)
 
 
 def _agreed(state: str | None, votes: list[str], severity: Severity, agree: int) -> str | None:

@@ -19,7 +19,16 @@ from hybrid.monitor.folders import Frame, in_order, list_frames, unfilled
 from hybrid.monitor.journal import Memory, timestamp
 from hybrid.monitor.register import Camera
 from hybrid.monitor.severity import Severity
-from hybrid.monitor.tracking import FROZEN, MOVED, STALE, Reading, Track, with_reading, with_sign
+from hybrid.monitor.tracking import (
+    FROZEN,
+    MOVED,
+    STALE,
+    Reading,
+    Track,
+    settled,
+    with_reading,
+    with_sign,
+)
 
 WRITING_S = 120  # a broken picture younger than this is taken to be still on its way
 FIRST_LOOK = 50  # of a new camera's pictures, only the newest are read
@@ -52,10 +61,14 @@ def visit(camera: Camera, memory: Memory, rain: str | None, policy: Policy) -> V
     if memory.region != (region := repr(camera.region)):  # redrawn for the view as it is now
         memory = replace(memory, region=region, views=())
     result, now = Visit(camera, memory), time.time()
+    # `agree` may be lower than when the last pictures were read.
+    _advance(result, settled(memory.track, policy.severity, agree=policy.agree), now)
     try:
         frames = {frame.mark: frame for frame in list_frames(str(camera.folder))}
     except OSError as error:
-        result.problems.append(f"Camera {camera.id}: {readable(describe(error))}")
+        result.problems.append(
+            f"Camera {camera.id}: {readable(describe(error))} Check its folder in the register."
+        )
         _set_stale(result, f"Its folder cannot be read: {error.strerror}.", now)
         return result
 

@@ -207,3 +207,24 @@ def test_two_monitors_on_one_folder_make_each_event_once(street):
     with ThreadPoolExecutor(2) as pool:
         rounds = list(pool.map(lambda _: street.round(), range(2)))
     assert sum(len(each.events) for each in rounds) == len(street.log()) == 6
+
+
+def test_a_lower_agree_settles_the_pictures_that_were_already_read(street, run_hybrid):
+    street.send("A", "leaves")
+    first = run_hybrid("monitor", "cameras.csv", "--out", "out")
+    assert "The last picture shows Fully_Blocked" in first.stdout and "--agree" in first.stderr
+    for _ in range(2):
+        street.round(agree=1, rain="Heavy")
+    assert [event["state"] for event in street.log()] == ["Fully_Blocked"]
+    assert street.rows()[0]["rain"] == "heavy"
+
+
+def test_a_workspaces_copy_is_used_and_an_unrelated_domain_is_refused(street, run_hybrid):
+    street.send("A", "leaves")
+    run_hybrid("new", "gullies", "--from", "drain")
+    run_hybrid("monitor", "cameras.csv", "--out", "out", "--workspace", "gullies")
+    refusal = run_hybrid("monitor", "cameras.csv", "--out", "out", "-d", "sonar", status=2)
+    assert "--domain gullies" in refusal.stderr
+    (street.folder / "gullies/data/gullies/monitor.toml").write_text('Clear = "Clean"\nhiden = []')
+    refusal = run_hybrid("monitor", "cameras.csv", "-o", "out", "--workspace", "gullies", status=1)
+    assert 'Did you mean "hidden"' in refusal.stderr
