@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +20,9 @@ from hybrid.core.text import read_text
 HEADER_WITHIN = 50  # rows
 _SEPARATORS = ",;\t"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+")
+_DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # a decimal mark, or thousands
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+({1}\d*)?"
 
 
@@ -30,7 +33,7 @@ class Row:
     path: Path
     line: int
     cells: Mapping[str, str]
-    decimal_comma: bool = False
+    decimal_marks: str = "."  # those that the table is seen to use
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column_key(column), "")
@@ -38,17 +41,21 @@ class Row:
     def error(self, message: str) -> HybridError:
         return HybridError(f"{self.path}, line {self.line}: {message}")
 
-    def number(self, column: str) -> float | None:
-        """The cell as a number (`60%` is 0.6), or None if it is empty."""
+    def number(self, column: str, *, small: bool = False) -> float | None:
+        """The cell as a number (`60%` is 0.6), or None if it is empty.
+
+        A `small` number, such as a latitude, is never in the thousands, so 1,234 is a decimal.
+        """
         cell = normalize("NFKC", self[column])
         if not cell:
             return None
         text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", cell.replace("\u2212", "-"))
         text = text.removesuffix("%").rstrip()
-        if not self.decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        doubtful = not (small or cell.endswith("%")) and _DOUBTFUL.fullmatch(text)
+        if doubtful and (mark := doubtful[1]) not in self.decimal_marks:
             raise self.error(
-                f'{column} is "{cell}", which could mean {text.replace(",", ".")} or '
-                f"{text.replace(',', '')}. Write the one that you mean."
+                f'{column} is "{cell}", which could mean {text.replace(mark, "")} or '
+                f"{text.replace(mark, self.decimal_marks)}. Write the one that you mean."
             )
         if "," in text and "." in text:
             thousands, point = sorted(",.", key=text.rindex)
@@ -87,16 +94,20 @@ def read_table(
     `aliases` gives other names for columns, such as {"lat": "latitude"}.
     """
     text = read_text(path)
-    separator, header_line, header = _find_header(path, text, required, aliases or {})
+    separator, header_line, header = _find_header(path, text[: 2**20], required, aliases or {})
     columns = tuple(name for name in header if name)
-    if twice := [name for name in columns if columns.count(name) > 1]:
+    if twice := [name for name, count in Counter(columns).items() if count > 1]:
         raise HybridError(f'{path}, line {header_line}: two columns are "{twice[0]}". Rename one.')
+    lines = [each for each in _lines(path, text, separator) if each[0] >= header_line]
+    titles = [cell.casefold() for cell in lines[0][1]]
+    marks = _decimal_marks(cell for _, cells in lines for cell in cells)
+    marks = marks or ("," if separator == ";" else ".")
     rows = []
-    for line, cells in _lines(path, text, separator):
-        if line <= header_line or not any(cells) or _names(cells, aliases or {}) == header:
+    for line, cells in lines:
+        if not any(cells) or [cell.casefold() for cell in cells] == titles:
             continue
         named = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-        row = Row(path, line, named, decimal_comma=separator == ";")
+        row = Row(path, line, named, marks)
         if any(cells[len(header) :]):
             raise row.error(
                 f"it has {len(cells)} cells, and the header has {len(header)}. "
@@ -120,6 +131,11 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         write_rows(stream, columns, rows)
 
 
+def _decimal_marks(cells: Iterable[str]) -> str:
+    plain = (each for each in map(_DECIMAL.fullmatch, cells) if each)
+    return "".join({each[1] for each in plain if not _DOUBTFUL.fullmatch(each[0])})
+
+
 def _guard(cell: object) -> object:
     risky = isinstance(cell, str) and _FORMULA.match(cell.lstrip(" "))
     return f"'{cell}" if risky and not _NUMBER.fullmatch(str(cell)) else cell
@@ -131,7 +147,8 @@ def _unguard(cell: str) -> str:
 
 def _names(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
     keys = [column_key(cell) for cell in cells]
-    return [key if aliases.get(key, key) in keys else aliases[key] for key in keys]
+    present = set(keys)
+    return [key if aliases.get(key, key) in present else aliases[key] for key in keys]
 
 
 def _lines(

@@ -82,7 +82,7 @@ def _set(row: Row, lexicon: Lexicon) -> int:
 
 
 def _mass(row: Row) -> float:
-    mass = CERTAINTY.get(flag_key(row["mass"])) or row.number("mass")
+    mass = CERTAINTY.get(flag_key(row["mass"])) or row.number("mass", small=True)
     if mass is None or not 0 <= mass <= 1:
         raise row.error(
             f'mass is "{row["mass"]}". Write a number from 0 to 1, a percentage such as 60%, or '

@@ -74,3 +74,26 @@ def test_text_comes_back_and_is_never_a_formula(tmp_path_factory, text):
     assert read_table(path, required=["item", "note"]).rows[0]["note"] == text
     cell = list(csv.reader(io.StringIO(path.read_text())))[1][1]
     assert not cell.startswith(("=", "+", "-", "@")) or abs(float(cell))
+
+
+@pytest.mark.parametrize(
+    ("content", "number"),
+    [
+        ("item;mass\na;1.200\nb;12,5", None),
+        ("item;mass\na;1.200", None),
+        ("item;mass\na;1,200\nb;12.5", None),
+        ('item,mass\na,1.200\nb,"12,5"', None),
+        ("item;mass\na;1.200\nb;12.5", 1.2),
+        ("item;mass\na;1,200", 1.2),
+        ("item\tmass\na\t1,200\nb\t12,5", 1.2),
+        ("item,mass\na,1.200", 1.2),
+    ],
+)
+def test_three_digits_are_decimals_only_after_the_tables_own_mark(tmp_path, content, number):
+    row = read(tmp_path, content).rows[0]
+    assert row.number("mass", small=True) == 1.2
+    if number is None:
+        with pytest.raises(HybridError, match="could mean 1200 or"):
+            row.number("mass")
+    else:
+        assert row.number("mass") == number
