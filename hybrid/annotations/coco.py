@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from hybrid.annotations.documents import reading
+from hybrid.annotations.documents import label_text, reading
 from hybrid.annotations.shapes import WHOLE, Drawing, Shape, Size, shares
+from hybrid.images.read import MAX_PIXELS
 
 
 class CocoFile:
@@ -20,7 +20,9 @@ class CocoFile:
     def __init__(self, path: Path, document: Mapping[str, Any]) -> None:
         self.path = path
         with reading(path, "a COCO file"):
-            self._labels = {str(each["id"]): str(each["name"]) for each in document["categories"]}
+            self._labels = {
+                str(each["id"]): label_text(each["name"]) for each in document["categories"]
+            }
             self.images = {
                 each["file_name"].replace("\\", "/"): each for each in document["images"]
             }
@@ -40,14 +42,14 @@ class CocoFile:
 
     def _shapes(self, entry: Mapping[str, Any], size: Size) -> Iterator[Shape]:
         category = str(entry["category_id"])
-        label = self._labels.get(category, category).strip()
+        label = self._labels.get(category, category)
         outline = entry.get("segmentation")
         if isinstance(outline, dict):
             counts, (rows, columns) = outline["counts"], map(int, outline["size"])
             runs = np.array(decompress(counts) if isinstance(counts, str) else counts, np.int64)
             if runs.sum() != rows * columns or runs.min() < 0 or min(rows, columns) < 1:
                 raise ValueError("the run lengths do not add up to the mask's size")
-            if rows * columns > (Image.MAX_IMAGE_PIXELS or np.inf):
+            if rows * columns > MAX_PIXELS:
                 raise ValueError("the mask is too large")
             yield Shape(label, "mask", WHOLE, raster=partial(_raster, runs, rows, columns))
         elif outline and any(outline):

@@ -4,24 +4,27 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import ParseError
+from typing import Any, BinaryIO
 
 from PIL import Image
+from yaml import YAMLError
 
 from hybrid.core.errors import HybridError
 from hybrid.core.text import read_text
+from hybrid.images.read import FORMATS, MAX_PIXELS
 
 _MALFORMED = (
     ArithmeticError,
     AttributeError,
     Image.DecompressionBombError,
     LookupError,
+    MemoryError,
     OSError,
-    ParseError,
     RecursionError,
+    SyntaxError,  # Pillow's word for a broken PNG
     TypeError,
     ValueError,
+    YAMLError,
 )
 
 
@@ -31,7 +34,12 @@ def reading(path: Path, form: str) -> Iterator[None]:
     try:
         yield
     except _MALFORMED as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+        causes = {
+            KeyError: f"{error} is missing",
+            MemoryError: "it is too large",
+            RecursionError: "it is nested too deeply",
+        }
+        cause = causes.get(type(error)) or " ".join(str(error)[:200].split())
         raise HybridError(
             f"{path}: it cannot be read as {form} ({cause}). Correct it, or export it again."
         ) from error
@@ -40,3 +48,17 @@ def reading(path: Path, form: str) -> Iterator[None]:
 def read_json(path: Path) -> Any:
     with reading(path, "JSON"):
         return json.loads(read_text(path))
+
+
+def open_image(file: Path | BinaryIO) -> Image.Image:
+    """A mask or an embedded image, not yet decoded."""
+    image = Image.open(file, formats=FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        image.close()
+        raise ValueError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels")
+    return image
+
+
+def label_text(label: Any) -> str:
+    """A label may be a number. A null one is empty, and not a class called None."""
+    return "" if label is None else str(label).strip()

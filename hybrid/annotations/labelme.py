@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from hybrid.annotations.documents import read_json, reading
+from hybrid.annotations.documents import label_text, open_image, read_json, reading
 from hybrid.annotations.shapes import CERTAINTIES, Drawing, Shape, Size, flag_key, shares
 from hybrid.core.files import write
 
@@ -70,7 +70,7 @@ def write_labelme(
 
 def _shape(path: Path, stored: Mapping[str, Any], size: Size) -> Shape:
     flags = frozenset(flag_key(name) for name, on in (stored.get("flags") or {}).items() if on)
-    shape = partial(Shape, str(stored["label"]).strip(), flags=flags)
+    shape = partial(Shape, label_text(stored["label"]), flags=flags)
     points = shares(stored["points"], size)
     match kind := stored.get("shape_type") or "polygon":
         case "polygon" | "oriented_rectangle" | "rotation":
@@ -94,7 +94,7 @@ def _shape(path: Path, stored: Mapping[str, Any], size: Size) -> Shape:
 
 
 def _decode(text: str) -> Image.Image:
-    return Image.open(io.BytesIO(base64.b64decode(text)))
+    return open_image(io.BytesIO(base64.b64decode(text)))
 
 
 def _raster(path: Path, text: str) -> NDArray[np.float32]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from hybrid.annotations.documents import reading
+from hybrid.annotations.documents import open_image, reading
 from hybrid.annotations.shapes import WHOLE, Drawing, Shape
 from hybrid.core.files import replacing
 
@@ -20,7 +20,8 @@ def read_mask(path: Path, names: Mapping[str, str]) -> Drawing:
     """A shape for each value, labelled by `names`, or else by its number or as `#rrggbb`."""
     with reading(path, "a mask"):
         values, coloured = _values(path)
-        present = np.unique(values[np.diff(values, prepend=-1) != 0]).tolist()  # runs are few
+        starts = values[:, 1:][values[:, 1:] != values[:, :-1]]  # of runs, which are few
+        present = np.union1d(values[:, 0], starts).tolist()
         if len(present) > MAX_VALUES:
             raise ValueError(
                 f"it has {len(present)} values, so it was smoothed or compressed; a soft map "
@@ -35,7 +36,7 @@ def read_mask(path: Path, names: Mapping[str, str]) -> Drawing:
 
 
 def read_map(path: Path, label: str) -> Drawing:
-    with reading(path, "a mask"), Image.open(path) as image:
+    with reading(path, "a mask"), open_image(path) as image:
         shape = Shape(label, "mask", WHOLE, raster=partial(_soft, path))
         return Drawing((shape,), image.size, only=label)
 
@@ -53,16 +54,16 @@ def write_maps(folder: Path, stem: str, maps: Mapping[str, NDArray[np.floating]]
 
 def _values(path: Path) -> tuple[NDArray[Any], bool]:
     """A palette's indices, grey levels or packed colours, and whether they are colours."""
-    with Image.open(path) as image:
+    with open_image(path) as image:
         if image.mode == "1":
             return np.asarray(image.convert("L")), False
         if len(image.getbands()) == 1:
             return np.asarray(image), False
-        pixels = np.asarray(image.convert("RGBA")).astype(np.int32)
+        pixels = np.asarray(image.convert("RGBA"))
     red, green, blue = np.moveaxis(pixels[..., :3] * (pixels[..., 3:] > 0), -1, 0)
     if (red == green).all() and (green == blue).all():
         return red, False
-    return red << 16 | green << 8 | blue, True
+    return (red.astype(np.int32) << 8 | green) << 8 | blue, True
 
 
 def _where(path: Path, value: int) -> NDArray[np.float32]:
@@ -71,7 +72,7 @@ def _where(path: Path, value: int) -> NDArray[np.float32]:
 
 
 def _soft(path: Path) -> NDArray[np.float32]:
-    with reading(path, "a mask"), Image.open(path) as image:
+    with reading(path, "a mask"), open_image(path) as image:
         if image.mode != "LA":
             values, coloured = _values(path)
             if coloured or image.mode == "P" or values.max() <= 1:

@@ -5,6 +5,8 @@ from xml.etree import ElementTree
 
 from hybrid.annotations.documents import reading
 from hybrid.annotations.shapes import Drawing, Shape, Size, shares
+from hybrid.core.markup import parse_xml
+from hybrid.core.text import read_bytes
 
 MAX_BYTES = 16 * 2**20
 
@@ -12,9 +14,7 @@ MAX_BYTES = 16 * 2**20
 def read_voc(path: Path, image_size: Size) -> Drawing | None:
     """None if the file is some other kind of XML."""
     with reading(path, "a Pascal VOC file"):
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
-        root = ElementTree.fromstring(path.read_bytes().lstrip())
+        root = parse_xml(read_bytes(path, limit=MAX_BYTES).lstrip())
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2].lower()
         if root.tag != "annotation":

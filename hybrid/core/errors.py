@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+from textwrap import shorten
 
 
 class HybridError(Exception):
@@ -19,7 +20,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     close = get_close_matches(name.casefold(), by_folded, n=1)
     if close:
         return f'Did you mean "{by_folded[close[0]]}"?'
-    return f"Choose from: {', '.join(by_folded.values())}."
+    return f"Choose from: {shorten(', '.join(by_folded.values()), 2000)}."
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -10,6 +10,8 @@ def describe(error: BaseException) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "There is not enough memory. Close other programs, or give a smaller input."
+    if isinstance(error, RecursionError):
+        return "An input is nested too deeply, as a chain of hundreds of subclasses is."
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror}.{_fix(error)}"

@@ -43,7 +43,6 @@ def read_toml(path: Path) -> dict[str, Any]:
     except RecursionError as error:
         raise HybridError(f"{path}: its tables or lists are nested too deeply.") from error
     except ValueError as error:
-        raise HybridError(
-            f"{path}: this is not TOML ({error}). Text needs straight quotes, and folders are "
-            "separated by /."
-        ) from error
+        fix = "Text needs straight quotes, and folders are separated by /."
+        fix = "Type its no-break spaces again as plain ones." if "\xa0" in text else fix
+        raise HybridError(f"{path}: this is not TOML ({error}). {fix}") from error

@@ -67,7 +67,8 @@ def _in_text(
         lines[at] = bare if rule.enabled else f"{OFF} {bare}"
     else:
         comment = document.rules[index].comment
-        described = bool(at and comment and lines[at - 1].strip("\ufeff#/ \t\r\n") == comment)
+        above = " ".join(lines[at - 1].split()).strip("\ufeff#/ ")
+        described = bool(at and comment and above == comment)
         lines[at - described : at + 1] = [new]
     return "".join(lines).encode()
 
@@ -121,4 +122,7 @@ def _rewritten(
             add_rule(graph, rule)
     for kind, iri in declare:
         graph.add((URIRef(iri), RDF.type, kind))
-    return graph.serialize(format="xml" if document.syntax == "rdfxml" else "turtle").encode()
+    try:
+        return graph.serialize(format="xml" if document.syntax == "rdfxml" else "turtle").encode()
+    except Exception as error:  # rdflib reads IRIs that it will not write, and raises just this
+        raise HybridError(str(error)) from error

@@ -1,13 +1,16 @@
 """OWL class expressions in a graph, and how they read in the syntax of Protégé's editor."""
 
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from rdflib import OWL, RDF, BNode, Graph, Literal
 from rdflib.term import Node
 
+from hybrid.core.errors import HybridError
 from hybrid.ontology.rule import local_name
 
-MAX_DEPTH = 40
+MAX_DEPTH = 50
+MAX_PARTS = 100_000
 _JOINERS = {OWL.intersectionOf: " and ", OWL.unionOf: " or "}
 _RESTRICTIONS = {
     OWL.hasValue: "value",
@@ -22,6 +25,35 @@ _RESTRICTIONS = {
     OWL.hasSelf: "Self",
 }
 FACETS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
+_LINKS = (
+    *(RDF.first, RDF.rest, *_JOINERS, *_RESTRICTIONS, OWL.oneOf, OWL.complementOf),
+    *(OWL.inverseOf, OWL.onProperty, OWL.onClass, OWL.onDatatype),
+)
+
+
+def check_nesting(graph: Graph, source: str) -> None:
+    """RDF lets an expression hold itself, or use a part twice at each level and so explode."""
+    inside: dict[Node, list[tuple[Node, bool]]] = {}
+    for link in _LINKS:
+        for whole, part in graph.subject_objects(link):
+            if isinstance(part, BNode):
+                inside.setdefault(whole, []).append((part, link not in (RDF.first, RDF.rest)))
+    order = TopologicalSorter({node: [part for part, _ in own] for node, own in inside.items()})
+    try:
+        parts_first = list(order.static_order())
+    except CycleError:
+        raise HybridError(f"{source}: an expression contains itself. Write it again.") from None
+    depths: dict[Node, int] = {}
+    sizes: dict[Node, int] = {}
+    for node in parts_first:
+        own = inside.get(node, [])
+        depths[node] = max((depths[part] + nests for part, nests in own), default=0)
+        sizes[node] = 1 + sum(sizes[part] for part, _ in own)
+        if depths[node] > MAX_DEPTH or sizes[node] > MAX_PARTS:
+            raise HybridError(
+                f"{source}: an expression is nested too deeply. The limit is {MAX_DEPTH} levels "
+                f"and {MAX_PARTS:,} parts. Simplify it."
+            )
 
 
 def members(graph: Graph, head: Node | None) -> list[Node]:
@@ -46,14 +78,12 @@ def parts(graph: Graph, node: Node) -> Iterator[Node]:
             waiting += dict.fromkeys(new)
 
 
-def describe(graph: Graph, node: Node, above: tuple[Node, ...] = ()) -> str:
+def describe(graph: Graph, node: Node) -> str:
     if not isinstance(node, BNode):
         return str(node) if isinstance(node, Literal) else local_name(str(node))
-    if node in above or len(above) > MAX_DEPTH:
-        return "..."
 
     def inner(part: Node) -> str:
-        text = describe(graph, part, (*above, node))
+        text = describe(graph, part)
         closed = any((part, each, None) in graph for each in (OWL.oneOf, OWL.onDatatype))
         return f"({text})" if isinstance(part, BNode) and not closed else text
 

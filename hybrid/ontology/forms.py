@@ -10,7 +10,7 @@ from rdflib.term import Node
 _PREFIXES = {"owl": str(OWL), "rdf": str(RDF), "rdfs": str(RDFS), "xsd": str(XSD)}
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _TOKEN = re.compile(
-    rb"""\#[^\n]*
+    rb"""\#[^\n]* | \s+
     | (?P<open>\w*)\s*\(
     | (?P<close>\))
     | "(?P<text>(?:[^"\\]|\\.)*+)"(?:\s*\^\^\s*(?P<type><[^>]*>|[^\s()]+)|@(?P<language>[\w-]+))?

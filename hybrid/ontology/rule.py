@@ -21,8 +21,10 @@ BUILT_IN_PREFIXES = {
     "swrlx": "http://swrl.stanford.edu/ontologies/built-ins/3.3/swrlx.owl#",
     "temporal": "http://swrl.stanford.edu/ontologies/built-ins/3.3/temporal.owl#",
 }
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
+NUMBER = re.compile(r"[+-]?(\d+(?:\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?")
 _NUMERIC_TYPE = re.compile(r"decimal|double|float|.*([iI]nt|[iI]nteger|[lL]ong|[sS]hort|[bB]yte)")
+MAX_RULES = 2000
+MAX_ATOMS = 100
 
 AtomKind = Literal["class", "object", "data", "builtin", "range"]
 

@@ -9,6 +9,7 @@ from hybrid.ontology.rule import (
     BUILT_IN_PREFIXES,
     DIFFERENT_FROM,
     HYBRID,
+    MAX_RULES,
     NUMBER,
     SAME_AS,
     XSD,
@@ -17,8 +18,9 @@ from hybrid.ontology.rule import (
     Term,
 )
 
+MAX_LENGTH = 20_000  # characters in a rule
 OFF = "# off:"  # a switched-off rule is a comment to every other reader
-_NAME = re.compile(r"""(?:"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>[^()"#]*?)) *:(?P<gap>\s*)""")
+_NAME = re.compile(r"""(?:"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>[^()"#:]*+)) *:(?P<gap>\s*)""")
 _TOKEN = re.compile(
     r"""\s*(?:(?P<comment>\#.*)
     | (?P<arrow>->|→|=>)
@@ -34,12 +36,13 @@ _EQUALITY = {"sameas": SAME_AS, "differentfrom": DIFFERENT_FROM}
 
 def parse_rules(text: str, *, source: str) -> tuple[Rule, ...]:
     """One rule a line. Its sentence is the comment after it, or else the one just above."""
-    lines = _lines(text)
-    rules = []
-    for number, at in enumerate(rule_lines(text), start=1):
+    lines, places, rules = _lines(text), rule_lines(text), []
+    if len(places) > MAX_RULES:
+        raise HybridError(f"{source}: it has {len(places):,} rules. The limit is {MAX_RULES:,}.")
+    for number, at in enumerate(places, start=1):
         rule = parse_rule(lines[at].removeprefix(OFF), source=f"{source}, line {at + 1}")
         above = lines[at - 1] if at and lines[at - 1].startswith(_COMMENT) else ""
-        comment = rule.comment or ("" if "->" in above else above.strip("#/ \t"))
+        comment = rule.comment or ("" if "->" in above else " ".join(above.split()).strip("#/ "))
         enabled = not lines[at].startswith(OFF)
         rules.append(Rule(rule.name or f"rule_{number}", rule.body, rule.head, comment, enabled))
     return tuple(rules)
@@ -70,6 +73,8 @@ def format_rules(rules: Iterable[Rule]) -> str:
 
 def parse_rule(text: str, *, source: str = "The rule") -> Rule:
     """Names get the default namespace; `Ontology.resolve` finds what they really refer to."""
+    if len(text) > MAX_LENGTH:
+        raise HybridError(f"{source}: a rule may have {MAX_LENGTH:,} characters. Split it.")
     name, rest = _split_name(" ".join(text.strip().splitlines()))
     reader = _Reader(rest, source)
     body = reader.atoms()
@@ -90,7 +95,7 @@ def _split_name(text: str) -> tuple[str, str]:
     match = _NAME.match(text)
     if not match or text.startswith("<"):
         return "", text
-    name = match["bare"] or re.sub(r"\\(.)", r"\1", match["quoted"] or "")
+    name = (match["bare"] or "").rstrip(" ") or re.sub(r"\\(.)", r"\1", match["quoted"] or "")
     rest = text[match.end() :]
     is_prefix = not name or name in BUILT_IN_PREFIXES or re.fullmatch(r"autogen\d+", name)
     if not match["gap"] and (is_prefix or f"{name}:" in rest):

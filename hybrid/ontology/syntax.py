@@ -8,7 +8,9 @@ from xml.etree import ElementTree
 
 from rdflib import Graph
 
+from hybrid.core import markup
 from hybrid.core.errors import HybridError
+from hybrid.ontology.expressions import check_nesting
 from hybrid.ontology.forms import read_functional, read_owl_xml
 from hybrid.ontology.mapping import to_graph
 
@@ -55,32 +57,27 @@ def syntax_of(content: bytes, path: Path) -> str:
 
 
 def parse_xml(content: bytes, path: Path) -> ElementTree.Element:
-    """Expat expands namespace entities, but refuses external and explosively expanding ones."""
     try:
-        return ElementTree.fromstring(content)
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        outside = " External entities are never read." if "entity" in str(error) else ""
-        raise HybridError(
-            f"{path}: the XML cannot be read ({error}).{outside} {_SAVE_AS}"
-        ) from error
+        return markup.parse_xml(content)
+    except ValueError as error:
+        raise HybridError(f"{path}: the XML cannot be read ({error}). {_SAVE_AS}") from error
 
 
 def parse_graph(content: bytes, syntax: str, path: Path) -> Graph:
     base = path.absolute().as_uri()
     try:
-        if syntax == "rdfxml":
-            if b"<!ENTITY" in content:  # rdflib would join an entity's pieces in quadratic time
-                content = ElementTree.tostring(parse_xml(content, path))
-            return Graph().parse(BytesIO(content), format="xml", publicID=base)
-        if syntax == "owlxml":
-            return to_graph(read_owl_xml(parse_xml(content, path)))
-        if syntax == "functional":
-            return to_graph(read_functional(content))
-        return Graph().parse(data=content.decode("utf-8-sig"), format="turtle", publicID=base)
-    except HybridError:
-        raise
+        if syntax == "rdfxml":  # `syntax_of` has held it to the limits on XML
+            graph = Graph().parse(BytesIO(content), format="xml", publicID=base)
+        elif syntax == "owlxml":
+            graph = to_graph(read_owl_xml(ElementTree.fromstring(content)))
+        elif syntax == "functional":
+            graph = to_graph(read_functional(content))
+        else:
+            graph = Graph().parse(data=content.decode("utf-8-sig"), format="turtle", publicID=base)
     except RecursionError as error:
         raise HybridError(f"{path}: an expression is nested too deeply. Simplify it.") from error
     except Exception as error:  # rdflib's parsers raise many unrelated types
         cause = " ".join(str(error).split())[:200]
         raise HybridError(f"{path}: the ontology cannot be read ({cause}). {_SAVE_AS}") from error
+    check_nesting(graph, str(path))
+    return graph

@@ -11,7 +11,7 @@ from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from hybrid.core.facts import LEVELS
-from hybrid.ontology.expressions import MAX_DEPTH, facets, members, parts
+from hybrid.ontology.expressions import facets, members, parts
 from hybrid.ontology.knowledge import HY
 from hybrid.ontology.rule import SWRLB, Atom, Rule, Term
 from hybrid.reasoning.theory import exact_number
@@ -117,15 +117,13 @@ class _Translator:
     def __init__(self, logic: Graph, levels: Collection[Node]) -> None:
         self._logic, self._levels, self._fresh = logic, levels, count()
 
-    def cases(self, node: Node, subject: Term, depth: int = 0) -> Cases:
+    def cases(self, node: Node, subject: Term) -> Cases:
         if isinstance(node, URIRef):
             return [(Atom("class", str(node), (subject,)),)]
-        if depth > MAX_DEPTH:
-            raise _NoRule
         logic = self._logic
         for link in (OWL.unionOf, OWL.intersectionOf):
             if items := members(logic, logic.value(node, link)):
-                inner = [self.cases(each, subject, depth + 1) for each in items]
+                inner = [self.cases(each, subject) for each in items]
                 every = (sum(each, ()) for each in product(*inner))
                 cases = list(islice(chain(*inner) if link == OWL.unionOf else every, MAX_CASES + 1))
                 if len(cases) > MAX_CASES:
@@ -148,7 +146,7 @@ class _Translator:
         if (predicate, RDF.type, OWL.DatatypeProperty) in logic:
             return [(Atom("data", str(predicate), (subject, value)), *self._tests(filler, value))]
         step = Atom("object", str(predicate), (subject, value))
-        return [(step, *case) for case in self.cases(filler, value, depth + 1)]
+        return [(step, *case) for case in self.cases(filler, value)]
 
     def _values(self, restriction: Node, predicate: URIRef) -> list[Node]:
         """The values of which the restriction asks for one, if it lists them."""

@@ -27,10 +27,8 @@ def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
         if subject != image or subject in shared or subject.kind != "variable":
             yield (
                 "untied_variable",
-                (
-                    f"it concludes {atom}, but {subject} is not the image, so this could reach "
-                    "other images. Conclude about the image alone."
-                ),
+                f"it concludes {atom}, but {subject} is not the image, so this could reach "
+                "other images. Conclude about the image alone.",
             )
             return
     reached = {image}
@@ -68,10 +66,8 @@ def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
         fix = f"{fixes[term]} Corrected: {corrected.swrl}" if fixes else "Remove it."
         yield (
             "untied_variable",
-            (
-                f"{term} is not tied to the image, so this rule could read another image's "
-                f"{_read_through(term, rule, knowledge)}. {fix}"
-            ),
+            f"{term} is not tied to the image, so this rule could read another image's "
+            f"{_read_through(term, rule, knowledge)}. {fix}",
         )
 
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 import zlib
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +52,7 @@ def store(table: Table, key: str, path: Path) -> None:
     stored = {
         "format": FORMAT,
         "key": key,
-        "theory": table.theory.to_dict(),
+        "theory": asdict(table.theory),
         "outcomes": [sorted(outcome) for outcome in table.outcomes],
         "cells": table.cells.tolist(),
     }

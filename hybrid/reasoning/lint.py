@@ -7,16 +7,18 @@ from hybrid.core.errors import suggest
 from hybrid.core.facts import LEVELS
 from hybrid.ontology.builtins import ANY, ARITHMETIC, BUILT_INS, COMPARISONS, FUNCTIONS
 from hybrid.ontology.knowledge import HY, Knowledge
-from hybrid.ontology.rule import NUMBER, SWRLB, Atom, Rule, Term, local_name
+from hybrid.ontology.rule import MAX_ATOMS, MAX_RULES, NUMBER, SWRLB, Atom, Rule, Term, local_name
 from hybrid.ontology.swrl_rdf import EQUALITY_FORMS
+from hybrid.reasoning.endless import endless_rules
 from hybrid.reasoning.findings import Finding
 from hybrid.reasoning.isolation import leaking_axioms, leaks
 
-MAX_RULES = 2000
-MAX_ATOMS = 100
+MOST_FINDINGS = 100
 _PUBLISHED = {str(each) for each in (HY.has_coverage, HY.has_object, HY.has_coverage_level)}
-_GROWING = ("add", "subtract", "multiply", "divide", "pow", "stringConcat")
-_GUARDS = (*COMPARISONS, "mod")
+_ENDLESS = (
+    "it feeds its own result back into itself, so it would never end. "
+    "Put the result in another property, or stop it with a comparison that limits the result."
+)
 Faults = Iterator[tuple[str, str]]  # each a kind and a message
 
 
@@ -26,13 +28,13 @@ def lint(knowledge: Knowledge) -> list[Finding]:
         limits = f"{MAX_RULES} rules, of {MAX_ATOMS} conditions each"
         return [Finding("too_large", f"{knowledge.source.rules}: the limit is {limits}.")]
     findings = [Finding("missing_import", message) for message in knowledge.missing]
-    classes = _classes(knowledge)
+    classes, endless = _classes(knowledge), endless_rules(rules)
     for rule in rules:
-        if rule.enabled:
+        if rule.enabled and len(findings) < MOST_FINDINGS:
             faults = [each for atom in rule.atoms for each in _atom(atom, rule, knowledge, classes)]
             faults = faults or [
                 *_unbound(rule),
-                *_endless(rule, rules),
+                *[("endless", _ENDLESS)] * (rule in endless),
                 *_conclusions(rule, knowledge),
             ]
             faults = faults or [*leaks(rule, knowledge)]
@@ -138,10 +140,8 @@ def _builtin(atom: Atom, rule: Rule) -> Faults:
         if term.kind == "individual" or term in individuals:
             yield (
                 "wrong_type",
-                (
-                    f"{atom} can never hold, because {term} is not a number. Compare levels with "
-                    "at_least(?level, two), or get a number from rank(?level, ?n)."
-                ),
+                f"{atom} can never hold, because {term} is not a number. Compare levels with "
+                "at_least(?level, two), or get a number from rank(?level, ?n).",
             )
             return
         if (
@@ -182,10 +182,8 @@ def _unbound(rule: Rule) -> Faults:
             hint = suggest(str(term), known) if known else "Start with Image(?i)."
             yield (
                 "unbound_variable",
-                (
-                    f"{term} is unbound: no condition gives it a value, so Pellet would drop the "
-                    f"rule. {hint}"
-                ),
+                f"{term} is unbound: no condition gives it a value, so Pellet would drop the "
+                f"rule. {hint}",
             )
 
 
@@ -196,39 +194,7 @@ def _conclusions(rule: Rule, knowledge: Knowledge) -> Faults:
         if atom.predicate in knowledge.fact_terms or atom.predicate in _PUBLISHED:
             yield (
                 "conclusion",
-                (f"it concludes {atom}, but a rule cannot change a fact. Conclude a class."),
+                f"it concludes {atom}, but a rule cannot change a fact. Conclude a class.",
             )
         elif atom.kind in ("builtin", "range") or atom.predicate in EQUALITY_FORMS:
             yield "conclusion", f'{atom} cannot be a conclusion. Put it before the "->".'
-
-
-def _endless(rule: Rule, rules: tuple[Rule, ...]) -> Faults:
-    """A computed value that comes back to the rule, with no comparison to stop it."""
-    results = {a.arguments[0] for a in rule.body if a.predicate.removeprefix(SWRLB) in _GROWING}
-    if not (fed := {atom.predicate for atom in rule.head if results & {*atom.arguments[1:]}}):
-        return
-    unguarded = [
-        each
-        for each in rules
-        if each.enabled
-        and not any(atom.predicate.removeprefix(SWRLB) in _GUARDS for atom in each.body)
-    ]
-    size = 0
-    while size < (size := len(fed)):
-        for each in unguarded:
-            values = {atom.arguments[1] for atom in each.body if atom.predicate in fed}
-            if each is rule and values & _operands(rule):
-                yield (
-                    "endless",
-                    (
-                        "it feeds its own result back into itself, so it would never end. "
-                        "Put the result in another property, or stop it with a comparison."
-                    ),
-                )
-                return
-            fed |= {atom.predicate for atom in each.head if values & {*atom.arguments[1:]}}
-
-
-def _operands(rule: Rule) -> set[Term]:
-    growing = [atom for atom in rule.body if atom.predicate.removeprefix(SWRLB) in _GROWING]
-    return {term for atom in growing for term in atom.arguments[1:] if term.kind == "variable"}

@@ -75,7 +75,8 @@ def realize(triples: str, images: Sequence[Iterable[str]]) -> list[Outcome]:
     if "Ontology is inconsistent" in done.stderr:
         raise Inconsistent(f"The ontology is inconsistent. Pellet's reason:\n{justify(world)}")
     if done.returncode:
-        raise HybridError(f"Pellet failed: {done.stderr.strip()[:600]}")
+        cause = (done.stderr or done.stdout).partition("\tat ")[0]  # without Java's stack
+        raise HybridError(f"Pellet failed: {' '.join(cause.split())[:600]}")
     if dropped := re.search(r"(?i)ignoring (rule|unsupported|axiom).*", done.stderr + done.stdout):
         raise HybridError(f"Pellet cannot run a rule or axiom. Remove or rewrite it: {dropped[0]}")
     classes = _read_tree(done.stdout)
@@ -109,7 +110,9 @@ def _run(world: str, *arguments: str) -> subprocess.CompletedProcess[str]:
     with tempfile.TemporaryDirectory(prefix="hybrid-") as folder:
         path = Path(folder, "world.ttl")
         path.write_text(world, "utf-8")
-        command = [JAVA, *_FLAGS, "-cp", classpath, "pellet.Pellet", *arguments]
+        # If this process is killed, Java must not run on. The option counts minutes.
+        orphaned = f"-XX:SelfDestructTimer={(seconds + 5) / 60:.3f}"
+        command = [JAVA, *_FLAGS, orphaned, "-cp", classpath, "pellet.Pellet", *arguments]
         try:
             done = subprocess.run(
                 [*map(str, command), "--ignore-imports", path.name],

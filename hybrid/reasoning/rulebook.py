@@ -181,15 +181,7 @@ class Rulebook:
         if verdict.label is None:
             return replace(verdict, probabilities=chances)
         chance, likeliest = chances.get(verdict.label, 0.0), max(chances.values(), default=0.0)
+        verdict = replace(verdict, probability=chance, probabilities=chances)
         if chance >= likeliest:
-            return Verdict(
-                verdict.label, "decided", chance, chances, verdict.trace, verdict.message
-            )
-        return Verdict(
-            verdict.label,
-            "uncertain",
-            chance,
-            chances,
-            verdict.trace,
-            "Another class is more probable.",
-        )
+            return verdict
+        return replace(verdict, status="uncertain", message="Another class is more probable.")

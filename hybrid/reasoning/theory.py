@@ -1,6 +1,6 @@
 """A domain made ready for Pellet. It is plain data, so it is kept beside the answers."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 from urllib.parse import quote
@@ -66,9 +66,6 @@ class Theory:
 
     def clashes(self, outcome: Outcome) -> list[Clause]:
         return [each for each in self.clauses if each.kind == "disjoint" and each.fired(outcome)]
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Theory":

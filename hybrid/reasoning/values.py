@@ -8,7 +8,9 @@ from hybrid.core.errors import UsageError, suggest
 from hybrid.core.facts import UNKNOWN, Fact, Variable, Vocabulary
 
 # A comma is a decimal one unless three digits follow, when it might group thousands.
-_AMOUNT = re.compile(r"\+?((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|0,\d+|\d+,(?:\d{1,2}|\d{4,})) *(%|m)?")
+_AMOUNT = re.compile(
+    r"\+?((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|0,\d+|\d+,(?:\d{1,2}|\d{4,})) *(%|m)?"
+)
 
 
 def parse_fact(variable: Variable, text: str) -> Fact:

@@ -81,10 +81,7 @@ def second_look(question: Question) -> Doubt | None:
 def why_not(question: Question, label: str) -> list[Failure]:
     """For each rule or axiom that gives the class, the fewest changes that would fire it."""
     table = question.table
-    failures = []
-    for clause in table.theory.clauses:
-        if label in clause.gives:
-            failures.append(_failure(question, clause))
+    failures = [_failure(question, each) for each in table.theory.clauses if label in each.gives]
     return sorted(failures, key=lambda each: (len(each.needs) or len(table.shape) + 1, each.rule))
 
 

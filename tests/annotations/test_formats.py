@@ -171,10 +171,11 @@ HUGE = {"counts": [10**12], "size": [10**6, 10**6]}
     ("name", "content", "cause"),
     [
         ("a.json", '{"shapes": [', "cannot be read as JSON"),
-        ("a.json", "[" * 100_000, "cannot be read as JSON"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.json", labelme({"label": "moss"}), "'points' is missing"),
         ("a.json", labelme(shape(points=[[float("nan"), 1]] * 3)), "not a number"),
-        ("a.xml", BOMB, "Pascal VOC"),
+        ("a.xml", BOMB, "expands too far"),
+        ("a.xml", "<annotation>" * 1000, "nested too deeply"),
         ("a.xml", voc(100, 100), "drawn on 100x100 pixels, and a.jpg is 200x100"),
         ("a.xml", voc(box=(300, 10, 400, 60)), "lies outside"),
         ("a.txt", "0 60 35 80 50", "not pixels"),
@@ -189,6 +190,33 @@ def test_a_bad_file_is_named_and_spoils_no_other(put, roofs, name, content, caus
     (finding,) = dataset.findings
     assert finding.severity == "error" and name in finding.message and cause in finding.message
     assert [each.annotated for each in dataset] == [False, True]
+
+
+def test_a_broken_list_of_classes_is_named(put, roofs):
+    files = {"a.jpg": None, "a.txt": "0 .3 .35 .4 .5", "data.yaml": "names:\n\t0: moss"}
+    (finding,) = load(put(files), roofs).findings
+    assert "data.yaml: it cannot be read as a list of class names" in finding.message
+
+
+def test_a_mask_past_the_limit_on_pixels_is_not_decoded(put, roofs, monkeypatch):
+    monkeypatch.setattr("hybrid.annotations.documents.MAX_PIXELS", 10_000)
+    (finding,) = load(put({"a.jpg": None, "masks/a.png": paletted()}), roofs).findings
+    assert "a.png" in finding.message and "over the limit" in finding.message
+
+
+def test_a_null_label_is_no_cue(put):
+    (annotation,) = load(put({"a.jpg": None, "a.json": labelme(shape(label=None))}), None)
+    assert annotation.cues == ()
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, 200), st.integers(0, 6), st.text("<>/&-.,e09 \n#", max_size=4))
+def test_no_damage_to_a_voc_or_yolo_file_gets_past_as_a_crash(put, roofs, at, lost, added):
+    files = {"a.xml": voc(), "b.txt": "0 .3 .35 .4 .5\n0 .1 .1 .5 .1 .5 .6"}
+    for name, text in files.items():
+        files[name] = text[: at % len(text)] + added + text[at % len(text) + lost :]
+    for annotation in load(put({"a.jpg": None, "b.jpg": None, **files}), None):
+        assert all(0 <= share <= 1 for share in annotation.coverage().values())
 
 
 JUNK = st.recursive(

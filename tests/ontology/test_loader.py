@@ -19,6 +19,8 @@ RDF = """<?xml version="1.0"?>{doctype}
     xmlns:rdfs="http://www.w3.org/2000/01/rdf-schema#" xmlns:owl="http://www.w3.org/2002/07/owl#">
 {body}</rdf:RDF>"""
 EVERY_AXIOM = (Path(__file__).parent / "every-axiom.ofn").read_bytes()
+OWL = b"@prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
+DOUBLING = b"_:n%d owl:unionOf (_:n%d _:n%d) .\n"
 
 
 def rdf(body: str, doctype: str = "") -> bytes:
@@ -81,7 +83,9 @@ def test_a_python_module_annotation_imports_nothing(tmp_path, monkeypatch):
 
 
 def test_namespace_entities_load():
-    content = rdf('<owl:Class rdf:about="&ns;A"/>', '<!ENTITY ns "https://a.example/x#">')
+    content = rdf(
+        '<owl:Class rdf:about="&ns;A"/>', '<!ENTITY a "https://a.example/"><!ENTITY ns "&a;x#">'
+    )
     assert [*map(str, read_document(Path("a.owl"), content).graph.subjects())] == [
         "https://a.example/x#A"
     ]
@@ -101,16 +105,28 @@ def test_external_entities_are_never_read(tmp_path):
     (tmp_path / "other.txt").write_text("not for ontologies")
     body = '<owl:Class rdf:about="a:b"><rdfs:label>&e;</rdfs:label></owl:Class>'
     content = rdf(body, f'<!ENTITY e SYSTEM "{(tmp_path / "other.txt").as_uri()}">')
-    with pytest.raises(HybridError, match="External entities are never read"):
+    with pytest.raises(HybridError, match="external entities are never read"):
         read_document(tmp_path / "a.owl", content)
 
 
-def test_explosively_expanding_entities_are_refused():
-    entities = '<!ENTITY e0 "ha">' + "".join(
-        f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 11)
-    )
-    with pytest.raises(HybridError, match="amplification"):
-        read_document(Path("a.owl"), rdf("<rdfs:label>&e10;</rdfs:label>", entities))
+LAUGHS = '<!ENTITY e0 "ha">' + "".join(
+    f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 11)
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "doctype"),
+    [
+        ("<rdfs:label>&e10;</rdfs:label>", LAUGHS),
+        ("<rdfs:label>&e;</rdfs:label>", '<!ENTITY e "&e10;">' + LAUGHS),
+        (f'<owl:Class rdf:about="{"&e;" * 600_000}"/>', f'<!ENTITY e "{"x" * 250}">'),
+        ("<owl:Class/>" * 1000, f'<!ATTLIST owl:Class rdfs:label CDATA "{"x" * 100_000}">'),
+    ],
+    ids=["nested", "declared-later", "under-a-hundredfold", "attribute-default"],
+)
+def test_explosively_expanding_xml_is_refused(body, doctype):
+    with pytest.raises(HybridError, match="expands too far"):
+        read_document(Path("a.owl"), rdf(body, doctype))
 
 
 @pytest.mark.parametrize(
@@ -120,6 +136,13 @@ def test_explosively_expanding_entities_are_refused():
             b"Ontology(SubClassOf(<a:a> " + b"ObjectComplementOf(" * 5000 + b"<a:b>" + b")" * 5002,
             "nested too deeply",
         ),
+        (rdf("<owl:Class><owl:complementOf>" * 300), "nested too deeply"),
+        (OWL + b"<a:a> <a:b> " + b"[ <a:b> " * 5000, "nested too deeply"),
+        (OWL + b"".join(DOUBLING % (n, n + 1, n + 1) for n in range(30)), "100,000 parts"),
+        (OWL + DOUBLING % (0, 0, 0), "contains itself"),
+        (rdf(f"<rdfs:label>{'a&amp;' * 200_000}</rdfs:label>"), "250,000 characters"),
+        (b"Image(?i) -> A(?i)\n" * 2001, "The limit is 2,000"),
+        (b"Image(?i) ^ " * 2000 + b"A(?i) -> B(?i)", "20,000 characters"),
         (EVERY_AXIOM[:-200], "never closed|not a name"),
         (rdf("<owl:Class")[:-5], "XML cannot be read.*line 4"),
         (b'[{"@id": "a:b"}]', "Save as"),
@@ -127,7 +150,22 @@ def test_explosively_expanding_entities_are_refused():
         (b"", "is empty"),
         ("silted: Größe(?i) -> B(?i)".encode("cp1252"), "UTF-8"),
     ],
-    ids=["deep", "cut-functional", "cut-xml", "json-ld", "html", "empty", "not-utf-8"],
+    ids=[
+        "deep",
+        "deep-xml",
+        "deep-turtle",
+        "doubling",
+        "circular",
+        "long-text",
+        "many-rules",
+        "long-rule",
+        "cut-functional",
+        "cut-xml",
+        "json-ld",
+        "html",
+        "empty",
+        "not-utf-8",
+    ],
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(content, message):
     with pytest.raises(HybridError, match=rf"^a\.owl.*({message})"):

@@ -72,7 +72,7 @@ def test_what_owlready2s_parser_rejects_or_misreads_is_read():
 
 
 def test_a_file_from_windows_keeps_its_names_sentences_and_switches():
-    text = f"\ufeff# Silt seals it.\r\na: {PLAIN}\r\n\r\n# off: b: {PLAIN} # Later.\r\n"
+    text = f"\ufeff#\xa0Silt\xa0seals it.\r\na: {PLAIN}\r\n\r\n# off: b: {PLAIN} # Later.\r\n"
     text += f"# {PLAIN}\r\n{PLAIN}"
     found = read_document(Path("a.swrl"), text.encode()).rules
     assert [(each.name, each.comment, each.enabled) for each in found] == [

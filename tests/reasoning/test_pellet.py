@@ -221,7 +221,7 @@ def test_rules_that_never_end_are_stopped(rules_file, monkeypatch):
         "drain",
         ":count a owl:DatatypeProperty .",
         "Image(?i) -> count(?i, 1)",
-        "count(?i, ?n) ^ swrlb:greaterThan(?n, 0) ^ swrlb:add(?m, ?n, 1) -> count(?i, ?m)",
+        "count(?i, ?n) ^ swrlb:add(?k, ?n, 1) ^ swrlb:abs(?m, ?k) -> count(?i, ?m)",
     )
     with pytest.raises(HybridError, match=r"was stopped\. The rules may never end"):
         opened("drain", path).decide({})
