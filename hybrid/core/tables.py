@@ -147,8 +147,12 @@ def _unguard(cell: str) -> str:
 
 def _names(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
     keys = [column_key(cell) for cell in cells]
-    present = set(keys)
-    return [key if aliases.get(key, key) in present else aliases[key] for key in keys]
+    chosen: dict[str, str] = {}  # of a column's several names, its own wins, then the first alias
+    for alias, name in aliases.items():
+        if alias in keys and name not in keys:
+            chosen.setdefault(name, alias)
+    renamed = {alias: name for name, alias in chosen.items()}
+    return [renamed.get(key, key) for key in keys]
 
 
 def _lines(

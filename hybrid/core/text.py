@@ -10,6 +10,7 @@ from hybrid.core.errors import HybridError
 
 MAX_BYTES = 256 * 2**20
 MAX_TOML_BYTES = 16 * 2**20
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 # tomllib's memory grows with the square of the parts in a dotted key.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*){32}""")
 
@@ -30,7 +31,7 @@ def read_text(path: Path, *, limit: int = MAX_BYTES) -> str:
     try:
         return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit=limit)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
-        excel = ' (in Excel, as "CSV UTF-8")' * (path.suffix.lower() in (".csv", ".tsv"))
+        excel = ' (in Excel, as "CSV UTF-8")' * (path.suffix.lower() in _TABLES)
         raise HybridError(f"{path}: it is not UTF-8 text. Save it as UTF-8{excel}.") from error
 
 

@@ -68,4 +68,6 @@ def find_domain(name: str, workspace: Path | None = None) -> DomainFiles:
     for known, files in domains.items():
         if known.casefold() == name.casefold():
             return files
-    raise UsageError(f'There is no domain "{name}". {suggest(name, domains)}')
+    nearby = name in domains_in(Path(name))
+    hint = f"Give --workspace {name}." if nearby else suggest(name, domains)
+    raise UsageError(f'There is no domain "{name}". {hint}')

@@ -30,7 +30,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _COMMENT = ("#", "//")
-_AND = ("^", "∧", ",", "&")
+_AND = ("^", "∧", ",", "&", "and")
 _EQUALITY = {"sameas": SAME_AS, "differentfrom": DIFFERENT_FROM}
 
 
@@ -128,7 +128,7 @@ class _Reader:
 
     def atoms(self) -> tuple[Atom, ...]:
         atoms = [self._atom()]
-        while self.text in _AND:
+        while self.text.casefold() in _AND:
             self._advance()
             atoms.append(self._atom())
         return tuple(atoms)

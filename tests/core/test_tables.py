@@ -35,6 +35,8 @@ def test_an_alias_yields_to_the_real_name(tmp_path):
     aliases = {"weight": "mass"}
     assert read(tmp_path, "item,weight\na,1", aliases=aliases).rows[0]["mass"] == "1"
     assert read(tmp_path, "item,weight,mass\na,1,2", aliases=aliases).rows[0]["mass"] == "2"
+    aliases = {"share": "mass", **aliases}
+    assert read(tmp_path, "item,weight,share\na,1,2", aliases=aliases).rows[0]["mass"] == "2"
 
 
 @pytest.mark.parametrize(

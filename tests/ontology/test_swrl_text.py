@@ -82,6 +82,10 @@ def test_a_file_from_windows_keeps_its_names_sentences_and_switches():
     ]
 
 
+def test_and_may_be_typed_as_a_word():
+    assert parse_rule(PLAIN.replace("^", "AND")) == parse_rule(PLAIN)
+
+
 def test_a_slip_is_placed_and_explained():
     with pytest.raises(
         HybridError, match=r'a.swrl, line 2: expected "\^" or "->", but found "mud_level"'
