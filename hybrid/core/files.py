@@ -24,8 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.chmod(path.stat().st_mode & 0o777 | 0o200)
         scratch.replace(path)
     except OSError as error:
-        if error.strerror and error.filename in (None, str(scratch)):
-            error.filename = str(path)
+        _blame(error, scratch, path)
         raise
     finally:
         with suppress(OSError):
@@ -68,14 +67,21 @@ def staged(folder: Path, *, replace: bool = False) -> Iterator[Path]:
             yield stage
         except BaseException as error:
             shutil.rmtree(stage, ignore_errors=True)
-            if isinstance(error, OSError) and stage.name in str(error.filename):
-                error.filename = str(folder)
+            _blame(error, stage, folder)
             if is_new:
                 with suppress(OSError):
                     folder.rmdir()
             raise
         stage.rename(clearing if replace else whole)
         move_in()
+
+
+def _blame(error: BaseException, scratch: Path, path: Path) -> None:
+    """Name the user's own path in an error that names the scratch one, or none."""
+    if isinstance(error, OSError) and error.strerror:
+        named = error.filename2 or error.filename  # a copy's target, not its source
+        if named is None or scratch.name in str(named):
+            error.filename = str(path)
 
 
 def _merge(source: Path, target: Path) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hybrid.core.errors import UsageError, suggest
+from hybrid.core.errors import HybridError, UsageError, suggest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
@@ -40,12 +40,12 @@ class DomainFiles:
 
 
 def domains_in(root: Path) -> dict[str, DomainFiles]:
-    rules = sorted((root / "rules").glob("[!.]*"))
-    return {
-        path.stem: DomainFiles(path.stem, root, path)
-        for path in rules
-        if path.suffix.lower() in RULE_SUFFIXES
-    }
+    return {path.stem: DomainFiles(path.stem, root, path) for path in _rule_files(root)}
+
+
+def _rule_files(root: Path) -> list[Path]:
+    files = (root / "rules").glob("[!.]*")
+    return sorted(path for path in files if path.suffix.lower() in RULE_SUFFIXES)
 
 
 def is_workspace(folder: Path) -> bool:
@@ -60,7 +60,16 @@ def own_domains(workspace: Path | None = None) -> dict[str, DomainFiles]:
             "with a domain in it. Make one with `hybrid new NAME`."
         )
     root = (workspace or Path.cwd()).resolve()
-    return domains_in(root) if is_workspace(root) and root != BUILT_IN else {}
+    if root == BUILT_IN or not is_workspace(root):
+        return {}
+    domains = domains_in(root)
+    for path in _rule_files(root):
+        if path != (other := domains[path.stem].rules):
+            raise HybridError(
+                f"{path} and {other.name} are both the rules of {path.stem}. Move the one that is "
+                "out of date to another folder."
+            )
+    return domains
 
 
 def find_domain(name: str, workspace: Path | None = None) -> DomainFiles:
