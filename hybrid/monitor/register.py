@@ -1,30 +1,49 @@
 """The register of cameras, and the file of rain."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
 
+from hybrid.classification.context import MISSING
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import UNKNOWN, Variable
-from hybrid.core.tables import Row, read_table
+from hybrid.core.tables import Row, Table, read_table
 from hybrid.images.region import Polygon, parse_polygon
 
 MAX_CAMERAS = 100_000
-PRIORITIES = {"high": 1, "medium": 2, "normal": 2, "": 2, "low": 3}
+PRIORITIES = {"urgent": 1, "high": 1, "medium": 2, "normal": 2, "": 2, "low": 3}
 HEAVY_RAIN = 4.0  # millimetres an hour
 EVERY_CAMERA = ("", "*", "all")
+_SECONDS = r"""(?:([\d.,]+) *["\u2033\u201d])?"""
+_DEGREES = rf"([\d.,]+) *(?:[°º] *(?:([\d.,]+) *['\u2032\u2019] *{_SECONDS})?)?"
+_RATE = re.compile(r"([\d.,]+) *mm(?: *(?:/|per) *h(?:r|our)?)?")
+
+
+def _phrases(*choices: str) -> list[str]:
+    """A word of each choice, in every combination. A dash leaves the word out."""
+    phrases = product(*map(str.split, choices))
+    return ["_".join(word for word in each if word != "-") for each in phrases]
+
+
+# Where a table has several of a column's other names, the first of them here is used.
 _SYNONYMS = {
-    "id": ("camera", "camera_id"),
-    "folder": ("picture_folder", "image_folder", "pictures", "images", "path", "directory"),
-    "latitude": ("lat",),
-    "longitude": ("lon", "long", "lng"),
-    "region": ("polygon", "roi"),
-    "name": ("street", "address", "location"),
-    "rain": ("rainfall",),
-    "rain_mm_h": ("mm_h", "mm_per_hour", "rain_mm_per_hour", "rainfall_mm_h"),
+    "id": _phrases("camera cam gully drain asset site", "id - no number ref"),
+    "folder": [
+        *_phrases("- picture pictures photo photos image images camera", "folder path directory"),
+        *("folder_name", "folder_path", "pictures", "photos", "images"),
+    ],
+    "latitude": _phrases("- gps", "latitude lat", "- deg degrees wgs84"),
+    "longitude": _phrases("- gps", "longitude lon long lng", "- deg degrees wgs84"),
+    "region": ["polygon", "roi"],
+    "name": [*_phrases("street road camera site", "name"), "street", "road", "address", "location"],
+    "rain": ["rainfall"],
+    "rain_mm_h": _phrases("- rain rainfall", "mm_h mm_hr mm_per_hour"),
 }
-ALIASES = {other: name for name, others in _SYNONYMS.items() for other in others}
+ALIASES = {other: name for name, others in _SYNONYMS.items() for other in others if other != name}
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +70,14 @@ def read_register(path: Path) -> list[Camera]:
                 raise row.error(f"{column} is empty. Fill it in, or delete the line.")
         if (first := lines.setdefault(row["id"].casefold(), row.line)) != row.line:
             raise row.error(f'camera "{row["id"]}" is also on line {first}. Give each its own id.')
+    for wanted in "latitude", "longitude", "region", "priority":
+        for near in set(get_close_matches(wanted, table.columns, 1, 0.8)) - {wanted, *_SYNONYMS}:
+            log.warning('%s: the column "%s" is not read. Did you mean "%s"?', path, near, wanted)
     return [_camera(row) for row in table]
 
 
 def _camera(row: Row) -> Camera:
-    latitude, longitude = _degrees(row, "latitude", 90), _degrees(row, "longitude", 180)
+    latitude, longitude = _degrees(row, "latitude", "NS", 90), _degrees(row, "longitude", "EW", 180)
     if (latitude is None) != (longitude is None):
         raise row.error("it has half a position. Give both latitude and longitude, or neither.")
     try:
@@ -67,14 +89,27 @@ def _camera(row: Row) -> Camera:
     return Camera(row["id"], folder.absolute(), name, latitude, longitude, region, _priority(row))
 
 
-def _degrees(row: Row, column: str, limit: int) -> float | None:
-    degrees = row.number(column)
-    if degrees is not None and abs(degrees) > limit:
+def _degrees(row: Row, column: str, poles: str, limit: int) -> float | None:
+    """`-1.75`, or as a map shows it: `1.75° W` or `1°45'0"W`."""
+    if not (text := " ".join(row[column].upper().split())):
+        return None
+    if at := re.fullmatch(rf"([{poles}]?) *{_DEGREES} *([{poles}]?)", text):
+        before, *parts, after = at.groups("")
+        degrees = sum(_part(row, column, part) / 60**place for place, part in enumerate(parts))
+        degrees *= -1 if poles[1] in before + after else 1
+    else:
+        degrees = _part(row, column, text.removesuffix("°"))
+    if abs(degrees) > limit:
         raise row.error(
             f'{column} is "{row[column]}". Give WGS 84 degrees, from -{limit} to {limit}, '
             "not grid coordinates."
         )
     return degrees
+
+
+def _part(row: Row, column: str, text: str) -> float:
+    """The number that a cell has beside its unit. Neither degrees nor rain are thousands."""
+    return replace(row, cells={column: text}).number(column, small=True) or 0.0
 
 
 def _priority(row: Row) -> int:
@@ -93,35 +128,51 @@ def _priority(row: Row) -> int:
 
 
 def read_rain(path: Path, cameras: Sequence[Camera], rain: Variable) -> Mapping[str, str]:
-    """Each camera's value of `rain`. A line without an id is for all that have no line."""
+    """Each camera's value of `rain`. A line that names none is for all that have no line."""
     try:
         table = read_table(path, required=["rain_mm_h"], aliases=ALIASES)
     except HybridError:
         table = read_table(path, required=["rain"], aliases=ALIASES)
-    known = {camera.id.casefold() for camera in cameras}
+    known = {key.casefold() for camera in cameras for key in (camera.id, camera.name) if key}
+    column = _camera_column(table, known)
     values: dict[str, str] = {}
     for row in table:
-        key = row["id"].casefold()
+        key = row[column].casefold()
         if key not in known and key in EVERY_CAMERA:
             key = ""
         elif key not in known:
-            log.warning(row.error(f'camera "{row["id"]}" is not in the register.'))
+            log.warning(row.error(f'camera "{row[column]}" is not in the register.'))
         if values.setdefault(key, value := _rain(row, rain)) != value:
-            whom = f'camera "{row["id"]}"' if key else "every camera"
+            whom = f'camera "{row[column]}"' if key else "every camera"
             raise row.error(f"an earlier line gives other rain for {whom}. Keep only the latest.")
-    everywhere = values.get("", UNKNOWN)
-    return {camera.id: values.get(camera.id.casefold(), everywhere) for camera in cameras}
+
+    def rain_at(camera: Camera) -> str:
+        keys = camera.id.casefold(), camera.name.casefold(), ""
+        return next((values[key] for key in keys if key in values), UNKNOWN)
+
+    return {camera.id: rain_at(camera) for camera in cameras}
+
+
+def _camera_column(table: Table, known: set[str]) -> str:
+    """Whatever its heading, lest one camera's rain be taken for everyone's."""
+    named = {key for key in known if not key.isdecimal()}  # a number could be an hour or a rate
+    naming = (name for name in table.columns if any(row[name].casefold() in named for row in table))
+    return "id" if "id" in table.columns else next(naming, "id")
 
 
 def _rain(row: Row, rain: Variable) -> str:
     column = "rain_mm_h" if row["rain_mm_h"] else "rain"
-    text = row[column].casefold() or UNKNOWN
-    for value in rain.values:
-        if value.casefold() == text:
-            return value
-    rate = row.number(column) if text[0].isdecimal() or text[0] in ".," else None
-    if rate is None:
+    text = row[column].casefold()
+    dry, *wet = (value for value in rain.values if value != UNKNOWN)
+    words = (
+        dict.fromkeys(MISSING, UNKNOWN)
+        | {"dry": dry}
+        | {value.casefold(): value for value in rain.values}
+    )
+    if text in words:
+        return words[text]
+    if not (text[0].isdecimal() or text[0] in ".,"):
         hint = suggest(text, rain.values)
         raise row.error(f'rain is "{row[column]}". {hint} Millimetres an hour will also do.')
-    dry, *wet = (value for value in rain.values if value != UNKNOWN)
+    rate = _part(row, column, _RATE.sub(r"\1", text))
     return dry if rate == 0 else wet[0 if rate < HEAVY_RAIN else -1]

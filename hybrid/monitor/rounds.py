@@ -120,7 +120,9 @@ class Monitor:
         given = self._rain_given
         if given is None:
             self._rain: Mapping[str, str] = {}
-        elif (word := str(given).casefold()) in self._rains and not Path(given).is_file():
+        elif not (Path(given).exists() or Path(given).suffix):
+            if (word := str(given).casefold()) not in self._rains:
+                raise UsageError(f'Rain "{given}" is no file. {suggest(word, self._rains)}')
             self._rain = {camera.id: word for camera in self._cameras}
         else:
             variable = self._policy.domain.vocabulary["rain"]

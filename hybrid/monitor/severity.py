@@ -1,6 +1,7 @@
 """What each class means for the work list. It is read from data/<domain>/monitor.toml."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError, suggest
@@ -24,21 +25,19 @@ class Severity:
 
     @classmethod
     def of(cls, domain: Domain) -> "Severity":
-        """Without a file, the domain's background class is the only clear one."""
+        """Unless the file says otherwise, the background class is the only clear one."""
         places = domain.files.data / FILE, BUILT_IN / "data" / domain.name / FILE
-        vocabulary = domain.vocabulary
-        clear = tuple(filter(None, [vocabulary.background]))
-        hidden: tuple[str, ...] = ()
-        if path := next((each for each in places if each.is_file()), None):
-            table = {key.casefold(): value for key, value in read_toml(path).items()}
-            if table.pop("format", FORMAT) != FORMAT:
-                raise HybridError(f"{path}: this release reads format {FORMAT}. Upgrade.")
-            for key in table.keys() - KEYS:
-                raise HybridError(f'{path}: there is no setting "{key}". {suggest(key, KEYS)}')
-            try:
-                clear, hidden = (_classes(domain, table.get(key, [])) for key in KEYS)
-            except HybridError as error:
-                raise HybridError(f"{path}: {error}") from error
+        vocabulary, path = domain.vocabulary, next(filter(Path.is_file, places), None)
+        table = {key.casefold(): value for key, value in (read_toml(path) if path else {}).items()}
+        if str(table.pop("format", FORMAT)) != str(FORMAT):
+            raise HybridError(f"{path}: this release reads format {FORMAT}. Upgrade.")
+        for key in table.keys() - KEYS:
+            raise HybridError(f'{path}: there is no setting "{key}". {suggest(key, KEYS)}')
+        table.setdefault("clear", vocabulary.background or [])
+        try:
+            clear, hidden = (_classes(domain, table.get(key, [])) for key in KEYS)
+        except HybridError as error:
+            raise HybridError(f"{path}: {error}") from error
         work = tuple(name for name in vocabulary.classes if name not in clear + hidden)
         return cls(work, clear, hidden)
 

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Variable
@@ -24,6 +26,8 @@ def saved(tmp_path):
         "007;cams\\a;53,795;-1,759;0,0 9,0 9,9 0,9;High\n;;;;;\n",
         "priority\tid\tpath\tlat\tlng\troi\tnotes\n"
         "P1\t007\tcams/a/\t53.795\t\u22121.759\t0 0 9 9\tx",
+        "Gully No.;Photo Folder;Latitude (deg);GPS long;Region;Priority\n"
+        "007;cams/a;53,795° N;W 1,759;0 0 9 9;Urgent",
     ],
 )
 def test_a_register_reads_the_same_however_it_was_saved(saved, tmp_path, text):
@@ -32,9 +36,31 @@ def test_a_register_reads_the_same_however_it_was_saved(saved, tmp_path, text):
     assert read_register(saved(text)) == [expected]
 
 
+def test_of_several_likely_columns_the_plainest_is_read(saved):
+    text = "Gully ID,Camera ID,Folder,Address,Street name\nG1,C1,a,12 Mill Lane,Mill Lane"
+    (camera,) = read_register(saved(text))
+    assert (camera.id, camera.name) == ("C1", "Mill Lane")
+
+
+def test_a_misspelt_column_is_pointed_out(saved, caplog):
+    read_register(saved("id,folder,priorty,latitude,longitude\nA,a,1,,"))
+    assert [each.args[1:] for each in caplog.records] == [("priorty", "priority")]
+
+
+@given(st.integers(-90 * 3600, 90 * 3600), st.sampled_from(["{}°{}'{}\"{}", "{3} {0}° {1}' {2}\""]))
+def test_degrees_minutes_and_seconds_are_read_as_a_map_shows_them(tmp_path_factory, seconds, form):
+    parts = abs(seconds) // 3600, abs(seconds) // 60 % 60, abs(seconds) % 60
+    cells = (form.format(*parts, poles[seconds < 0]) for poles in ("NS", "EW"))
+    path = tmp_path_factory.getbasetemp() / "cameras.csv"
+    path.write_text(f"id,folder,lat,lon\nA,a,{','.join(cells)}", encoding="utf-8")
+    (camera,) = read_register(path)
+    assert camera.latitude == camera.longitude == pytest.approx(seconds / 3600)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("id,folder,lat,lon\nA,a,1.7 W,53.7 N", 'latitude is "1.7 W"'),
         ("id,folder\n", "lists 0 cameras"),
         ("id,place\nA,a", 'no column "folder"'),
         ("id,folder\nA,", "line 2: folder is empty"),
@@ -57,10 +83,15 @@ def test_a_fault_is_named_with_its_line(saved, text, message):
         ("id,rain\n*,light\nb,none", ["light", "none"]),
         ("camera;Rain (mm/h)\nA;0,5\nB;12", ["light", "heavy"]),
         ("id,rain\nA,0", ["none", "unknown"]),
+        ("id,rain\nA,5 mm/h\nB,Dry", ["heavy", "none"]),
+        ("id,rain\nA,N/A\nB,4", ["unknown", "heavy"]),
+        ("Where,Rain\nB,heavy", ["unknown", "heavy"]),
+        ("Street,Rain\nmill lane,0.5mm", ["light", "unknown"]),
+        ("Date,Rain\n2027-01-02,light", ["light", "light"]),
     ],
 )
 def test_rain_is_a_word_or_a_rate_for_one_camera_or_all(saved, tmp_path, text, expected):
-    cameras = [Camera("A", tmp_path), Camera("B", tmp_path)]
+    cameras = [Camera("A", tmp_path, "Mill Lane"), Camera("B", tmp_path)]
     assert list(read_rain(saved(text), cameras, RAIN).values()) == expected
 
 
