@@ -59,7 +59,10 @@ def command(
     """
     from hybrid.fusion.method import Method
 
-    shares = {name: click.FLOAT.convert(text, None, None) for name, text in reliability.items()}
+    try:
+        shares = {name: float(text) for name, text in reliability.items()}
+    except ValueError:
+        raise click.UsageError("--reliability takes a share from 0 to 1, as in ann=0.8.") from None
     method = Method(rule, decide, shares, means, classes)
     if all(path.is_dir() for path in opinions):
         _folders(opinions, method, domain, workspace, tile, out, output_format)
@@ -145,6 +148,6 @@ def _show(
         cells = (
             [f"{c:.4f}" if isinstance(c, float) else c for c in line] for line in lines[:SHOWN]
         )
-        print_table(header, cells)
+        print_table([title.capitalize() for title in header], cells)
         more = len(lines) - SHOWN
         click.echo(f"... and {more:,} more, in --out or --format json.\n" if more > 0 else "")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 import time
 from collections import Counter
@@ -29,24 +30,18 @@ def print_json(document: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print aligned columns, less the empty ones. Lines wrap only in a terminal, between words."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """Print aligned columns, less the empty ones. A row is one line, so that grep finds it."""
+    from rich.cells import cell_len
 
     lines = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
-    columns = [each for each in zip(header, *lines, strict=True) if any(each[1:]) or not lines]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
-    for title, *cells in columns:
-        words = (Text(word).cell_len for cell in (title, *cells) for word in cell.split())
-        table.add_column(Text(printable(title)), min_width=max(words, default=0))
-    for row in list(zip(*columns, strict=True))[1:]:
-        table.add_row(*map(Text, row))
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
-    with console.capture() as captured:
-        console.print(table, crop=False)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    columns = [
+        [cell + " " * (width - cell_len(cell)) for cell in column]
+        for column in zip(map(printable, header), *lines, strict=True)
+        if any(column[1:]) and (width := max(map(cell_len, column)))
+    ]
+    if printed := ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]:
+        rule = "─" * min(max(map(cell_len, printed)), shutil.get_terminal_size((100, 24)).columns)
+        click.echo("\n".join([click.style(printed[0], bold=True), rule, *printed[1:]]))
 
 
 def printable(text: str) -> str:

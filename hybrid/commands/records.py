@@ -47,7 +47,10 @@ def describe(record: Record) -> str:
     title = f"{printable(record.image)}: " if record.image else ""
     lines = [f"{title}{verdict} {_dim(f'({record.domain} domain)')}"]
     lines += _wrapped(record.message or "")
-    rivals = _rivals(record.probabilities.items(), record.label)
+    unsaid = (
+        each for each in record.probabilities.items() if each[0] not in (record.message or "")
+    )
+    rivals = _rivals(unsaid if record.label else record.probabilities.items(), record.label)
     lines += _wrapped(rivals and f"{'Otherwise' if record.label else 'Possible'}: {rivals}.")
     width = max(map(len, record.facts), default=0)
     lines += _section("Facts", [_fact(name, width, fact) for name, fact in record.facts.items()])

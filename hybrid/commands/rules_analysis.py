@@ -35,7 +35,7 @@ def chosen(function: Any) -> Any:
     return _domain(options.workspace(options.rules(function)))
 
 
-@usage.command("rules diff drain gullies/rules/gullies.owl photos")
+@usage.command("rules diff drain gullies photos", "rules diff old.swrl new.swrl run")
 @click.argument("old")
 @click.argument("new")
 @click.argument("images", nargs=-1, type=options.EXISTING, metavar="[IMAGES|RUN]...")
@@ -52,8 +52,8 @@ def diff(
 ) -> None:
     """Show which combinations of facts, and which images, change class.
 
-    OLD and NEW are each a rules file or a domain's name. The images of a run are compared from
-    their stored facts.
+    OLD and NEW are each a rules file, a domain's name or a workspace. The images of a run are
+    compared from their stored facts.
     """
     from hybrid.workbench.choice import side
     from hybrid.workbench.diff import diff, records_of, with_images

@@ -30,7 +30,7 @@ MAX_SHOWN = 40
 @options.output_format("jsonl", "csv")
 @click.option("--crs", metavar="CODE", help="The projection of files that do not name theirs.")
 @options.number(
-    "--layback", "METRES", -1e4, 1e4, "How far behind the sonar was towed. Default: as logged."
+    "--layback", "METRES", -1e4, 1e4, "The sonar's distance behind the fix. Default: as logged."
 )
 @options.number(
     "--pixel-size", "METRES", 0.001, 100, "Of plain images, so that their contacts get a length."
@@ -97,9 +97,9 @@ def _print_contacts(survey: "Survey") -> None:
         seen = f"ping {at['ping']}, {at['side']}" if at["side"] else f"box {at['box']}"
         length = at["length_m"] and f"{at['length_m']:.1f} m"
         verdict = record.label, record.status, record.label and percent(record.probability)
-        rows.append((at["rank"], *verdict, length, place, f"{Path(at['source']).name} {seen}"))
+        rows.append((at["rank"], *verdict, length, place, Path(at["source"]).name, seen))
     if rows:
-        print_table(("#", "Class", "Status", "Probable", "Length", "Position", "Seen in"), rows)
+        print_table(("#", "Class", "Status", "Probable", "Length", "Position", "File", "At"), rows)
     if len(contacts) > MAX_SHOWN:
         say(f"... and {len(contacts) - MAX_SHOWN:,} more.")
 

@@ -58,7 +58,7 @@ def command(
         accept(changed)
         note(f"Updated {len(changed)} of the cases.")
     elif changed and not update:
-        note(f"If you meant these changes, accept them: {usage.next_command('test', '--update')}")
+        note("If you meant these changes, add --update to accept them.")
     failed = [each for each in outcomes if each.broken or (each.differences and not accepted)]
     if output_format == "json":
         passed = sum(outcome.passed for outcome in outcomes)

@@ -40,7 +40,7 @@ class Command(click.Command):
         listed = [
             (getattr(param, "section", "Options"), record)
             for param in self.get_params(ctx)
-            if (record := param.get_help_record(ctx))
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx))
         ]
         listed.sort(key=lambda each: each[0] != "Options")
         for section, records in groupby(listed, key=lambda each: each[0]):

@@ -63,8 +63,10 @@ def domain_of_file(rules: Path) -> DomainFiles | None:
 
 
 def side(given: str, name: str | None, workspace: Path | None) -> Domain:
-    """One side of a comparison, from a rules file or a domain's name."""
+    """One side of a comparison, from a rules file, a domain's name or a workspace."""
     path = Path(given)
+    if is_workspace(path) and given not in domains_in(BUILT_IN) | own_domains(workspace):
+        return Domain(domains_in(path.resolve()).get(path.name) or domain_for(name, path))
     if not (path.is_file() or path.suffix):
         return Domain(find_domain(given, workspace))
     # A workspace's own file is read with that workspace's cuts, whatever domain was named.

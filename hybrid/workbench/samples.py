@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hybrid import annotations
 from hybrid.annotations.model import Annotation
+from hybrid.annotations.report import true_facts
 from hybrid.classification.case import DECODED_SIDE, look
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError
@@ -55,8 +56,9 @@ def read_samples(
 
     def sample(annotation: Annotation) -> Sample | HybridError | None:
         try:
-            given, known = domain.parse(annotation.given), _labelled(domain, annotation, region)
-            seen = known
+            given = domain.parse(annotation.given)
+            true = true_facts(annotation, domain.vocabulary, within=region)
+            seen = known = {name: Fact.certain(value) for name, value in true.items()}
             if detects:
                 seen = dict(look(domain, annotation.picture(at_least=DECODED_SIDE)).record.facts)
         except HybridError as error:
@@ -80,10 +82,3 @@ def read_samples(
         why = "every image is unusable" if detects else "there is no detector and no labelled fact"
         raise HybridError(f"{paths[0]}: there are no facts to work from, because {why}.")
     return Samples(tuple(samples), tuple(notes), tuple(failures))
-
-
-def _labelled(domain: Domain, annotation: Annotation, region: str | None) -> dict[str, Fact]:
-    cues = {each.name: each for each in domain.vocabulary.of_kind("cue")}
-    shares = annotation.coverage(within=region) if annotation.annotated else {}
-    levels = {name: cues[name].value_at(share) for name, share in shares.items() if name in cues}
-    return {name: Fact.certain(value) for name, value in {**levels, **annotation.facts}.items()}

@@ -24,7 +24,7 @@ JOBS = {
     "rules remove": "some_moss --workspace roofs",
     "rules disable": "some_moss --workspace roofs",
     "rules enable": "some_moss --workspace roofs",
-    "rules diff": "drain drain",
+    "rules diff": "roofs roofs/rules/roofs.owl",
     "rules table": "--domain seabed",
     "rules score": "wrecks",
     "rules suggest": "wrecks",
