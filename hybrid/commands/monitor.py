@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +19,6 @@ from hybrid.commands.output import (
     progress,
     say,
     to_json,
-    warn,
 )
 
 if TYPE_CHECKING:
@@ -88,12 +89,9 @@ def command(
         monitor.accept_views(accept_view)
         if watch:
             note(f"Watching. The work list is {out / 'work-list.html'}. Stop with Ctrl+C.")
-            reported: list[str] = []
-            for done in monitor.watch(every):
-                for problem in set(done.problems).difference(reported):
-                    warn(problem)
-                reported = done.problems
-                _print_changes(done, output_format)
+            with suppress(KeyboardInterrupt):
+                _print_rounds(monitor.watch(every), output_format)
+            return
         with progress("Cameras") as report:
             done = monitor.round(report)
     if output_format == "json":
@@ -103,6 +101,15 @@ def command(
     else:
         _print_summary(done, out, agree)
     finish(errors=done.problems)
+
+
+def _print_rounds(rounds: Iterable[Round], output_format: str) -> None:
+    """A problem that lasts is told once."""
+    reported: set[str] = set()
+    for done in rounds:
+        finish(warnings=[each for each in done.problems if each not in reported])
+        reported = set(done.problems)
+        _print_changes(done, output_format)
 
 
 def _print_changes(done: Round, output_format: str) -> None:

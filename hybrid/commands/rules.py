@@ -12,6 +12,7 @@ import click
 from hybrid.commands import options, rules_analysis, usage
 from hybrid.commands.output import counted, note, print_json, printable, say, shown, warn
 from hybrid.commands.rules_analysis import chosen, print_changes
+from hybrid.core.errors import HybridError
 
 if TYPE_CHECKING:
     from hybrid.workbench.check import Report
@@ -91,9 +92,10 @@ def add(
 ) -> None:
     """Add rules, written as in the SWRLTab, and show what they change.
 
-    To bring in an intermediate class, give the rule that concludes it together with one that
-    uses it. A rule that could not run is refused.
+    RULE is a rule, or a .swrl file of them. To bring in an intermediate class, give the rule that
+    concludes it together with one that uses it. A rule that could not run is refused.
     """
+    texts = tuple(rule for text in texts for rule in _rules_in(text))
     if len(texts) > 1 and (name or comment):
         raise click.UsageError("With several rules, write each as 'name: ... -> ...  # Sentence.'")
     _edit(
@@ -122,6 +124,17 @@ def disable(names: tuple[str, ...], **where: Any) -> None:
 def enable(names: tuple[str, ...], **where: Any) -> None:
     """Switch rules on again."""
     _edit(lambda draft, name: draft.switch(name, True), names, **where)
+
+
+def _rules_in(text: str) -> list[str]:
+    from hybrid.ontology.loader import read_document
+
+    if not text.lower().endswith(".swrl") or "(?" in text:
+        return [text]
+    rules = read_document(Path(text)).rules
+    if not (found := [f"{r.name}: {r.swrl}  # {r.comment}" for r in rules if r.enabled]):
+        raise HybridError(f"{text} has no rule that is switched on, so nothing was added.")
+    return found
 
 
 def _edit(

@@ -179,7 +179,7 @@ def suggest(
     """Offer rules learnt from labelled images. Nothing is changed.
 
     Labelled facts are used where there are any, and the detector's otherwise. The output is a
-    .swrl file, to try with --rules or to take lines from for `hybrid rules add`.
+    .swrl file, to try with --rules, or to prune and give to `hybrid rules add`.
     """
     from hybrid.workbench.suggest import suggest_rules
 

@@ -167,6 +167,6 @@ def _check_classes(folder: Path, domain: Domain) -> None:
         labels = {label for (label,) in run.query("SELECT DISTINCT label FROM records") if label}
         earlier = run.about.get("domain", domain.name)
     if earlier != domain.name and labels and labels.isdisjoint(domain.vocabulary.classes):
-        raise UsageError(
+        raise HybridError(
             f"{folder} holds a run of another domain. Give --domain {earlier}, or another --out."
         )

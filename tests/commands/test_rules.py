@@ -163,3 +163,12 @@ def test_score_and_suggest_read_class_folders_through_the_detector(rules):
     assert (counts["wreck"], counts["open_seabed"], score["right"]) == ((2, 2), (2, 0), 2)
     suggested = rules("suggest", "set", "-d", "sonar", "--support", "2")
     assert [(each["label"], each["fixes"]) for each in suggested] == [("Plane", 2), ("Ship", 0)]
+
+
+def test_a_file_of_rules_is_added_with_its_sentences(run_hybrid, tmp_path):
+    run_hybrid("new", "roofs", "--cues", "moss", "--classes", "Mossy,Sound")
+    rule = "Image(?i) ^ moss_level(?i, three) -> Mossy(?i)"
+    (tmp_path / "ideas.swrl").write_text(f"# Thick moss.\nthick: {rule}\n# off: idle: {rule}\n")
+    run_hybrid("rules", "add", "ideas.swrl", "--workspace", "roofs")
+    shown = run_hybrid("rules", "show", "--workspace", "roofs").stdout
+    assert "thick  Thick moss." in shown and "idle" not in shown

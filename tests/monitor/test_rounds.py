@@ -223,7 +223,7 @@ def test_a_workspaces_copy_is_used_and_an_unrelated_domain_is_refused(street, ru
     street.send("A", "leaves")
     run_hybrid("new", "gullies", "--from", "drain")
     run_hybrid("monitor", "cameras.csv", "--out", "out", "--workspace", "gullies")
-    refusal = run_hybrid("monitor", "cameras.csv", "--out", "out", "-d", "sonar", status=2)
+    refusal = run_hybrid("monitor", "cameras.csv", "--out", "out", "-d", "sonar", status=1)
     assert "--domain gullies" in refusal.stderr
     (street.folder / "gullies/data/gullies/monitor.toml").write_text('Clear = "Clean"\nhiden = []')
     refusal = run_hybrid("monitor", "cameras.csv", "-o", "out", "--workspace", "gullies", status=1)
