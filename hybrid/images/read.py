@@ -5,10 +5,10 @@ import io
 import os
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
 from hybrid.core.errors import HybridError
-from hybrid.images.depth import to_bytes
+from hybrid.images.depth import shades_of, to_bytes
 from hybrid.images.find import find_images
 from hybrid.images.picture import Picture
 
@@ -26,11 +26,19 @@ Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP")
 MAX_PIXELS = 110_000_000  # as decoded; Pillow itself refuses a file of more than 178 million
-PIXELS_AT_ONCE = 64_000_000  # across threads, so that memory does not grow with the cores
+STRIP_PIXELS = 1_000_000
+SURVEYED_PIXELS = 4_000_000  # of a deep image, to find its range
+PIXELS_AT_ONCE = 50_000_000  # across threads, so that memory does not grow with the cores
 TIFF = (b"II*\0", b"MM\0*", b"II+\0")  # how such a file starts
 GDAL_NODATA = 42113
+XTF = b"\x7b\x01"  # how a sonar recording starts
+# For each EXIF orientation: whether the axes are swapped, and then the step along each.
+TURNS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
+TURNS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Blocks of over 32 MB go back to the system when freed. Smaller ones stay with their thread.
+Image.core.set_block_size(2**28)
 
 
 def read_image(source: Source, *, at_least: int | None = None) -> Picture:
@@ -46,9 +54,7 @@ def read_image(source: Source, *, at_least: int | None = None) -> Picture:
                 return _from_file(file, at_least)
         if isinstance(source, bytes):
             return _from_file(io.BytesIO(source), at_least)
-        if isinstance(source, Image.Image):
-            return _from_memory(ImageOps.exif_transpose(source), at_least)
-        return _from_memory(_from_array(np.asarray(source)), at_least)
+        return _from_memory(source, at_least)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise HybridError(f"{name}: {_cause(error)}") from error
 
@@ -74,47 +80,58 @@ def _from_file(file: BinaryIO, at_least: int | None) -> Picture:
         raise HybridError("the file is empty. Copy or export it again.")
     image = _opened(file, start)
     if image is None:
-        return _from_deep_file(file, start, at_least)
+        return _from_samples(file, start, at_least)
     size = image.size
     if at_least:
         image.draft(None, (at_least, at_least))
     stored = image.size
-    with _room(*stored):
+    # A progressive JPEG is held whole, however small it is drawn.
+    with _room(*(size if image.info.get("progressive") else stored)), closing(image):
         ImageOps.exif_transpose(image, in_place=True)
         size = size if image.size == stored else size[::-1]
-        return _finish(image, size, at_least, _digest(file))
+        return _picture(_strips_of_image(image), size, at_least, _digest(file))
 
 
 def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
-    """None for colour of over 8 bits, which Pillow cuts short, and TIFFs that it cannot read."""
+    """None for what Pillow reads badly.
+
+    It cuts colour of over 8 bits short, holds a WebP four times over, and fails on some TIFFs.
+    """
     try:
         image = Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
         if start.startswith(TIFF):
             return None
+        if start.startswith(XTF):
+            raise HybridError("it is a sonar recording. Search it with `hybrid scan`.") from None
         raise
     bits = getattr(image, "tag_v2", {}).get(Tag.BitsPerSample, [8])
     deep = (start[24] if image.format == "PNG" else max(bits)) > 8
-    return None if deep and image.mode.startswith("RGB") else image
+    return None if (deep and image.mode.startswith("RGB")) or image.format == "WEBP" else image
 
 
-def _from_deep_file(file: BinaryIO, start: bytes, at_least: int | None) -> Picture:
+def _from_samples(file: BinaryIO, start: bytes, at_least: int | None) -> Picture:
     file.seek(0)
     tags = Image.Exif()
     if start.startswith(TIFF):
         tags.load_from_fp(file)
         size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     else:
-        size = Image.open(file, formats=FORMATS).size
+        with Image.open(file, formats=FORMATS) as header:
+            size, exif = header.size, Image.Exif()
+            exif.load(header.info.get("exif", b""))
+            tags[Tag.Orientation] = exif.get(Tag.Orientation, 1)
     if tags.get(Tag.SamplesPerPixel, 1) > 4:
         raise HybridError("it has more than four bands. Export one band, or three as RGB.")
     with _room(*size):
         file.seek(0)
-        image = _from_array(_deep_samples(file, tags), nodata=tags.get(GDAL_NODATA))
-        return _finish(image, image.size, at_least, _digest(file))
+        strips = _strips_of_array(_upright_samples(file, tags), tags.get(GDAL_NODATA))
+        picture = _picture(strips, strips.size, at_least, _digest(file))
+        del strips  # before another thread takes the room
+    return picture
 
 
-def _deep_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
+def _upright_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
     """OpenCV has more codecs, but scrambles bands stored in planes and copies raw files twice."""
     planar = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.SamplesPerPixel, 1) > 1
     samples: Any
@@ -122,24 +139,52 @@ def _deep_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
         import tifffile
 
         samples = tifffile.imread(file, key=0)
-        return np.moveaxis(samples, 0, 2) if planar else samples
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it warns of each GeoTIFF tag
-    import cv2
+        samples = np.moveaxis(samples, 0, 2) if planar else samples
+    else:
+        os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it warns of each GeoTIFF tag
+        import cv2
 
-    samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
-    if samples is None:
-        raise HybridError("it is damaged or cut off. Copy or export it again.")
-    for row in samples if samples.ndim == 3 else ():  # OpenCV's order is blue, green, red
-        row[:, [0, 2]] = row[:, [2, 0]]
-    return samples
+        content = file.read()
+        samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+        if samples is None:
+            raise HybridError("it is damaged or cut off. Copy or export it again.")
+        for row in samples if samples.ndim == 3 else ():  # OpenCV's order is blue, green, red
+            row[:, [0, 2]] = row[:, [2, 0]]
+        if content.startswith(TIFF):  # which it turns upright by itself
+            return samples
+    swapped, down, across = TURNS.get(tags.get(Tag.Orientation, 1), (False, 1, 1))
+    return (samples.swapaxes(0, 1) if swapped else samples)[::down, ::across]
 
 
-def _from_memory(image: Image.Image, at_least: int | None) -> Picture:
+def _from_memory(source: Image.Image | NDArray[Any], at_least: int | None) -> Picture:
+    if isinstance(source, Image.Image):
+        image = ImageOps.exif_transpose(source)
+    else:
+        image = _strips_of_array(np.asarray(source)).cut(slice(None))
     digest = hashlib.sha256(repr(image.size).encode() + image.tobytes())
-    return _finish(image, image.size, at_least, digest.hexdigest())
+    return _picture(_strips_of_image(image), image.size, at_least, digest.hexdigest())
 
 
-def _from_array(samples: NDArray[Any], *, nodata: str | None = None) -> Image.Image:
+class _Strips(NamedTuple):
+    """An image that is converted some rows at a time, so that it is never held twice."""
+
+    size: tuple[int, int]
+    cut: Callable[[slice], Image.Image]
+
+
+def _strips_of_image(image: Image.Image) -> _Strips:
+    nodata = getattr(image, "tag_v2", {}).get(GDAL_NODATA)
+    if image.mode[0] in "IF" or (nodata is not None and image.mode in ("L", "RGB")):
+        return _strips_of_array(np.asarray(image), nodata)
+
+    def cut(rows: slice) -> Image.Image:
+        top, bottom, _ = rows.indices(image.height)
+        return image if bottom - top == image.height else image.crop((0, top, image.width, bottom))
+
+    return _Strips(image.size, cut)
+
+
+def _strips_of_array(samples: NDArray[Any], nodata: str | None = None) -> _Strips:
     layers = np.atleast_3d(samples)
     shaped = samples.ndim in (2, 3) and layers.shape[2] <= 4 and samples.size
     if not shaped or samples.dtype.kind not in "biuf":
@@ -147,35 +192,59 @@ def _from_array(samples: NDArray[Any], *, nodata: str | None = None) -> Image.Im
             f"it is an array of {samples.dtype} with shape {samples.shape}. Pass numbers with "
             "shape (height, width), or (height, width, channels) in grey, RGB or RGBA."
         )
-    if samples.dtype != np.uint8 or nodata is not None:
-        colours = layers[..., : 3 if layers.shape[2] >= 3 else 1]
-        valid = np.isfinite(colours).all(axis=2)
+    size = layers.shape[1], layers.shape[0]
+    if samples.dtype == np.uint8 and nodata is None:
+        return _Strips(size, lambda rows: _image_of(layers[rows]))
+    colours = layers[..., : 3 if layers.shape[2] >= 3 else 1]
+
+    def seen_in(where: Any) -> NDArray[np.bool_]:
+        valid = np.isfinite(colours[where]).all(axis=2)
         if nodata is not None:
-            valid &= (colours != float(nodata)).any(axis=2)
-        if layers.shape[2] in (2, 4):
-            valid &= layers[..., -1] > 0
-        layers = to_bytes(colours, valid)
-        if not valid.all():
-            layers = np.dstack([layers, valid * np.uint8(255)])
+            valid &= (colours[where] != float(nodata)).any(axis=2)
+        return valid & (layers[where][..., -1] > 0) if layers.shape[2] in (2, 4) else valid
+
+    step = max(int((size[0] * size[1] / SURVEYED_PIXELS) ** 0.5), 1)
+    some = np.s_[::step, ::step]
+    shades = shades_of(colours[some], seen_in(some))
+
+    def cut(rows: slice) -> Image.Image:
+        seen = seen_in(rows)
+        strip = to_bytes(colours[rows], seen, shades)
+        return _image_of(strip if seen.all() else np.dstack([strip, seen * np.uint8(255)]))
+
+    return _Strips(size, cut)
+
+
+def _image_of(layers: NDArray[np.uint8]) -> Image.Image:
     return Image.fromarray(layers[..., 0] if layers.shape[2] == 1 else layers)
 
 
-def _finish(image: Image.Image, size: Any, at_least: int | None, sha256: str) -> Picture:
-    nodata = getattr(image, "tag_v2", {}).get(GDAL_NODATA)
-    if image.mode[0] in "IF" or (nodata is not None and image.mode in ("L", "RGB")):
-        image = _from_array(np.asarray(image), nodata=nodata)
-    colours = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-    mode = colours + "A" * image.has_transparency_data
-    if image.mode != mode:
-        image = image.convert(mode)
-    if at_least and (factor := min(image.size) // at_least) > 1:
-        image = image.reduce(factor)
-    valid = None
-    if mode != colours:
-        opaque = np.asarray(image.getchannel("A")) > 0
-        valid = None if opaque.all() else opaque
-        image = image.convert(colours)
-    return Picture(np.asarray(image), valid, None if size == image.size else size, sha256)
+def _bands(size: tuple[int, int], multiple: int = 1) -> list[slice]:
+    step = max(STRIP_PIXELS // (size[0] * multiple), 1) * multiple
+    return [slice(top, top + step) for top in range(0, size[1], step)]
+
+
+def _picture(strips: _Strips, size: Any, at_least: int | None, sha256: str) -> Picture:
+    """`size` is that of the source, which `strips` may hold reduced."""
+    factor = max(min(strips.size) // at_least, 1) if at_least else 1
+    parts, gaps = [], []
+    for rows in _bands(strips.size, factor):
+        image = strips.cut(rows)
+        colours = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+        mode = colours + "A" * image.has_transparency_data
+        image = image if image.mode == mode else image.convert(mode)
+        image = image if factor == 1 else image.reduce(factor)
+        if mode != colours:
+            if (clear := np.asarray(image.getchannel("A")) == 0).any():
+                gaps.append((rows.start // factor, clear))
+            image = image.convert(colours)
+        parts.append(np.asarray(image))
+    pixels, valid = parts[0] if len(parts) == 1 else np.concatenate(parts), None
+    if gaps:
+        valid = np.ones(pixels.shape[:2], bool)
+        for top, clear in gaps:
+            valid[top : top + len(clear)] = ~clear
+    return Picture(pixels, valid, None if size == pixels.shape[1::-1] else size, sha256)
 
 
 def _digest(file: Any) -> str:

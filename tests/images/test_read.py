@@ -108,6 +108,33 @@ def test_exif_rotation_is_applied(tmp_path, suffix):
         assert read_image(image).pixels.shape[:2] == GREY.shape
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_decoder_turns_a_picture_as_pillow_does(tmp_path, orientation):
+    exif, tags = Image.Exif(), [(0x0112, "H", 1, orientation)]
+    exif[0x0112] = orientation
+    for name in "a.png", "a.webp":
+        Image.fromarray(COLOUR).save(tmp_path / name, exif=exif, lossless=True)
+    for name in "none", "zlib":
+        deep = COLOUR * np.uint16(257)
+        tifffile.imwrite(tmp_path / f"{name}.tif", deep, compression=name, extratags=tags)
+    expected = read_image(tmp_path / "a.png").pixels
+    for name in "a.webp", "none.tif", "zlib.tif":
+        assert close(read_image(tmp_path / name).pixels, expected), name
+
+
+@pytest.mark.parametrize("at_least", [None, 9])
+@pytest.mark.parametrize("name", ["alpha.png", "palette.png", "alpha.webp", "float.tif"])
+def test_reading_in_strips_changes_nothing(tmp_path, monkeypatch, name, at_least):
+    image = Image.fromarray(np.dstack([COLOUR, (GREY > 60) * np.uint8(255)]))
+    floats = Image.fromarray(np.where(GREY > 60, GREY / 255, np.nan).astype(np.float32))
+    {"palette.png": image.quantize(), "float.tif": floats}.get(name, image).save(tmp_path / name)
+    whole = read_image(tmp_path / name, at_least=at_least)
+    monkeypatch.setattr("hybrid.images.read.STRIP_PIXELS", 500)
+    parts = read_image(tmp_path / name, at_least=at_least)
+    assert np.array_equal(parts.pixels, whole.pixels)
+    assert np.array_equal(parts.valid, whole.valid) and not whole.valid[0, 0]
+
+
 def test_the_content_decides_the_format_not_the_name(tmp_path):
     Image.fromarray(GREY).save(tmp_path / "IMG_1.HEIC", "JPEG")
     assert read_image(tmp_path / "IMG_1.HEIC").pixels.shape == GREY.shape
@@ -137,8 +164,9 @@ def png_claiming(width, height):
         (png_claiming(100, 100), "damaged or cut off"),
         (png_claiming(60_000, 60_000), "too large"),
         (None, "No such file"),
+        (b"\x7b\x01SEASCAN" * 9, "hybrid scan"),
     ],
-    ids=["empty", "text", "cut off", "huge", "missing"],
+    ids=["empty", "text", "cut off", "huge", "missing", "recording"],
 )
 def test_an_error_names_the_file_and_the_cause(tmp_path, content, cause):
     if content is not None:
