@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shlex
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
 
 Given = Mapping[str, Fact | str | float]
 Region = str | Sequence[Sequence[float]]
-
-REFRESH_BATCH = 2000
 
 
 class Domain:
@@ -80,9 +79,11 @@ class Domain:
                 from hybrid.perception.detector import Detector
 
                 if not self.model.is_file():
+                    root = self.origin["workspace"]
+                    where = f"--workspace {shlex.quote(root)} " if root else ""
                     raise HybridError(
                         f"The {self.name} domain has no detector yet: {self.model} is missing. "
-                        f"Run `hybrid train --domain {self.name}`."
+                        f"Run `hybrid train {where}--domain {self.name}`."
                     )
                 self._detector = Detector(self.model, self.vocabulary)
             return self._detector
@@ -209,16 +210,7 @@ class Domain:
 
     def refresh(self, run: Run) -> int:
         """Decide again each record of the run that other rules decided. Returns how many."""
-        stale = run.stale(self.name, self.rulebook.sha256)
-        for start in range(0, len(stale), REFRESH_BATCH):
-            ids = stale[start : start + REFRESH_BATCH]
-            before = [run.entry(id).record for id in ids]
-            after = self.decide_many(before)  # Pellet can be slow, so the run is not held meanwhile
-            with run.transaction(durable=False):
-                for id, old, new in zip(ids, before, after, strict=True):
-                    if run.entry(id).record == old:
-                        run.update(id, new)
-        return len(stale)
+        return run.redecide(self.name, self.rulebook.sha256, self.decide_many)
 
     def parse(self, given: Given) -> dict[str, Fact]:
         """Facts as users write them, such as {"shadow": "two", "length": 12.5}."""

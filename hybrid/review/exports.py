@@ -1,14 +1,14 @@
 """What a review gives back: the reviewed list, training labels and reviewers' opinions."""
 
-import json
+import io
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path, PurePath
-from typing import Any
+from typing import IO, Any
 
 from hybrid.core.errors import HybridError
-from hybrid.core.files import write
+from hybrid.core.files import replacing, write
 from hybrid.images.encode import to_png
 from hybrid.review.decisions import Reviewed, all_reviewed, decision, reviewed
 from hybrid.review.desk import Desk
@@ -23,14 +23,17 @@ def list_formats(desk: Desk) -> tuple[str, ...]:
     return ("json", *export.FORMATS) if positions(desk.run) else ("json", "csv")
 
 
-def reviewed_list(desk: Desk, format: str) -> str:
+def write_list(desk: Desk, format: str, file: IO[bytes]) -> None:
     """Every record of the run. In a table, `label` is a person's where one has decided."""
     reviews = all_reviews(desk.run)
     entries = (each for each in desk.run.entries() if each.reviewed or not each.superseded)
     cases = (reviewed(desk, entry, reviews.get(entry.id, ())) for entry in entries)
-    if format != "json":
-        return export.render(format, map(_row, cases))
-    return "[\n" + ",\n".join(json.dumps(_document(case)) for case in cases) + "\n]\n"
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    if format == "json":
+        text.writelines(export.json_array(map(_document, cases)))
+    else:
+        export.write_as(text, format, map(_row, cases))
+    text.detach()
 
 
 def opinions(desk: Desk, domain: str) -> str:
@@ -72,7 +75,8 @@ def write_exports(desk: Desk, folder: Path) -> list[Path]:
         raise HybridError(f"{folder} is not empty. Choose a new folder for the exports.")
     desk.follow_rules()
     for format in list_formats(desk):
-        write(folder / f"reviewed.{format}", reviewed_list(desk, format))
+        with replacing(folder / f"reviewed.{format}") as scratch, scratch.open("wb") as file:
+            write_list(desk, format, file)
     for domain in desk.names:
         write(folder / f"{domain}-opinions.csv", opinions(desk, domain))
         for name, content in training_files(desk, domain):

@@ -3,22 +3,22 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, TextIO
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
 
 from hybrid import __version__
 from hybrid.core.errors import UsageError, suggest
-from hybrid.core.files import write
+from hybrid.core.files import replacing
 from hybrid.core.record import Record
 from hybrid.core.tables import write_rows
 
 Row = Mapping[str, Any]
 
 SPOOL_BYTES = 8 * 2**20
+_XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -48,25 +48,36 @@ def record_row(record: Record) -> dict[str, Any]:
     return row
 
 
-def export(path: Path, rows: Iterable[Row], *, name: str = "label", **more: Any) -> None:
-    """Write atomically, in the format that the suffix names. The rest is as for `render`."""
-    write(path, render(path.suffix.removeprefix("."), rows, name=name, **more))
+def export(path: Path, rows: Iterable[Row], **options: Any) -> None:
+    """Write atomically, in the format that the suffix names. The options are `write_as`'s."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        write_as(stream, path.suffix.removeprefix("."), rows, **options)
 
 
-def render(
-    format: str, rows: Iterable[Row], *, name: str = "label", columns: Sequence[str] = ()
-) -> str:
+def render(format: str, rows: Iterable[Row], **options: Any) -> str:
+    write_as(text := io.StringIO(), format, rows, **options)
+    return text.getvalue()
+
+
+def write_as(
+    stream: TextIO,
+    format: str,
+    rows: Iterable[Row],
+    *,
+    name: str = "label",
+    columns: Sequence[str] = (),
+) -> None:
     """`name` is the column that titles a point on a map. `columns` come first, even with no rows.
 
-    GPX has no waypoint for a row without a place; the other formats keep every row.
+    GPX has no waypoint for a row without a place; the other formats keep every row. Only one row
+    is in memory at a time.
     """
     if format.lower() not in FORMATS:
         raise UsageError(f'There is no export format "{format}". {suggest(format, FORMATS)}')
     if format.lower() == "csv":
-        text = io.StringIO()
-        write_csv(text, rows, columns=columns)
-        return text.getvalue()
-    return _MAPS[format.lower()](list(rows), name)
+        write_csv(stream, rows, columns=columns)
+    else:
+        stream.writelines(_MAPS[format.lower()](rows, name))
 
 
 def write_csv(stream: TextIO, rows: Iterable[Row], *, columns: Sequence[str] = ()) -> None:
@@ -80,40 +91,50 @@ def write_csv(stream: TextIO, rows: Iterable[Row], *, columns: Sequence[str] = (
         write_rows(stream, list(keys), map(json.loads, spool))
 
 
-def _geojson(rows: Sequence[Row], name: str) -> str:
-    features = []
-    for row in rows:
-        place = _place(row)
-        point = place and {"type": "Point", "coordinates": place}
-        properties = {"name": _title(row, name), **row}
-        feature = {"type": "Feature", "geometry": point, "properties": properties}
-        features.append(json.dumps(feature, ensure_ascii=False, allow_nan=False, default=str))
-    return '{"type": "FeatureCollection", "features": [\n' + ",\n".join(features) + "\n]}\n"
+def json_array(values: Iterable[object], **options: Any) -> Iterator[str]:
+    """The pieces of a JSON array with a value on each line."""
+    yield "["
+    for number, value in enumerate(values):
+        yield (",\n" if number else "\n") + json.dumps(value, **options)
+    yield "\n]"
 
 
-def _kml(rows: Sequence[Row], name: str) -> str:
-    root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    document = SubElement(root, "Document")
+def _geojson(rows: Iterable[Row], name: str) -> Iterator[str]:
+    features = (
+        {
+            "type": "Feature",
+            "geometry": (place := _place(row)) and {"type": "Point", "coordinates": place},
+            "properties": {"name": _title(row, name), **row},
+        }
+        for row in rows
+    )
+    yield '{"type": "FeatureCollection", "features": '
+    yield from json_array(features, ensure_ascii=False, allow_nan=False, default=str)
+    yield "}\n"
+
+
+def _kml(rows: Iterable[Row], name: str) -> Iterator[str]:
+    yield f'{_XML}<kml xmlns="http://www.opengis.net/kml/2.2"><Document>\n'
     for row in rows:
-        mark = SubElement(document, "Placemark")
-        _add(mark, "name", _title(row, name))
-        data = SubElement(mark, "ExtendedData")
+        yield f"<Placemark><name>{_text(_title(row, name))}</name><ExtendedData>\n"
         for key, value in _filled(row):
-            _add(SubElement(data, "Data", name=_NOT_XML.sub(" ", key)), "value", value)
+            yield f'  <Data name="{_text(key)}"><value>{_text(value)}</value></Data>\n'
+        yield "</ExtendedData>"
         if place := _place(row):
-            _add(SubElement(mark, "Point"), "coordinates", "{:.8f},{:.8f}".format(*place))
-    return _xml(root)
+            yield "<Point><coordinates>{:.8f},{:.8f}</coordinates></Point>".format(*place)
+        yield "</Placemark>\n"
+    yield "</Document></kml>\n"
 
 
-def _gpx(rows: Sequence[Row], name: str) -> str:
-    about = {"version": "1.1", "creator": f"hybrid {__version__}"}
-    root = Element("gpx", about, xmlns="http://www.topografix.com/GPX/1/1")
+def _gpx(rows: Iterable[Row], name: str) -> Iterator[str]:
+    about = f'version="1.1" creator="hybrid {__version__}"'
+    yield f'{_XML}<gpx {about} xmlns="http://www.topografix.com/GPX/1/1">\n'
     for row in rows:
         if place := _place(row):
-            point = SubElement(root, "wpt", lat=f"{place[1]:.8f}", lon=f"{place[0]:.8f}")
-            _add(point, "name", _title(row, name))
-            _add(point, "desc", "; ".join(f"{key}: {value}" for key, value in _filled(row)))
-    return _xml(root)
+            details = "; ".join(f"{key}: {value}" for key, value in _filled(row))
+            yield f'<wpt lat="{place[1]:.8f}" lon="{place[0]:.8f}">'
+            yield f"<name>{_text(_title(row, name))}</name><desc>{_text(details)}</desc></wpt>\n"
+    yield "</gpx>\n"
 
 
 def _place(row: Row) -> tuple[float, float] | None:
@@ -129,18 +150,9 @@ def _filled(row: Row) -> list[tuple[str, Any]]:
     return [(key, value) for key, value in row.items() if value is not None and value != ""]
 
 
-def _add(parent: Element, tag: str, text: object) -> None:
-    SubElement(parent, tag).text = _NOT_XML.sub(" ", str(text))
+def _text(value: object) -> str:
+    return escape(_NOT_XML.sub(" ", str(value)))
 
 
-def _xml(root: Element) -> str:
-    ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
-
-
-_MAPS: dict[str, Callable[[Sequence[Row], str], str]] = {
-    "geojson": _geojson,
-    "kml": _kml,
-    "gpx": _gpx,
-}
+_MAPS = {"geojson": _geojson, "kml": _kml, "gpx": _gpx}
 FORMATS = ("csv", *_MAPS)

@@ -1,10 +1,25 @@
 """A run's records in the order in which they need a person, a page at a time."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hybrid.core.errors import UsageError
 from hybrid.runs.run import ENTRY, Entry, Run
+
+FEW = 2000  # matches of a search; more than this are met soon enough along the queue
+_ADD = "INSERT INTO search (rowid, words) VALUES (new.id, new.words);"
+_DROP = "INSERT INTO search (search, rowid, words) VALUES ('delete', old.id, old.words);"
+# Made at a run's first search, so that a run which nobody searches does not pay for it.
+SEARCH_INDEX = (
+    """CREATE VIRTUAL TABLE search USING fts5 (
+        words, content = records, content_rowid = id, tokenize = 'trigram case_sensitive 1')""",
+    "INSERT INTO search (search) VALUES ('rebuild')",
+    f"CREATE TRIGGER search_added AFTER INSERT ON records BEGIN {_ADD} END",
+    f"CREATE TRIGGER search_dropped AFTER DELETE ON records BEGIN {_DROP} END",
+    f"""CREATE TRIGGER search_changed AFTER UPDATE OF words ON records
+        WHEN old.words IS NOT new.words BEGIN {_DROP} {_ADD} END""",
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +52,8 @@ def page(
 ) -> Page:
     """`fact` is "name=value"; `search` looks in names, labels, messages and comments.
 
-    A page is read along the index of its rarest filter, so its cost does not grow with the run.
+    A page is read along the index of its rarest filter, or of its words if they are rare, so its
+    cost does not grow with the run.
     """
     done = None if reviewed is None else "yes" if reviewed else "no"
     facts = [fact] if isinstance(fact, str) else fact or ()
@@ -48,9 +64,12 @@ def page(
     rarest, *others = sorted(tags, key=lambda tag: known.get(tag, 0))
     words = (search or "").casefold().split()
     also = " AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND rank = t.rank AND id = t.id)"
+    index, among = "", ""
+    if (few := _few_matches(run, words)) is not None:
+        index, among = "INDEXED BY tags_by_record", f"t.id IN ({','.join(map(str, few))}) AND"
     rows = run.query(
-        f"SELECT {ENTRY}, t.rank FROM tags t CROSS JOIN records ON records.id = t.id"
-        f" WHERE t.tag = ? AND (t.rank, t.id) > (?, ?){also * len(others)}"
+        f"SELECT {ENTRY}, t.rank FROM tags t {index} CROSS JOIN records ON records.id = t.id"
+        f" WHERE {among} t.tag = ? AND (t.rank, t.id) > (?, ?){also * len(others)}"
         f"{' AND instr(words, ?)' * len(words)} ORDER BY t.rank, t.id LIMIT ?",
         (rarest, *_place(after), *others, *words, size + 1),
     )
@@ -82,6 +101,18 @@ def positions(run: Run, *, limit: int = 1000) -> list[Position]:
         (limit,),
     )
     return [Position(*row) for row in rows]
+
+
+def _few_matches(run: Run, words: Sequence[str]) -> list[int] | None:
+    """The only records that can hold all the words, if the index shows them to be few."""
+    indexed = [word.replace('"', '""') for word in words if len(word) >= 3 and word.isprintable()]
+    if not indexed or sqlite3.sqlite_version_info < (3, 34):  # which brought trigrams
+        return None
+    if "search_format" not in run.about:
+        run.extend("search", 1, SEARCH_INDEX)
+    phrases = " ".join(f'"{word}"' for word in indexed)
+    found = run.query("SELECT rowid FROM search(?) LIMIT ?", (phrases, FEW + 1))
+    return [id for (id,) in found] if len(found) <= FEW else None
 
 
 def _place(after: str | None) -> tuple[float, int]:

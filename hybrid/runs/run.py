@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -18,6 +18,7 @@ from hybrid.runs.database import Database
 
 ABSENT = "absent"  # the stamp of a file that cannot be found
 BATCH = 500
+REDECIDED_AT_ONCE = 2000
 ABANDONED_S = 600
 ENTRY = "records.id, key, record, reviewed, position IS NULL"  # the columns of an Entry
 
@@ -56,7 +57,7 @@ class Entry:
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Entry":
-        return cls(row[0], row[1], Record.from_dict(json.loads(row[2])), bool(row[3]), bool(row[4]))
+        return cls(row[0], row[1], _parsed(row[2]), bool(row[3]), bool(row[4]))
 
 
 class Run(Database):
@@ -144,7 +145,7 @@ class Run(Database):
             " AND position IS NOT NULL WHERE jobs.source = ? AND stamp = ? ORDER BY position",
             (job.source, job.stamp),
         )
-        return [Record.from_dict(json.loads(text)) for (text,) in rows if text] if rows else None
+        return [_parsed(text) for (text,) in rows if text] if rows else None
 
     def store(self, job: Job, items: Iterable[Item]) -> list[int]:
         """Replace the source's records, all or none, and return their ids.
@@ -189,9 +190,10 @@ class Run(Database):
             changes = ", ".join(f"{name} = ?" for name in columns)
             db.execute(f"UPDATE records SET {changes} WHERE id = ?", (*columns.values(), id))
             rank = URGENCY[record.status] + (record.probability or 0) + REVIEWED * reviewed
-            db.execute("DELETE FROM tags WHERE id = ?", (id,))
-            tags = [(tag, rank, id) for tag in _tags(record, reviewed)]
-            db.executemany("INSERT INTO tags VALUES (?, ?, ?)", tags)
+            tags = {(tag, rank, id) for tag in _tags(record, reviewed)}
+            held = set(db.execute("SELECT * FROM tags WHERE id = ?", (id,)))
+            db.executemany("DELETE FROM tags WHERE tag = ? AND rank = ? AND id = ?", held - tags)
+            db.executemany("INSERT INTO tags VALUES (?, ?, ?)", tags - held)
 
     def entry(self, id: int) -> Entry:
         rows = self.query(f"SELECT {ENTRY} FROM records WHERE id = ?", (id,))
@@ -214,10 +216,28 @@ class Run(Database):
     def domains(self) -> set[str]:
         return {name for (name,) in self.query("SELECT DISTINCT domain FROM records")}
 
-    def stale(self, domain: str, rules: str) -> list[int]:
-        """The ids of the domain's records that other rules than these decided."""
-        sql = "SELECT id FROM records WHERE domain = ? AND rules <> ?"
-        return [id for (id,) in self.query(sql, (domain, rules))]
+    def redecide(
+        self, domain: str, rules: str, decide: Callable[[list[Record]], Iterable[Record]]
+    ) -> int:
+        """Replace the domain's records that other rules than these decided. Returns how many.
+
+        `decide` can be slow, so the run is not held meanwhile. A record that another writer has
+        changed by then is left alone.
+        """
+        stale = self.query(
+            "SELECT id FROM records WHERE domain = ? AND rules <> ?", (domain, rules)
+        )
+        for start in range(0, len(stale), REDECIDED_AT_ONCE):
+            ids = ",".join(str(id) for (id,) in stale[start : start + REDECIDED_AT_ONCE])
+            sql = f"SELECT id, record FROM records WHERE id IN ({ids})"
+            before = self.query(sql)
+            after = decide([_parsed(text) for _, text in before])
+            with self.transaction(durable=False):
+                now = dict(self.query(sql))
+                for (id, text), record in zip(before, after, strict=True):
+                    if now.get(id) == text:
+                        self.update(id, record)
+        return len(stale)
 
     def picture(self, id: int) -> bytes | None:
         rows = self.query("SELECT data FROM pictures WHERE id = ?", (id,))
@@ -270,6 +290,10 @@ class Run(Database):
         if path.anchor == self.folder.anchor:
             path = Path(os.path.relpath(path, self.folder))
         return readable(path.as_posix())
+
+
+def _parsed(text: str) -> Record:
+    return Record.from_dict(json.loads(text))
 
 
 def _sweep(folder: Path) -> None:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from hybrid.core.errors import UsageError
 from hybrid.runs.queue import counts, page, positions
@@ -47,20 +49,44 @@ def test_counts_follow_a_new_verdict(run, add):
     assert counts(run)["label"] == {"Plane": 1}
 
 
-def test_a_page_costs_the_same_in_a_longer_run(run, add):
+NAMES = st.text('aÉ-*" 𝄞', min_size=1, max_size=7)
+
+
+@settings(
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(name=NAMES, other=NAMES)
+def test_search_finds_what_reading_every_record_would_as_the_run_changes(run, add, name, other):
+    add_review(run, add(name), reviewer="first", action="comment", comment=f"{other}.")
+    add("replaced", other)
+    for search in name, other, name[1:5]:
+        rows, words = run.query("SELECT id, words FROM records"), search.casefold().split()
+        expected = {id for id, text in rows if all(word in text for word in words)}
+        assert {each.id for each in page(run, search=search, size=999).entries} == expected
+
+
+@pytest.mark.parametrize(
+    ("asked", "growth"), [({"label": "Ship", "fact": "shadow=two"}, 1.2), ({"search": "rare"}, 6)]
+)
+def test_a_page_costs_little_more_in_a_run_20_times_as_long(run, add, asked, growth):
     def steps():
         taken = []
+        page(run, **asked)
         with run.transaction() as db:
             db.set_progress_handler(lambda: taken.append(1), 10)
-            page(run, label="Ship", fact="shadow=two", size=10)
+            page(run, size=10, **asked)
             db.set_progress_handler(None, 0)
         return len(taken)
 
+    add("rare")
     for number in range(600):
         add(str(number))
         if number == 30:
             short = steps()
-    assert steps() <= 1.2 * short
+    assert steps() <= growth * short
 
 
 def test_a_mangled_link_is_a_usage_error(run):

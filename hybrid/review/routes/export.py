@@ -1,14 +1,20 @@
 """Downloads."""
 
-import io
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from tempfile import SpooledTemporaryFile
+from typing import IO
 from urllib.parse import quote
 from zipfile import ZipFile
 
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 
 from hybrid.review import exports
 from hybrid.review.decisions import all_reviewed
 from hybrid.review.routes.site import TheSite
+from hybrid.runs.export import SPOOL_BYTES
 
 router = APIRouter(prefix="/export")
 
@@ -26,23 +32,35 @@ def show_exports(site: TheSite) -> Response:
 @router.get("/reviewed.{format}")
 def reviewed_list(site: TheSite, format: str) -> Response:
     site.desk.follow_rules()
-    return _download(f"reviewed.{format}", exports.reviewed_list(site.desk, format))
+    return _download(f"reviewed.{format}", partial(exports.write_list, site.desk, format))
 
 
 @router.get("/opinions")
 def opinions(site: TheSite, domain: str) -> Response:
-    return _download(f"{domain}-opinions.csv", exports.opinions(site.desk, domain))
+    table = exports.opinions(site.desk, domain).encode()
+    return _download(f"{domain}-opinions.csv", lambda file: file.write(table))
 
 
 @router.get("/labels")
 def labels(site: TheSite, domain: str) -> Response:
-    packed = io.BytesIO()
-    with ZipFile(packed, "w") as archive:
-        for name, content in exports.training_files(site.desk, domain):
-            archive.writestr(name, content)
-    return _download(f"{domain}-labels.zip", packed.getvalue())
+    def pack(file: IO[bytes]) -> None:
+        with ZipFile(file, "w") as archive:
+            for name, content in exports.training_files(site.desk, domain):
+                archive.writestr(name, content)
+
+    return _download(f"{domain}-labels.zip", pack)
 
 
-def _download(name: str, content: str | bytes) -> Response:
+def _download(name: str, write: Callable[[IO[bytes]], object]) -> Response:
+    """Made whole before it is sent, so that a failure is an error and not a short file."""
+
+    def chunks() -> Iterator[bytes]:
+        with SpooledTemporaryFile(SPOOL_BYTES) as file:
+            write(file)
+            file.seek(0)
+            while chunk := file.read(2**20):
+                yield chunk
+
+    rest = chunks()
     headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
-    return Response(content, headers=headers, media_type="application/octet-stream")
+    return StreamingResponse(chain([next(rest)], rest), 200, headers, "application/octet-stream")
