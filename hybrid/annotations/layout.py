@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
+from unicodedata import normalize
 
 import yaml
 from PIL import ExifTags, Image
@@ -52,10 +53,10 @@ class ImageIndex:
 
     def named(self, name: str, *, near: Path) -> Path | None:
         """The image whose path ends most like `name`; of equals, the one nearest to `near`."""
-        parts = name.replace("\\", "/").casefold().split("/")
+        parts = folded(name).replace("\\", "/").split("/")
 
         def likeness(image: Path) -> tuple[int, int, bool]:
-            own = [part.casefold() for part in image.parts]
+            own = [folded(part) for part in image.parts]
             in_split = image.parent.name.casefold() in near.stem.casefold()
             return _common(own[::-1], parts[::-1]), _common(image.parts, near.parts), in_split
 
@@ -65,7 +66,7 @@ class ImageIndex:
         return ranked[0] if ranked and not tied else None
 
     def _is_name(self, name: str) -> bool:
-        return name.casefold() in self._by_name
+        return folded(name) in self._by_name
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
@@ -73,8 +74,13 @@ class ImageIndex:
         for image in self.images:
             # Frames of many videos share their names, so the folder narrows the search.
             for name in (image.name, f"{image.parent.name}/{image.name}"):
-                by_name[name.casefold()].append(image)
+                by_name[folded(name)].append(image)
         return by_name
+
+
+def folded(name: str | Path) -> str:
+    """A name as Windows and macOS compare it: in any case, and however its accents are stored."""
+    return normalize("NFC", str(name)).casefold()
 
 
 def is_label_folder(name: str) -> bool:
@@ -129,7 +135,7 @@ def measure(image: Path) -> tuple[Size, int]:
 
 
 def _place(folder: Path, stem: str) -> _Place:
-    return tuple(part for part in folder.parts if part.casefold() not in ROLES), stem.casefold()
+    return tuple(part for part in folder.parts if part.casefold() not in ROLES), folded(stem)
 
 
 def _common(first: Iterable[str], second: Iterable[str]) -> int:

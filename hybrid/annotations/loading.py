@@ -13,6 +13,7 @@ from hybrid.annotations.layout import (
     ROLES,
     ImageIndex,
     files_near,
+    folded,
     has_mask_name,
     is_label_folder,
 )
@@ -57,7 +58,7 @@ def load(
             root = root.parent
         images, own = _walk(root, names)
         own = own if source.is_dir() else [source]
-        entries = _listing_of(root, names, findings, group)
+        entries = _respelt(_listing_of(root, names, findings, group), images)
     for image in sorted(entries.keys() - set(images)):
         message = f"{entries[image].where}: there is no image {image}. Correct the path."
         findings.append(Finding("error", "missing", message))
@@ -111,6 +112,15 @@ def _listing_of(
     if group:
         raise HybridError(f'{root}: there is no {LISTING} to read the column "{group}" from.')
     return {}
+
+
+def _respelt(entries: dict[Path, Entry], images: list[Path]) -> dict[Path, Entry]:
+    """A row may spell its image's name in another case, or store its accents another way."""
+    present, unlisted = set(images), {folded(each): each for each in images if each not in entries}
+    return {
+        image if image in present else unlisted.pop(folded(image), image): entry
+        for image, entry in entries.items()
+    }
 
 
 def _is_part(root: Path, above: Path, names: Names) -> bool:

@@ -72,13 +72,8 @@ def logic_of(knowledge: Knowledge, *, examples: bool = False) -> Graph:
             for limit in members(logic, logic.value(limited, OWL.withRestrictions)):
                 for facet, number in list(logic.predicate_objects(limit)):
                     if NUMBER.fullmatch(str(number)):
-                        logic.set(
-                            (
-                                limit,
-                                facet,
-                                Literal(exact_number(str(number))[0], datatype=XSD.decimal),
-                            )
-                        )
+                        decimal = Literal(exact_number(str(number))[0], datatype=XSD.decimal)
+                        logic.set((limit, facet, decimal))
     # Without this, differentFrom on values would never fire, and never say so.
     for name, (kind, _) in knowledge.variables.items():
         values: list[Node] = (

@@ -21,12 +21,7 @@ from hybrid.reasoning.definitions import defined_by_rules, is_plain
 from hybrid.reasoning.findings import FaultyRules
 from hybrid.reasoning.lint import lint
 from hybrid.reasoning.ntriples import ntriples
-from hybrid.reasoning.theory import (
-    Clause,
-    Theory,
-    ascii_iri,
-    exact_number,
-)
+from hybrid.reasoning.theory import Clause, Theory, ascii_iri, exact_number
 
 MAX_ROWS = 4**9
 BATCH = 2048

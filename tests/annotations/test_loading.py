@@ -141,3 +141,16 @@ def test_the_report_counts_classes_and_levels_and_names_faults(put, roofs):
     assert summary.facts["moss"] == {"zero": 1, "one": 1, "two": 0, "three": 0}
     text = "\n".join(summary.lines())
     assert "loose_tile: not labelled" in text and "scaled to fit" in text and "c.jpg" in text
+
+
+def test_a_name_matches_its_image_as_on_windows_and_macos(put, roofs):
+    coco = {
+        "images": [{"id": 1, "file_name": "Caf\xe9.JPG"}],
+        "categories": [{"id": 1, "name": "moss"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9]}],
+    }
+    folder = put({"cafe\u0301.jpg": None, "coco.json": coco})
+    (folder / "labels.csv").write_text("image,label\nCaf\xe9.JPG,Sound\n", "utf-8")
+    dataset = load(folder, roofs)
+    assert dataset.findings == ()
+    assert [(each.label, each.cues) for each in dataset] == [("Sound", ("moss",))]

@@ -1,5 +1,6 @@
 import errno
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -68,3 +69,13 @@ def test_a_folder_stopped_at_any_move_ends_all_old_or_all_new(tmp_path, monkeypa
             pass
         assert contents(folder) == (wanted if stop else old)
     assert stop > 3 and contents(folder) == wanted
+
+
+def test_writers_to_one_folder_take_turns(tmp_path):
+    def add_one(_):
+        with staged(tmp_path / "out") as stage:
+            write(stage / str(len(list(tmp_path.glob("out/[!.]*")))), "")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(4)))
+    assert sorted(contents(tmp_path / "out")) == ["0", "1", "2", "3"]
