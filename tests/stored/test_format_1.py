@@ -1,5 +1,6 @@
 """Files that release 0.1 wrote. Every later release must open them, so never rewrite them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -27,3 +28,23 @@ def test_the_run_opens_and_resumes_with_its_review(workspace):
         (wreck,) = page(run, reviewed=True).entries
         assert wreck.record.label == "Wreck" and run.picture(wreck.id)
         assert corrections(reviews_of(run, wreck.id)) == {"shadow": "three"}
+
+
+def test_the_monitor_remembers_its_drain_and_repeats_no_event(workspace, run_hybrid):
+    (workspace / "cams" / "a").mkdir(parents=True)
+    (workspace / "cameras.csv").write_text("id,folder\nA,cams/a\n")
+    out = workspace / "monitor"
+    run_hybrid(
+        "monitor", workspace / "cameras.csv", "--workspace", workspace, "-d", "hulls", "-o", out
+    )
+    (event,) = map(json.loads, (out / "events.jsonl").read_text("utf-8").splitlines())
+    assert (event["id"], event["camera"], event["state"]) == (1, "A", "Wreck")
+    assert "Wreck" in (out / "work-list.csv").read_text("utf-8")
+
+
+def test_the_scan_opens_and_takes_another_file(workspace, run_hybrid):
+    run_hybrid("scan", workspace / "data" / "hulls" / "sand.png", "--out", workspace / "scan")
+    with hybrid.Run.open(workspace / "scan") as run:
+        (ship,) = (each for each in run.entries() if each.record.extra["source"] == "ship.png")
+        assert (ship.record.label, ship.record.extra["box"]) == ("Ship", [46, 91, 302, 212])
+        assert run.picture(ship.id)
