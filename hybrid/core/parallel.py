@@ -8,6 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+Report = Callable[[float, float | None], None]  # is told how much is done, of how much
 
 AHEAD = 3  # items in hand for each thread, so that one slow item does not idle the rest
 
@@ -35,3 +36,11 @@ def ordered_map(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def reported(items: Iterable[T], total: int, report: Report | None) -> Iterator[T]:
+    """Each item counts as done when the next is asked for."""
+    for done, item in enumerate(items, 1):
+        yield item
+        if report:
+            report(done, total)

@@ -1,6 +1,6 @@
 """Fuses a panel's annotations, image by image."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from hybrid.belief import UNDECIDED, Frame, Masses
 from hybrid.belief.masses import Values
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.fusion.agreement import compare, standings
 from hybrid.fusion.drawings import FusedDrawing, fuse_exclusive, fuse_overlapping
 from hybrid.fusion.method import CERTAINTY, Lexicon, Method, deliberate
@@ -32,7 +32,7 @@ def fuse_folders(
     extra: Sequence[str] = (),
     tile: int | None = None,
     out: Path | None = None,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    report: Report | None = None,
 ) -> FusedFolders:
     """Without a vocabulary, the labels are taken as written, and as excluding each other."""
     panel = read_panel(folders, vocabulary, extra=[*extra, *method.meanings])
@@ -49,13 +49,12 @@ def fuse_folders(
             return image, comparison
 
         images, errors, totals = [], [*panel.errors], np.zeros((len(panel.experts), 4))
-        for done, result in enumerate(ordered_map(work, panel.images), 1):
+        for result in reported(ordered_map(work, panel.images), len(panel.images), report):
             if isinstance(result, str):
                 errors.append(result)
             else:
                 images.append(result[0])
                 totals += result[1]
-            report(done, len(panel.images))
         if not images:
             raise HybridError(errors[-1])
         counts = [sum(name in image.experts for image in images) for name in panel.experts]
