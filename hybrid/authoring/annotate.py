@@ -4,7 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from hybrid.authoring.drafts import Draft, least_certain_first
 from hybrid.classification.domain import Domain
 from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, UsageError, require_extra
+from hybrid.core.parallel import Report
 from hybrid.images.find import find_images
 from hybrid.training.recipe import Recipe, located, read_recipe
 
@@ -35,7 +36,7 @@ def prepare(
     *,
     out: Path | None = None,
     prefill: int = 0,
-    report: Callable[[float, float | None], None] | None = None,
+    report: Report | None = None,
 ) -> Session:
     """`prefill` is how many of the least certain images to draft. `out` takes the label files."""
     recipe = read_recipe(domain.files.recipe) if domain.files.recipe.is_file() else Recipe()

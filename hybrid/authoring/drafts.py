@@ -1,6 +1,6 @@
 """A model's first attempt at the outlines of images that nobody has annotated."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from hybrid.annotations.model import fitted
 from hybrid.annotations.shapes import MODEL_LABELLED, Size, shares
 from hybrid.classification.case import look
 from hybrid.classification.domain import Domain
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
 
 TRACED_AT = 512
@@ -29,9 +29,7 @@ class Draft:
 
 
 def least_certain_first(
-    domain: Domain,
-    annotations: Sequence[Annotation],
-    report: Callable[[float, float | None], None] | None = None,
+    domain: Domain, annotations: Sequence[Annotation], report: Report | None = None
 ) -> list[Draft]:
     """Images that could not be read or judged come last, since they would teach least."""
 
@@ -41,11 +39,7 @@ def least_certain_first(
         shapes = (s for cue, each in maps.items() for s in outlines(cue, each, annotation.size))
         return Draft(annotation, case.record, tuple(shapes))
 
-    drafts = []
-    for each in ordered_map(draft, annotations):
-        drafts.append(each)
-        if report:
-            report(len(drafts), len(annotations))
+    drafts = list(reported(ordered_map(draft, annotations), len(annotations), report))
     records = domain.decide_many([each.record for each in drafts])
     decided = [Draft(d.annotation, r, d.shapes) for d, r in zip(drafts, records, strict=True)]
     return sorted(decided, key=lambda each: _certainty(each.record))

@@ -37,7 +37,7 @@ def fill(queue: Path, drafts: Sequence[Draft], out: Path | None) -> None:
     queue.mkdir(exist_ok=True)
     for rank, draft in enumerate(drafts, 1):
         image = draft.annotation.image.absolute()
-        copy = shutil.copyfile(image, queue / f"{rank:04d}-{image.name}")
+        write(copy := queue / f"{rank:04d}-{image.name}", image.read_bytes())
         file, size = label_file(copy, None), draft.annotation.size
         write_labelme(file, draft.shapes, image=copy.name, size=size, flags={MODEL_LABELLED: True})
         target = label_file(image, out).absolute()

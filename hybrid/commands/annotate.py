@@ -1,6 +1,5 @@
 """`hybrid annotate`."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +60,7 @@ def command(
     if output_format == "json":
         print_json({"command": [*program, *session.arguments], "drafts": rows, "edited": edited})
     elif no_open:
-        click.echo(shlex.join([*program, *session.arguments]))
+        click.echo(usage.quoted(*program, *session.arguments))
     if edited:
         kept = counted(edited, "edited draft")
         note(f"Kept {kept} as labels. To learn from them: {usage.next_command('train')}")

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from hybrid.commands.output import shown, warn
-from hybrid.commands.usage import Option
+from hybrid.commands.output import warn
+from hybrid.commands.usage import Option, quoted
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.workspace import BUILT_IN, domains_in, is_workspace, own_domains
 
@@ -135,7 +135,8 @@ def _not_overlooked(ctx: click.Context, param: click.Parameter, given: Path | No
     if not (given or ctx.resilient_parsing or is_workspace(here)):
         around = next(filter(is_workspace, here.parents), BUILT_IN)
         if around != BUILT_IN:
-            warn(f"This folder is inside a workspace. To use it, add --workspace {shown(around)}.")
+            option = quoted("--workspace", around)
+            warn(f"This folder is inside a workspace, which is not in use. To use it, add {option}")
     return given
 
 

@@ -6,12 +6,15 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from hybrid.core.parallel import Report
 
 T = TypeVar("T")
 
@@ -87,7 +90,7 @@ def finish(*, warnings: Iterable[str] = (), errors: Sequence[str] = ()) -> None:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[float, float | None], None]]:
+def progress(description: str) -> Iterator["Report"]:
     """Yield `report(done, total)`, which shows how far a job is and the time left."""
     started = logged = time.monotonic()
     bar = None

@@ -1,5 +1,6 @@
 """How every command presents itself: its help, its examples, and the commands that it suggests."""
 
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -30,7 +31,7 @@ class Command(click.Command):
         if extra and not ctx.resilient_parsing:
             word, hint = extra[0], "Put quotes round a name that has spaces."
             if is_workspace(Path(word)):
-                hint = f"Did you mean --workspace {shlex.quote(word)}?"
+                hint = f"Did you mean --workspace {quoted(word)}?"
             elif word in domains_in(BUILT_IN) | domains_in(Path()):
                 hint = f"Did you mean --domain {word}?"
             ctx.fail(f'"{word}" was not expected. {hint}')
@@ -66,4 +67,13 @@ def next_command(*words: object) -> str:
 
 
 def typed(*words: object) -> str:
-    return shlex.join(["hybrid", *map(str, words)])
+    return quoted("hybrid", *words)
+
+
+def quoted(*words: object) -> str:
+    """As this system's shell needs them."""
+    if os.name == "nt":
+        from subprocess import list2cmdline
+
+        return list2cmdline(map(str, words))
+    return shlex.join(map(str, words))

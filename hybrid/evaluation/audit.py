@@ -13,10 +13,10 @@ import numpy as np
 from hybrid.annotations import Annotation, Finding
 from hybrid.classification.domain import Domain
 from hybrid.core.files import write
+from hybrid.core.parallel import Report, reported
 from hybrid.evaluation.alterations import MIN_BACKGROUND, object_area
 from hybrid.evaluation.judge import Judge, open_judges
 from hybrid.evaluation.metrics import Estimate, difference, proportion
-from hybrid.evaluation.outcomes import Report
 from hybrid.evaluation.reliance import Forgetting, embed, forgetting, share_on
 from hybrid.evaluation.scores import NO_LABEL
 from hybrid.evaluation.selection import Choice, select
@@ -201,10 +201,8 @@ class _Lime:
         self.shares: list[list[tuple[float, float]]] = [[] for _ in judges]
         self.candidates: list[list[Candidate]] = [[] for _ in judges]
         self.forgotten: list[Forgetting] = []
-        for done, annotation in enumerate(annotations, 1):
+        for annotation in reported(annotations, len(annotations), report):
             self._explain(annotation)
-            if report:
-                report(done, len(annotations))
 
     def added_to(self, figures: Reliance, index: int, out: Path | None) -> Reliance:
         if shares := self.shares[index]:

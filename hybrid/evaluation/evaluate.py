@@ -9,8 +9,9 @@ from hybrid.annotations import Annotation, Finding
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import UsageError
 from hybrid.core.files import write
+from hybrid.core.parallel import Report
 from hybrid.evaluation.judge import open_judges
-from hybrid.evaluation.outcomes import Outcome, Report, run
+from hybrid.evaluation.outcomes import Outcome, run
 from hybrid.evaluation.scores import Scores, score
 from hybrid.evaluation.selection import Choice, select
 from hybrid.reports.pages import render

@@ -1,6 +1,6 @@
 """What each model said of each labelled image."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,12 +9,10 @@ from hybrid.annotations.report import true_facts
 from hybrid.classification.case import Case
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import LEVELS, Fact
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
 from hybrid.evaluation.alterations import boxes_round
 from hybrid.evaluation.judge import Judge
-
-Report = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)
@@ -42,14 +40,9 @@ def run(
     judges: Sequence[Judge], annotations: Sequence[Annotation], report: Report | None = None
 ) -> tuple[list[list[Outcome]], list[Finding]]:
     """Each model's outcomes, and the images that could not be read. An image is decoded once."""
-    seen, findings = [], []
-    for done, result in enumerate(ordered_map(partial(_see, judges), annotations), 1):
-        if isinstance(result, Finding):
-            findings.append(result)
-        else:
-            seen.append(result)
-        if report:
-            report(done, len(annotations))
+    read = list(reported(ordered_map(partial(_see, judges), annotations), len(annotations), report))
+    seen = [each for each in read if isinstance(each, _Seen)]
+    findings = [each for each in read if isinstance(each, Finding)]
     if not seen:
         raise HybridError(f"No image could be read. {findings[0].message}")
     domain = judges[0].domain

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,10 @@ from numpy.typing import NDArray
 from hybrid.annotations import IGNORE, Annotation, Finding, Shape
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
 from hybrid.evaluation import alterations
 from hybrid.evaluation.judge import Judge
-from hybrid.evaluation.outcomes import Report
 from hybrid.images.picture import Picture
 
 ORIGINAL = "original"
@@ -115,12 +115,9 @@ def run_trials(
 
     trials: list[list[Trial]] = [[] for _ in judges]
     total = len(bench.annotations)
-    for start in range(0, total, CHUNK):
-        rows = []
-        for done, more in enumerate(ordered_map(show, range(total)[start : start + CHUNK]), 1):
-            rows += more
-            if report:
-                report(start + done, total)
+    shown = reported(ordered_map(show, range(total)), total, report)
+    while chunk := list(islice(shown, CHUNK)):
+        rows = list(chain.from_iterable(chunk))
         for own, judge, column in zip(trials, judges, zip(*rows, strict=True), strict=False):
             given = [trial.annotation.given for trial, _ in column]
             records = judge.decide([record for _, record in column], given)

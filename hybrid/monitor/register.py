@@ -20,7 +20,7 @@ HEAVY_RAIN = 4.0  # millimetres an hour
 EVERY_CAMERA = ("", "*", "all")
 _SECONDS = r"""(?:([\d.,]+) *["\u2033\u201d])?"""
 _DEGREES = rf"([\d.,]+) *(?:[°º] *(?:([\d.,]+) *['\u2032\u2019] *{_SECONDS})?)?"
-_RATE = re.compile(r"([\d.,]+) *mm(?: *(?:/|per) *h(?:r|our)?)?")
+_RAIN_UNIT = re.compile(r"mm(?: ?(?:/|per) ?h(?:r|our)?)?$")
 
 
 def _phrases(*choices: str) -> list[str]:
@@ -174,5 +174,5 @@ def _rain(row: Row, rain: Variable) -> str:
     if not (text[0].isdecimal() or text[0] in ".,"):
         hint = suggest(text, rain.values)
         raise row.error(f'rain is "{row[column]}". {hint} Millimetres an hour will also do.')
-    rate = _part(row, column, _RATE.sub(r"\1", text))
+    rate = _part(row, column, _RAIN_UNIT.sub("", text).strip())
     return dry if rate == 0 else wet[0 if rate < HEAVY_RAIN else -1]

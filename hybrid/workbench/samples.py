@@ -1,6 +1,6 @@
 """Labelled images as facts: what the detector read, and what the labels say."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from hybrid.classification.case import DECODED_SIDE, look
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Fact
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map, reported
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ class Samples:
     failures: tuple[str, ...]  # files that could not be read
 
 
-def read_samples(
-    domain: Domain, paths: Sequence[Path], report: Callable[[int, int], None] | None = None
-) -> Samples:
+def read_samples(domain: Domain, paths: Sequence[Path], report: Report | None = None) -> Samples:
     """Without a detector, the labelled facts stand in for those that it would read."""
     detects = domain.model.is_file()
     region = domain.detector.settings.region if detects else None
@@ -66,14 +64,9 @@ def read_samples(
         image, label = str(annotation.image), str(annotation.label)
         return Sample(seen | given, label, known, image, annotation.group) if seen else None
 
-    samples = []
-    for done, each in enumerate(ordered_map(sample, labelled), start=1):
-        if isinstance(each, Sample):
-            samples.append(each)
-        elif each:
-            failures.append(str(each))
-        if report:
-            report(done, len(labelled))
+    read = list(reported(ordered_map(sample, labelled), len(labelled), report))
+    samples = [each for each in read if isinstance(each, Sample)]
+    failures += [str(each) for each in read if isinstance(each, HybridError)]
     if unlabelled := sum(map(len, sets)) - len(labelled):
         notes.append(f"{unlabelled:,} images have no class, and were left out.")
     if factless := len(labelled) - len(samples):
