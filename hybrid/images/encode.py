@@ -1,6 +1,7 @@
 """From a picture back to a file's bytes."""
 
 import io
+from typing import Literal
 
 from PIL import Image
 
@@ -14,17 +15,17 @@ def to_png(picture: Picture) -> bytes:
     image = Image.fromarray(picture.pixels)
     if picture.valid is not None:
         image.putalpha(Image.fromarray(picture.valid))
-    return _saved(image, "PNG", compress_level=1)
+    return encode(image, "png")
 
 
 def to_preview(picture: Picture) -> bytes:
     """A small JPEG, which lets a run be reviewed away from its inputs."""
     image = Image.fromarray(picture.pixels)
     factor = -(-max(image.size) // PREVIEW_SIDE)
-    return _saved(image.reduce(factor), "JPEG", quality=85)
+    return encode(image.reduce(factor), "jpeg")
 
 
-def _saved(image: Image.Image, format: str, **options: int) -> bytes:
+def encode(image: Image.Image, kind: Literal["jpeg", "png"]) -> bytes:
     file = io.BytesIO()
-    image.save(file, format, **options)
+    image.save(file, kind, quality=85, compress_level=1)
     return file.getvalue()

@@ -40,12 +40,12 @@ def is_noise(picture: Picture) -> bool:
     """Whether every pixel looks drawn by chance, alone, with nothing standing out anywhere."""
     green = picture.pixels if picture.pixels.ndim == 2 else picture.pixels[..., 1]
     # Most pictures show in one corner that they are not, which spares reading the rest.
-    if _likeness(green[:32, :32]) > 4 * MAX_LIKENESS or not green.std():
+    if _likeness(green[:32, :32]) > 4 * MAX_LIKENESS or _likeness(green) >= MAX_LIKENESS:
         return False
     scores = (green.astype(np.float32) - float(green.mean())) / float(green.std())
     blocks = np.asarray(Image.fromarray(scores[: len(scores) // 8 * 8]).reduce(8))[:, :-1]
     return bool(
-        max(_likeness(green), _likeness(green.T)) < MAX_LIKENESS
+        _likeness(green.T) < MAX_LIKENESS
         and abs((scores**3).mean()) < MAX_SKEW
         and 8 * np.abs(blocks).max(initial=0) < MAX_DEVIATIONS
     )

@@ -17,10 +17,7 @@ from PIL.ExifTags import Base as Tag
 
 from hybrid.core.errors import HybridError
 from hybrid.images.depth import shades_of, to_bytes
-from hybrid.images.find import find_images
 from hybrid.images.picture import Picture
-
-__all__ = ["Source", "find_images", "read_image"]
 
 Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
@@ -112,7 +109,7 @@ def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
 
 def _from_samples(file: BinaryIO, start: bytes, at_least: int | None) -> Picture:
     file.seek(0)
-    tags = Image.Exif()
+    tags, halved = Image.Exif(), False
     if start.startswith(TIFF):
         tags.load_from_fp(file)
         size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
@@ -121,18 +118,21 @@ def _from_samples(file: BinaryIO, start: bytes, at_least: int | None) -> Picture
             size, exif = header.size, Image.Exif()
             exif.load(header.info.get("exif", b""))
             tags[Tag.Orientation] = exif.get(Tag.Orientation, 1)
+            opaque_webp = (header.format, header.mode) == ("WEBP", "RGB")
+            halved = opaque_webp and at_least is not None and min(size) >= 4 * at_least
     if tags.get(Tag.SamplesPerPixel, 1) > 4:
         raise HybridError("it has more than four bands. Export one band, or three as RGB.")
     with _room(*size):
         file.seek(0)
-        strips = _strips_of_array(_upright_samples(file, tags), tags.get(GDAL_NODATA))
-        picture = _picture(strips, strips.size, at_least, _digest(file))
+        strips = _strips_of_array(_upright_samples(file, tags, halved), tags.get(GDAL_NODATA))
+        turned = tags.get(Tag.Orientation) in (5, 6, 7, 8)
+        picture = _picture(strips, size[::-1] if turned else size, at_least, _digest(file))
         del strips  # before another thread takes the room
     return picture
 
 
-def _upright_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
-    """OpenCV has more codecs, but scrambles bands stored in planes and copies raw files twice."""
+def _upright_samples(file: BinaryIO, tags: Image.Exif, halved: bool) -> NDArray[Any]:
+    """OpenCV has more codecs, but scrambles bands stored in planes and copies what it returns."""
     planar = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.SamplesPerPixel, 1) > 1
     samples: Any
     if planar or tags.get(Tag.Compression) == 1:
@@ -145,7 +145,9 @@ def _upright_samples(file: BinaryIO, tags: Image.Exif) -> NDArray[Any]:
         import cv2
 
         content = file.read()
-        samples = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+        smaller = cv2.IMREAD_REDUCED_COLOR_2 | cv2.IMREAD_IGNORE_ORIENTATION
+        flags = smaller if halved else cv2.IMREAD_UNCHANGED
+        samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
         if samples is None:
             raise HybridError("it is damaged or cut off. Copy or export it again.")
         for row in samples if samples.ndim == 3 else ():  # OpenCV's order is blue, green, red

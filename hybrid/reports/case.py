@@ -8,12 +8,13 @@ from typing import Any
 from hybrid.core.files import write
 from hybrid.core.record import Record
 from hybrid.explanation.result import Explanation
+from hybrid.images.encode import encode
 from hybrid.images.picture import Picture
 from hybrid.perception.detector import Observation
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.reasoning.values import condition
 from hybrid.reports.figure import draw_figure
-from hybrid.reports.pages import encode, render
+from hybrid.reports.pages import render
 from hybrid.reports.panels import draw_panels
 
 SUFFIXES = ".html", ".png"

@@ -1,7 +1,6 @@
 """The one Jinja environment. Everything is escaped, and a page loads nothing from elsewhere."""
 
 import base64
-import io
 from functools import cache
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from hybrid import __version__
+from hybrid.images.encode import encode
 from hybrid.reports.wording import fact_value, headline, percent, reason, title_of, words
 
 
@@ -21,19 +21,12 @@ def render(template: str, /, **context: Any) -> str:
     return page.encode(errors="replace").decode()
 
 
-def encode(image: Image.Image, kind: str) -> bytes:
-    """`kind` is "jpeg" or "png"."""
-    stream = io.BytesIO()
-    image.save(stream, kind, quality=88, compress_level=1)
-    return stream.getvalue()
-
-
 def data_uri(image: Image.Image | NDArray[np.uint8], longest: int | None = None) -> str:
     """An <img> source that holds the picture itself: PNG if it has transparency, else JPEG."""
     image = image.copy() if isinstance(image, Image.Image) else Image.fromarray(image)
     if longest:
         image.thumbnail((longest, longest))
-    kind = "png" if image.has_transparency_data else "jpeg"
+    kind: Any = "png" if image.has_transparency_data else "jpeg"
     return f"data:image/{kind};base64,{base64.b64encode(encode(image, kind)).decode()}"
 
 

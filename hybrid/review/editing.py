@@ -55,7 +55,9 @@ def score(desk: Desk, domain: Domain) -> Score:
     """On the pictures whose class a person gave, with their corrections of the facts."""
     cases = (each for each in all_reviewed(desk) if each.corrected.domain == domain.name)
     judged = [each for each in cases if each.decision and each.label and each.corrected.facts]
-    records = domain.decide_many([each.corrected for each in judged])
+    records = [each.corrected for each in judged]
+    if any(each.provenance["rules"] != domain.rulebook.sha256 for each in records):
+        records = domain.decide_many(records)
     labelled = zip(records, judged, strict=True)
     return score_rules(
         domain.rulebook, [(record.facts, str(case.label)) for record, case in labelled]

@@ -15,10 +15,9 @@ from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
 from hybrid.core.record import Record
-from hybrid.images.encode import to_png
+from hybrid.images.encode import encode, to_png
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
-from hybrid.reports.pages import encode
 from hybrid.runs import Item, Job, Run
 from hybrid.survey import earth
 from hybrid.survey.coverage import drape, rungs_of

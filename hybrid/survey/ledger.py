@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hybrid.core.errors import HybridError
 from hybrid.core.record import Record
 from hybrid.runs import Job, Run
 from hybrid.survey.coverage import Patch
@@ -16,27 +15,19 @@ from hybrid.survey.findings import Findings, Sighting, Summary
 FORMAT = 1
 OF_FILE = "source TEXT NOT NULL REFERENCES scan_files ON DELETE CASCADE"
 SCHEMA = (
-    "scan_files (source TEXT PRIMARY KEY, stamp TEXT NOT NULL, summary TEXT NOT NULL)",
-    f"scan_sightings (key TEXT PRIMARY KEY, {OF_FILE}, record TEXT, place TEXT, picture BLOB)",
-    f"scan_patches ({OF_FILE}, position INT, about TEXT, picture BLOB, UNIQUE (source, position))",
+    "CREATE TABLE scan_files (source TEXT PRIMARY KEY, stamp TEXT NOT NULL, summary TEXT NOT NULL)",
+    f"""CREATE TABLE scan_sightings (
+        key TEXT PRIMARY KEY, {OF_FILE}, record TEXT, place TEXT, picture BLOB)""",
+    "CREATE INDEX scan_sightings_by_file ON scan_sightings (source)",
+    f"""CREATE TABLE scan_patches (
+        {OF_FILE}, position INT, about TEXT, picture BLOB, UNIQUE (source, position))""",
 )
 
 
 class Ledger:
     def __init__(self, run: Run) -> None:
         self.run = run
-        with run.transaction() as db:
-            if (found := run.about.get("scan_format", FORMAT)) != FORMAT:
-                raise HybridError(
-                    f"{run.folder}: the scan has format {found}, and this release reads {FORMAT}. "
-                    "Upgrade hybrid."
-                )
-            run.note({"scan_format": FORMAT})
-            for table in SCHEMA:
-                db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-            db.execute(
-                "CREATE INDEX IF NOT EXISTS scan_sightings_by_file ON scan_sightings (source)"
-            )
+        run.extend("scan", FORMAT, SCHEMA)
 
     def holds(self, job: Job) -> bool:
         sql = "SELECT 1 FROM scan_files WHERE source = ? AND stamp = ?"

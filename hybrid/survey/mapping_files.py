@@ -16,7 +16,7 @@ from hybrid.core.tables import write_table
 from hybrid.images.picture import Picture
 from hybrid.perception.view import level_grey
 from hybrid.reports.overlays import cue_colour, font
-from hybrid.reports.pages import percent, words
+from hybrid.reports.wording import percent, words
 from hybrid.survey.mapping import NONE_OF_THEM, NOT_MAPPED, GroundMap
 
 LEGEND = "legend.json"

@@ -90,7 +90,8 @@ def _read_window(
 def _brightness(picture: Picture) -> float:
     """That of the lit ground, unless three quarters of the picture are dark."""
     pixels = picture.pixels if picture.valid is None else picture.pixels[picture.valid]
-    return float(np.percentile(pixels.ravel()[:: pixels.size // 20_000 + 1], 75))
+    some = pixels.ravel()[:: pixels.size // 20_000 + 1]
+    return float(np.searchsorted(np.bincount(some).cumsum(), 0.75 * some.size))
 
 
 def _crop(picture: Picture, top: int, left: int, side: int) -> Picture:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 import numpy as np
@@ -53,9 +53,10 @@ def merge(sightings: Mapping[str, Record], *, preferred: Collection[str] = ()) -
         else:
             groups[key] = [record]
             cells[home].append(key)
-    contacts = {}
-    for rank, key in enumerate(sorted(groups, key=lambda key: (_rank(groups[key][0]), key)), 1):
+    contacts, ranks = {}, count(1)
+    for key in sorted(groups, key=lambda key: (_rank(groups[key][0]), key)):
         record, *repeats = groups[key]
+        rank = next(ranks) if record.extra["box"] else None  # a file that failed is no contact
         also = [
             {"label": each.label, **{name: each.extra[name] for name in SEEN_KEYS}}
             for each in repeats

@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 from PIL import Image
 
 from hybrid.core.files import write
-from hybrid.reports.pages import encode, render
+from hybrid.images.encode import encode
+from hybrid.reports.pages import render
 from hybrid.runs.export import FORMATS, export, record_row
 from hybrid.survey.contacts import Contact
 from hybrid.survey.findings import CONTACT_KEYS, Summary
@@ -61,5 +62,7 @@ def write_outputs(
 def _name(contact: Contact) -> str:
     """On a chart plotter the name is all that shows, so it carries the doubt too."""
     record = contact.record
+    if not record.extra["box"]:
+        return "not searched"
     label = record.label or record.status
     return f"{record.extra['rank']} {label}{'?' * (record.status == 'uncertain')}"

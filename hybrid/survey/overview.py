@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import PurePath
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,6 +20,7 @@ from hybrid.survey.coverage import Patch, drape
 from hybrid.survey.findings import Summary
 from hybrid.survey.ledger import Ledger
 from hybrid.survey.pieces import Points
+from hybrid.survey.search import overlap
 
 WIDTH, GAP, CAPTION, KEY = 1280, 16, 26, 70
 MAX_PANELS, MAX_NUMBERED = 60, 60
@@ -135,7 +137,7 @@ def _map(
                 pen.line([*start, *end], TRACK, 2)
     placed = [each for each in contacts if each.record.extra["latitude"] is not None]
     degrees = [(each.record.extra["longitude"], each.record.extra["latitude"]) for each in placed]
-    _mark(pen, placed, place(np.reshape(degrees, (-1, 2))).tolist(), side)
+    _mark(pen, placed, place(np.reshape(degrees, (-1, 2))).tolist())
     bar = 10 ** math.floor(math.log10(side / 3 / scale))
     pen.rectangle((12, size[1] - 16, 12 + bar * scale, size[1] - 12), INK, "white")
     pen.text((12, size[1] - 36), f"{bar:g} m", INK, font(14), stroke_width=2, stroke_fill="white")
@@ -148,7 +150,7 @@ def _frame(patch: Patch, contacts: Sequence[Contact], side: int) -> Image.Image:
     height, width = seen.shape
     image = Image.fromarray(np.where(seen[..., None], pixels, _hatched(width, height)))
     spots = [(each.sighting.spot[1] * width, each.sighting.spot[2] * height) for each in contacts]
-    _mark(ImageDraw.Draw(image), contacts, spots, side)
+    _mark(ImageDraw.Draw(image), contacts, spots)
     return image
 
 
@@ -166,20 +168,23 @@ def _hatched(width: int, height: int) -> NDArray[np.uint8]:
 
 
 def _mark(
-    pen: ImageDraw.ImageDraw,
-    contacts: Sequence[Contact],
-    spots: Sequence[Sequence[float]],
-    side: int,
+    pen: ImageDraw.ImageDraw, contacts: Sequence[Contact], spots: Sequence[Sequence[float]]
 ) -> None:
-    for index in reversed(range(len(contacts))):
-        record, (x, y) = contacts[index].record, spots[index]
-        _symbol(pen, x, y, decided=record.status == "decided")
-        if index < MAX_NUMBERED:
-            label = (record.label or "").replace("_", " ") if side > 500 and index < 5 else ""
-            text = f"{record.extra['rank']} {label}"
-            pen.text(
-                (x + 13, y - 9), text, "white", font(14, bold=True), stroke_width=2, stroke_fill=INK
-            )
+    """Each number takes a side of its symbol on which it covers no other, or is left out."""
+    for contact, (x, y) in reversed(list(zip(contacts, spots, strict=True))):
+        _symbol(pen, x, y, decided=contact.record.status == "decided")
+    style: dict[str, Any] = {"font": font(14, bold=True), "stroke_width": 2}
+    taken: list[Any] = []
+    for contact, (x, y) in islice(zip(contacts, spots, strict=True), MAX_NUMBERED):
+        text = str(contact.record.extra["rank"])
+        for across, down, anchor in (13, 0, "lm"), (-13, 0, "rm"), (0, -13, "mb"), (0, 13, "mt"):
+            box: Any = pen.textbbox((x + across, y + down), text, anchor=anchor, **style)
+            if not any(overlap(box, each) for each in taken):
+                taken.append(box)
+                pen.text(
+                    (x + across, y + down), text, "white", anchor=anchor, stroke_fill=INK, **style
+                )
+                break
 
 
 def _symbol(pen: ImageDraw.ImageDraw, x: float, y: float, *, decided: bool) -> None:

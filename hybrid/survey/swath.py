@@ -242,4 +242,5 @@ class _Geometry:
             return math.nan
         altitude = self._altitude(outline.shadows)
         start, end = np.hypot(self._across(outline.shadows), altitude).reshape(-1, 2).T
-        return float(np.percentile(altitude[::2] * (end - start) / end, 85))
+        height = float(np.percentile(altitude[::2] * (end - start) / end, 85))
+        return height if height > 0 else math.nan  # no shadow falls towards the track

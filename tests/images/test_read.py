@@ -120,6 +120,9 @@ def test_every_decoder_turns_a_picture_as_pillow_does(tmp_path, orientation):
     expected = read_image(tmp_path / "a.png").pixels
     for name in "a.webp", "none.tif", "zlib.tif":
         assert close(read_image(tmp_path / name).pixels, expected), name
+        small = read_image(tmp_path / name, at_least=12)
+        assert close(small.pixels, read_image(tmp_path / "a.png", at_least=12).pixels, 2), name
+        assert small.size == expected.shape[1::-1]
 
 
 @pytest.mark.parametrize("at_least", [None, 9])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,6 +54,13 @@ def test_a_mine_beside_a_wreck_is_not_the_wreck():
 def test_a_reviewed_sighting_stays_the_contact():
     both = {"a": seen("1", 0, chance=0.6), "b": seen("2", 1)}
     assert list(merge(both, preferred={"a"})) == ["a"]
+
+
+def test_a_file_that_failed_takes_no_rank():
+    found = seen("2", 90, status="unusable", chance=0)
+    failed = replace(found, extra=dict.fromkeys(found.extra) | {"source": "1"})
+    ranked = merge({"a": failed, "b": found})
+    assert {key: each.extra["rank"] for key, each in ranked.items()} == {"a": None, "b": 1}
 
 
 def test_decided_contacts_rank_first():

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from hybrid.classification.explained import surrogates
 from hybrid.core.errors import UsageError
+from hybrid.images.encode import encode
 from hybrid.reports.case import evidence, reasoning
 from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
-from hybrid.reports.pages import encode
 from hybrid.reports.panels import numbered
 from hybrid.review.decisions import decide, reviewed
 from hybrid.review.routes.site import MAX_TEXT, Id, Site, TheEntry, TheSite
