@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hybrid import __version__
-from hybrid.classification.domain import Domain, Given, Region
+from hybrid.classification.domain import Domain, Region
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Fact, Variable
 from hybrid.core.record import DIGITS, Record
@@ -31,19 +31,6 @@ class Case:
     picture: Picture | None = None
     view: View | None = None
     observation: Observation | None = None
-
-
-def examine(
-    domain: Domain,
-    source: Source | Picture,
-    *,
-    name: str | None = None,
-    facts: Given | None = None,
-    region: Region | None = None,
-) -> Case:
-    given = domain.parse(facts or {})
-    case = look(domain, source, name=name, region=region)
-    return replace(case, record=domain.decide(case.record, given))
 
 
 def look(

@@ -1,12 +1,12 @@
 """Which domain to use when the user names none."""
 
 import os
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.text import read_toml
 from hybrid.core.workspace import BUILT_IN, DomainFiles, find_domain, own_domains
 
 PathLike = str | os.PathLike[str]
@@ -82,10 +82,10 @@ def _listed(root: Path) -> list[str]:
     path = root / "detectors" / "defaults.toml"
     if not path.is_file():
         return []
-    try:
-        return [str(name) for name in tomllib.loads(path.read_text("utf-8-sig"))["domains"]]
-    except (ValueError, KeyError, TypeError) as error:
-        raise HybridError(f'{path}: it needs one line such as domains = ["a", "b"].') from error
+    names = read_toml(path).get("domains")
+    if not isinstance(names, str | list):
+        raise HybridError(f'{path}: it needs one line such as domains = ["a", "b"].')
+    return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
 def _path(path: PathLike | None) -> Path | None:

@@ -141,9 +141,11 @@ class Domain:
         region: Region | None = None,
     ) -> Case:
         """One image's record, with the picture and the maps behind it."""
-        from hybrid.classification.case import examine
+        from hybrid.classification.case import look
 
-        return examine(self, source, name=name, facts=facts, region=region)
+        given = self.parse(facts or {})
+        case = look(self, source, name=name, region=region)
+        return replace(case, record=self.decide(case.record, given))
 
     def explain(
         self,

@@ -1,7 +1,6 @@
 """Fixture files: cases with the facts, rules and class that an expert expects of them."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -14,14 +13,13 @@ from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.files import write
 from hybrid.core.record import Record
-from hybrid.core.tables import read_text
+from hybrid.core.text import read_text, read_toml
 from hybrid.core.verdict import Status
 from hybrid.core.workspace import DomainFiles
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
 
 FORMAT = 1
-MAX_BYTES = 16 * 2**20
 KEYS: dict[str, tuple[type, str]] = {
     "name": (str, '"a short name"'),
     "note": (str, '"a sentence"'),
@@ -57,10 +55,7 @@ def read_fixtures(files: DomainFiles) -> list[Fixture]:
 
 
 def read_file(path: Path) -> list[Fixture]:
-    try:
-        document = tomllib.loads(read_text(path, limit=MAX_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HybridError(f"{path}: {error}. Correct the TOML there.") from error
+    document = read_toml(path)
     if (version := document.pop("format", FORMAT)) != FORMAT:
         raise HybridError(
             f"{path}: it has format {version!r}, and this release reads format = {FORMAT}."

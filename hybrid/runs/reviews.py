@@ -74,12 +74,6 @@ def all_reviews(run: Run) -> dict[int, list[Review]]:
     return found
 
 
-def standing(reviews: Sequence[Review]) -> Review | None:
-    """The latest decision that was not taken back."""
-    decisions = (each for each in reversed(reviews) if each.action != "comment")
-    return next((each for each in decisions if not each.undone), None)
-
-
 def corrections(reviews: Sequence[Review]) -> dict[str, str]:
     """The latest correction of each fact that was not taken back."""
     kept = (each for each in reviews if not each.undone)

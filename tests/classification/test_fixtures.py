@@ -85,7 +85,7 @@ def test_a_case_that_cannot_run_fails_alone_and_is_never_accepted(outcomes, line
         (CASE * 2, "two cases are named"),
         ('[case]\nname = "a"', r"\[\[case\]\]"),
         ("format = 2", "format 2"),
-        ("a = " + "[" * 100_000, "Correct the TOML"),
+        ("a = " + "[" * 100_000, "nested too deeply"),
     ],
     ids=range(7),
 )

@@ -8,7 +8,7 @@ import pytest
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing
 from hybrid.runs import Item, Job, Run
-from hybrid.runs.reviews import add_review, corrections, reviews_of, standing, undo
+from hybrid.runs.reviews import add_review, corrections, reviews_of, undo
 
 
 def test_a_stored_job_comes_back_whole(run, make_record):
@@ -46,7 +46,7 @@ def test_a_rerun_replaces_records_and_keeps_those_with_reviews(run, make_record)
         ("b", True, True),
     ]
     assert [record.label for record in run.records()] == ["Mine"]
-    review = standing(reviews_of(run, first[0]))
+    review = reviews_of(run, first[0])[-1]
     assert (review.label, review.machine_label) == ("Plane", "Ship")
 
 
@@ -56,7 +56,8 @@ def test_undo_restores_the_earlier_decision_and_keeps_the_history(run, add):
     corrected = add_review(run, id, reviewer="second", action="correct", facts={"shadow": "one"})
     assert corrections(reviews_of(run, id)) == {"shadow": "one"}
     undo(run, corrected.id)
-    assert standing(reviews_of(run, id)) == accepted and accepted.label == "Ship"
+    assert [each for each in reviews_of(run, id) if not each.undone] == [accepted]
+    assert accepted.label == "Ship"
     assert corrections(reviews_of(run, id)) == {}
     undo(run, accepted.id)
     assert len(reviews_of(run, id)) == 2 and not run.entry(id).reviewed
