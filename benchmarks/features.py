@@ -108,11 +108,11 @@ def monitor(folder: Path, size: int) -> None:
         watching.round()
 
 
-PHOTO, IMAGES = (inputs.photo, 5, "megapixels"), (inputs.images, 100, "images")
+PHOTO, IMAGES = (inputs.photo, 5, "megapixels"), (inputs.images, 50, "images")
 FEW, RULES = (inputs.images, 1, "image"), (inputs.rules, 20, "rules")
 OWN, RUN = (inputs.ontology, 20, "rules"), (inputs.run, 1000, "records")
 LINE, BED = (inputs.recording, 100, "metres"), (inputs.seabed, 1, "megapixel")
-CAMERAS = inputs.cameras, 50, "cameras"
+CAMERAS = inputs.cameras, 30, "cameras"
 OLD = "-d drain --rules {input}/old.swrl"
 ADDED = "'more: Image(?i) ^ mud_level(?i, three) ^ water_level(?i, three) -> Fully_Blocked(?i)'"
 EDIT = {"domain": "sonar", "rule": "", "swrl": inputs.NEW_RULE, "comment": ""}
@@ -130,7 +130,7 @@ ROWS = [
     Row("explain", *RUN, "POST /case/1/lime"),
     Row("reason", *RULES, f"reason {OLD} leaves=zero mud=zero water=one grate=one"),
     Row("reason", None, 1000, "calls", reason),
-    Row("rules show", *RULES, f"rules show {OLD}"),
+    Row("rules show", *OWN, "rules show --workspace {input}"),
     Row("rules show", *RUN, "GET /rules"),
     Row("rules check", *OWN, "rules check --workspace {input}"),
     Row("rules table", *RULES, f"rules table {OLD} --out table.html"),
@@ -151,9 +151,9 @@ ROWS = [
     Row("annotate", *IMAGES, "annotate {input} -d sonar --no-open", changes=True),
     Row("load annotations", *IMAGES, load_annotations),
     Row("evaluate", *IMAGES, "evaluate {input} -d sonar --out out"),
-    Row("audit", inputs.images, 5, "images", "audit {input} -d sonar --out out"),
+    Row("audit", inputs.images, 3, "images", "audit {input} -d sonar --out out"),
     Row("fuse a table", inputs.opinions, 1000, "items", "fuse {input}/opinions.csv --format json"),
-    Row("fuse a table", None, 100_000, "items", fuse),
+    Row("fuse a table", None, 10_000, "items", fuse),
     Row("fuse drawings", inputs.experts, 10, "images", "fuse {input} -d seabed --out out"),
     Row("scan", *LINE, "scan {input} --out out"),
     Row("scan", *LINE, partial(scan, "sonar")),
@@ -162,7 +162,7 @@ ROWS = [
     Row("monitor", *CAMERAS, "monitor {input}/cameras.csv --out out"),
     Row("monitor", *CAMERAS, monitor),
     Row("review: queue", *RUN, "GET /"),
-    Row("review: search", *RUN, "GET /?search=tile-777.png"),
+    Row("review: first search", *RUN, "GET /?search=tile-777.png"),
     Row("review: case", *RUN, "GET /case/1"),
     Row("review: cue map", *RUN, "GET /case/1/map?cue=shadow"),
     Row("review: correction", *RUN, "POST /case/2/reviews", CORRECTION, changes=True),
@@ -188,9 +188,9 @@ def made(row: Row, size: int, scratch: Path) -> Path:
 
 def start_afresh(row: Row, size: int, scratch: Path) -> Path:
     """Move to an empty folder with an empty cache, and give the row's input."""
+    folder = made(row, size, scratch)
     os.chdir(mkdtemp(dir=scratch))
     os.environ["HYBRID_CACHE"] = str(Path("cache").absolute())
-    folder = made(row, size, scratch)
     return shutil.copytree(folder, Path("input").absolute()) if row.changes else folder
 
 

@@ -14,54 +14,24 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import count, cycle, islice
 from pathlib import Path
 
+from measure import HYBRID, Cost, cost, seconds
+
 HERE = Path(__file__).resolve().parent
-HYBRID = [sys.executable, "-m", "hybrid"]
 REASON = ["reason", "--domain", "drain", "leaves=one", "mud=three", "grate=one"]
-# A child starts with its parent's peak memory, so a small process of its own measures each one.
-MEASURE = """
-import os, subprocess, sys, time
-unit = 1 if sys.platform == "darwin" else 1024
-start = time.perf_counter()
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
-sys.exit(status != 0)
-"""
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-def cost(*command: object) -> Cost:
-    done = subprocess.run(
-        [sys.executable, "-c", MEASURE, *map(str, command)], capture_output=True, text=True
-    )
-    if done.returncode:
-        sys.exit(done.stderr)
-    return Cost(*map(float, done.stdout.split()))
 
 
 def typical(measure: Callable[[], Cost], repeats: int = 5) -> Cost:
     """The median time and the highest memory, after one run that fills the disk cache."""
     costs = [measure() for _ in range(repeats + 1)][1:]
-    return Cost(statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs))
-
-
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+    middle = sorted(costs, key=lambda each: each.seconds)[repeats // 2]
+    return replace(middle, megabytes=max(each.megabytes for each in costs))
 
 
 def report(measure: str, ours: str, theirs: str, result: str, goal: str, met: bool) -> None:
@@ -145,6 +115,12 @@ def memory(shared: Path, images: list[Path], scratch: Path) -> None:
             *HYBRID, "classify", scratch / f"photo.{name}", "--explain", "--out", scratch / name
         )
         within(f"Peak memory, a 50-megapixel {name}", used.megabytes, 1000)
+    (folder := scratch / "large").mkdir()
+    for name in "JPEG", "PNG", "TIFF", "WEBP":
+        photo.save(folder / f"1.{name}", compress_level=1, progressive=True, method=0)
+        shutil.copyfile(folder / f"1.{name}", folder / f"2.{name}")
+    used = cost(*HYBRID, "classify", folder, "--out", folder / "run")
+    within("Peak memory, a folder of eight such files in four formats", used.megabytes, 500)
 
 
 def lime(shared: Path, images: list[Path], scratch: Path) -> None:

@@ -5,9 +5,6 @@ python benchmarks/monitor.py [--cameras 500]
 
 import argparse
 import io
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections import deque
@@ -15,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from measure import HYBRID, cost
 from PIL import Image
 
 import hybrid
@@ -80,17 +78,13 @@ def main(count: int, folder: Path) -> None:
         ours = timed("A round, with an event from every camera", monitor.round)
         timed("A round with no new picture", monitor.round)
     send(2)
-    command = [sys.executable, "-m", "hybrid", "monitor", register, "--out", folder / "out"]
-    start = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    print(f"{'A round through the command':<44}{time.perf_counter() - start:7.2f} s")
+    used = cost(*HYBRID, "monitor", register, "--out", folder / "out")
+    print(f"{'A round through the command':<44}{used.seconds:7.2f} s, {used.megabytes:.0f} MB")
     for title, limit in (
         ("twice (decoding + network)", 2 * (decoding + network)),
         ("twice the decoding, plus the network", 2 * decoding + network),
     ):
         print("Round / {}: {:.2f} ({:.2f} by CPU). Goal: at most 1.".format(title, *ours / limit))
-    unit = 1e6 if sys.platform == "darwin" else 1e3
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit:.0f} MB")
 
 
 if __name__ == "__main__":

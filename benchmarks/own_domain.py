@@ -5,20 +5,18 @@ python benchmarks/own_domain.py ../shared/data/sonar/train 200
 The cue `ship` is learnt from the boxes. If there are too few images, some are used twice.
 """
 
-import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
+
+from measure import HYBRID, cost
 
 source, count = Path(sys.argv[1]), int(sys.argv[2])
 images = sorted(source.glob("*/*.jpg"))
 random.Random(0).shuffle(images)
-hybrid = [sys.executable, "-m", "hybrid"]
 with tempfile.TemporaryDirectory() as folder:
     for number, image in enumerate(islice(cycle(images), count)):
         target = Path(folder, "photos", image.parent.name)
@@ -26,14 +24,10 @@ with tempfile.TemporaryDirectory() as folder:
         for file in filter(Path.exists, [image, image.with_suffix(".xml")]):
             shutil.copy(file, target / f"{number}{file.suffix}")
     new = ["new", "own", "--from-folders", "photos", "--cues", "ship"]
-    subprocess.run([*hybrid, *new], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    start = time.monotonic()
-    training = subprocess.Popen([*hybrid, "train", "--workspace", "own"], cwd=folder)
-    _, status, used = os.wait4(training.pid, 0)
-    elapsed = time.monotonic() - start
-    assert status == 0
-    subprocess.run([*hybrid, "evaluate", "--workspace", "own"], cwd=folder, check=True)
+    cost(*HYBRID, *new, cwd=folder)
+    used = cost(*HYBRID, "train", "--workspace", "own", cwd=folder)
+    print(used.output, cost(*HYBRID, "evaluate", "--workspace", "own", cwd=folder).output)
 print(
-    f"{count} images: {elapsed:.0f} s, {used.ru_utime + used.ru_stime:.0f} CPU s, "
-    f"peak memory {used.ru_maxrss / 1024:.0f} MB"
+    f"{count} images: {used.seconds:.0f} s, {used.cpu_seconds:.0f} CPU s, "
+    f"peak memory {used.megabytes:.0f} MB"
 )

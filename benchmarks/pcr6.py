@@ -1,10 +1,12 @@
 """PCR6 on 10,000 tiles, 3 experts and 7 classes, against the per-item reading of its definition."""
 
 import time
+from functools import partial
 from pathlib import Path
 from runpy import run_path
 
 import numpy as np
+from measure import seconds
 
 from hybrid.belief import Frame, Masses, pcr6
 from hybrid.core.errors import HybridError
@@ -12,6 +14,7 @@ from hybrid.core.errors import HybridError
 TILES, EXPERTS = 10_000, 3
 FRAME = Frame(["cobble", "other", "ripple", "rock", "sand", "shadow", "silt"])
 SETS = [*FRAME.singletons.tolist(), FRAME.whole]
+cpu_seconds = partial(seconds, clock=time.process_time)
 per_item = run_path(str(Path(__file__).parents[1] / "tests/belief/definitions.py"))["pcr6"]
 
 
@@ -26,15 +29,6 @@ def opinions(masses):
     sets = [frozenset(FRAME.label(each).split("|")) for each in masses.sets]
     rows = masses.values.tolist()
     return [{s: mass for s, mass in zip(sets, row, strict=True) if mass} for row in rows]
-
-
-def cpu_seconds(job, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        job()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def compare(rng, classes_per_tile):

@@ -2,52 +2,25 @@
 
 import argparse
 import subprocess
-import sys
-import time
-from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import httpx2
+import inputs
+from measure import HYBRID, seconds
 
 import hybrid
-from hybrid.runs import Item, Job, Run
-
-
-def make_run(folder, domain, size):
-    """Copies of the examples' records, each with its own name, doubt and position."""
-    examples = [each for each in domain.classify_many(domain.files.data) if each.label]
-    with Run.open(folder, create=True, about={"kind": "classify", **domain.origin}) as run:
-        items = (
-            Item(
-                str(n),
-                replace(
-                    record,
-                    image=f"tile-{n}.png",
-                    probability=n * 0.618 % 1,
-                    extra={"latitude": 48 + n % 300 / 1e4, "longitude": n // 300 / 1e4},
-                ),
-            )
-            for n, record in zip(range(size), cycle(examples))
-        )
-        run.store(Job("copies", ""), items)
 
 
 def milliseconds(call, repeats):
     call()
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        call()
-        times.append(1000 * (time.perf_counter() - started))
-    return median(times)
+    return 1000 * seconds(call, repeats)
 
 
 def measure(folder, size):
     """Over HTTP, to a server in its own process."""
-    command = [sys.executable, "-m", "hybrid", "review", folder]
+    command = [*HYBRID, "review", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address, token = server.stdout.readline().strip().split("/?token=")
@@ -81,10 +54,10 @@ def measure(folder, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=100_000)
-    sizes, domain, results = (1000, parser.parse_args().records), hybrid.load("sonar"), []
+    sizes, results = (1000, parser.parse_args().records), []
     for size in sizes:
         with TemporaryDirectory() as folder:
-            make_run(Path(folder), domain, size)
+            inputs.run(Path(folder), size)
             results.append(measure(folder, size))
     small, large = results
     print(f"{'ms, with records:':34}{sizes[0]:9,}{sizes[1]:9,}    ratio")

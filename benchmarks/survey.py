@@ -6,15 +6,13 @@ python benchmarks/survey.py memory              a 200 MB and a 2 GB file: severa
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from measure import HYBRID, cost
 from PIL import Image
 from pyproj import Geod
 
@@ -84,17 +82,12 @@ def timed(path, recorded_s, options):
     """The whole command, in a process of its own."""
     with TemporaryDirectory() as out:
         model = ["--model", options.model] if options.model else []
-        command = [sys.executable, "-m", "hybrid", "scan", path, "--out", out, *model]
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode, wall = status, time.perf_counter() - started
-    assert status == 0
-    cpu = usage.ru_utime + usage.ru_stime
+        used = cost(*HYBRID, "scan", path, "--out", out, *model)
+    wall, cpu = used.seconds, used.cpu_seconds
     print(
         f"{path.name}, {path.stat().st_size / 1e6:,.0f} MB, {recorded_s:,.0f} s recorded: "
         f"{wall:.2f} s on {cores()} cores, {recorded_s / wall:.0f} times real time "
-        f"({cpu:.1f} CPU s, {recorded_s / cpu:.0f} times); peak {usage.ru_maxrss / 1024:.0f} MB"
+        f"({cpu:.1f} CPU s, {recorded_s / cpu:.0f} times); peak {used.megabytes:.0f} MB"
     )
 
 
