@@ -1,6 +1,7 @@
 """Save an edit, and say at once what it does."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,10 +43,16 @@ def _apply(files: DomainFiles, rules: Path | None, change: Callable[[Draft], Dra
     new = {rule.name for rule in after.rules if (rule.name, rule.swrl) not in running}
     if faults := [each for each in after.faults() if new.intersection(each.rules)]:
         raise FaultyRules(after.path, faults)
-    report, changes = after.check(), None
-    if report.combinations:
+    answered, changes = None, None
+    with ThreadPoolExecutor(1) as pool:  # Pellet answers for both versions at once
         with suppress(HybridError):
-            changes = diff(before.rulebook(), after.rulebook())
+            earlier = before.rulebook()
+            answered = pool.submit(earlier.table.fill, earlier.table.rows)
+        report = after.check()
+    if report.combinations:
+        if answered and not answered.exception():
+            with suppress(HybridError):
+                changes = diff(earlier, after.rulebook())
     elif stopped := [each for each in report.errors if new and each.kind == "reasoner"]:
         raise FaultyRules(after.path, stopped)
     after.save()
