@@ -7,15 +7,46 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.training.sample import SOMEWHERE, Box, Sample
+from hybrid.training.sample import SOMEWHERE, Box, Sample, cropped
 
 MIN_SIDE = 40
+DISTANT = (0.12, 0.6)  # the share of a picture's side that a moved object spans
+CANVAS = 320  # pixels a side
 
 
 def swapped(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) -> Sample:
     """The same object, and what lies close around it, on other ground."""
     kept = _area(sample, box, margin=rng.uniform(0, 0.25))
     return _blend(sample, ground, ~kept, level=_level(sample, ~kept), rng=rng)
+
+
+def distant(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) -> Sample:
+    """The same object from further off, somewhere on other ground."""
+    area = _area(sample, box, margin=rng.uniform(0.08, 0.3))
+    left, top, across, down = cv2.boundingRect(area.astype(np.uint8))
+    span = CANVAS * np.exp(rng.uniform(*np.log(DISTANT)))
+    scale = min(span / max(box[2:]), CANVAS / max(area.shape))
+    width, height = (max(round(side * scale), 1) for side in (across, down))
+    cut = _resized(cropped(sample, (left, top, across, down)), width, height)
+    ground = _resized(ground, CANVAS, CANVAS)
+
+    # Of a few places, the most ordinary: not in a shadow or a blank margin.
+    shades, usual = _grey(ground.pixels), _level(ground, np.ones((CANVAS, CANVAS), bool))
+    corners = rng.integers((CANVAS - height + 1, CANVAS - width + 1), size=(4, 2))
+    places = [np.s_[y : y + height, x : x + width] for y, x in corners]
+    place = min(places, key=lambda each: np.abs(shades[each] - max(usual, shades.mean())).mean())
+    inside = _area(sample, box, margin=0)
+    gain = np.median(shades[place]) / max(_level(sample, area & ~inside), 1)
+
+    pixels, maps = ground.pixels.copy(), ground.maps.copy()
+    fade = max(0.06 * max(width, height), 1)
+    edges = (np.minimum(np.arange(n), np.arange(n)[::-1]) + 1 for n in (height, width))
+    weight = (np.minimum.outer(*edges) / min(fade, min(width, height) / 4)).clip(0, 1)
+    weight = weight.astype(np.float32)
+    lit = cv2.convertScaleAbs(cut.pixels, alpha=float(np.clip(gain, 0.3, 3)))
+    pixels[place] = cv2.blendLinear(lit, pixels[place], weight, 1 - weight)
+    maps[:, *place] = cut.maps
+    return replace(sample, pixels=pixels, maps=maps)
 
 
 def emptied(sample: Sample, box: Box | None, ground: Sample, rng: np.random.Generator) -> Sample:
@@ -49,9 +80,15 @@ def beside(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) -
     longest = int(min(across, down) * rng.uniform(1, 2))
     x += int(rng.integers(max(across - longest, 0) + 1))
     y += int(rng.integers(max(down - longest, 0) + 1))
-    rows, columns = slice(y, y + min(down, longest)), slice(x, x + min(across, longest))
-    crop = replace(sample, pixels=sample.pixels[rows, columns], maps=sample.maps[:, rows, columns])
-    return _as_background(crop, ground)
+    return _as_background(cropped(sample, (x, y, min(across, longest), min(down, longest))), ground)
+
+
+def _resized(sample: Sample, width: int, height: int) -> Sample:
+    pixels = cv2.resize(sample.pixels, (width, height), interpolation=cv2.INTER_AREA)
+    maps = [
+        cv2.resize(each, (width, height), interpolation=cv2.INTER_NEAREST) for each in sample.maps
+    ]
+    return replace(sample, pixels=np.asarray(pixels), maps=np.array(maps))
 
 
 def _as_background(sample: Sample, ground: Sample) -> Sample:

@@ -33,11 +33,10 @@ class Batches:
         self._sources = [source for source in sources if source.train]
         self._recipe, self._names = recipe, names
         self._settings, self._vocabulary = settings, vocabulary
-        self._grounds = [
-            (source, item) for source in self._sources for item in source.of(vocabulary.background)
-        ]
-        moves = recipe.background
-        if not self._grounds and (moves.swap or moves.remove or moves.beside or moves.unlearning):
+        grounds = [(source, source.of(vocabulary.background)) for source in self._sources]
+        self._grounds = [(source, items) for source, items in grounds if items]
+        wanted = any(recipe.background.moves.values()) or recipe.background.unlearning
+        if wanted and not self._grounds:
             raise HybridError(
                 "[background] needs training images of the domain's background class, and there "
                 "are none. Mark a class as the background in the ontology, and add images of it."
@@ -97,16 +96,18 @@ class Batches:
         return box_around(sample.maps[self._names.index(kept)]) if kept in self._names else None
 
     def _moved(self, sample: Sample, rng: np.random.Generator) -> Sample:
-        odds = self._recipe.background
-        move = np.searchsorted(np.cumsum([odds.swap, odds.remove, odds.beside]), rng.random())
-        if move == 3 or sample.label in (None, self._vocabulary.background):
+        odds = self._recipe.background.moves
+        move = [*odds, None][np.searchsorted(np.cumsum(list(odds.values())), rng.random())]
+        if move is None or sample.label in (None, self._vocabulary.background):
             return sample
-        source, item = self._grounds[rng.integers(len(self._grounds))]
-        ground, box = source.view(item, rng), self._box(sample)
-        if move == 1:
+        shares = np.array([source.share for source, _ in self._grounds])
+        source, items = self._grounds[rng.choice(len(shares), p=shares / shares.sum())]
+        ground, box = source.view(items[rng.integers(len(items))], rng), self._box(sample)
+        if move == "remove":
             return background.emptied(sample, box, ground, rng)
         if box is None:
             return sample
-        if move == 0:
-            return background.swapped(sample, box, ground, rng)
-        return background.beside(sample, box, ground, rng) or sample
+        if move == "beside":
+            return background.beside(sample, box, ground, rng) or sample
+        place = background.swapped if move == "swap" else background.distant
+        return place(sample, box, ground, rng)

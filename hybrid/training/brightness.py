@@ -41,15 +41,16 @@ def label_by_brightness(
     across = np.intersect1d(parts[:, 0], parts[:, -1])
     bands = np.union1d(across, np.intersect1d(parts[0], parts[-1]))
     cast = np.isin(parts, np.setdiff1d(parts[near], np.append(bands, 0)))
+    blind = np.isin(parts, np.setdiff1d(bands, 0)) & ~near
     if (on_object == SOMEWHERE).any() or ground - black < 8:
         cast[:] = False
 
     lit = (brightness > BRIGHT) & ~clear & (on_object != SOMEWHERE)
     plain = (darkness > NOT_DARK) & (brightness < np.where(near, NOT_BRIGHT, 2 * BRIGHT))
     labels = {
-        cues.dark: (cast, darkness > NOT_DARK),
+        cues.dark: (cast, (darkness > NOT_DARK) | blind),
         cues.bright: (lit, plain | (darkness <= NOT_DARK)),
-        cues.ground: (plain & clear, cast | lit),
+        cues.ground: (plain & clear, cast | lit | blind),
     }
     maps = sample.maps.copy()
     for name, (yes, no) in labels.items():

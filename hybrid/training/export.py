@@ -1,5 +1,6 @@
 """A trained network as an ONNX file, and as weights that can be tuned further."""
 
+import logging
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -44,6 +45,7 @@ def to_onnx(
     expected = served.predict_on_batch(probe)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the converter trips over its own deprecations
+        logging.getLogger("tf2onnx").setLevel(logging.ERROR)  # and reports optimisations it skips
         path = str(Path(folder) / "model.onnx")
         served.export(path, format="onnx", verbose=False, opset_version=17)
         model = onnx.load(path)
@@ -89,7 +91,11 @@ def load_weights(path: Path, whole: keras.Model, settings: Settings) -> None:
 
 def _named(whole: keras.Model, settings: Settings) -> Iterator[tuple[Any, Any, str, Any]]:
     """Each variable, its values, and a name and view for each part. Heads part by cue or value."""
-    heads = {f"fact_{name}": values for name, values in settings.categories.items()}
+    heads = {
+        f"{kind}_{name}": values
+        for name, values in settings.categories.items()
+        for kind in ("fact", "sign")
+    }
     heads |= {"maps": settings.maps, "gate": ["usable", *settings.unusable]}
 
     def walk(model: keras.Model) -> Iterator[tuple[str, Any]]:

@@ -88,6 +88,8 @@ def _cue_heads(features: list[Any], recipe: Recipe, settings: Settings) -> dict[
     described = layers.Dropout(0.2)(outputs["embedding"])
     for name, values in settings.categories.items():
         outputs[f"fact_{name}"] = _logits(f"fact_{name}", len(values))(described)
+        if recipe.focus in settings.maps:
+            outputs[f"fact_{name}"] += _strongest_sign(deep, f"sign_{name}", len(values))
     if settings.unusable:
         outputs["gate"] = _logits("gate", 1 + len(settings.unusable))(outputs["scene"])
     return outputs
@@ -95,6 +97,12 @@ def _cue_heads(features: list[Any], recipe: Recipe, settings: Settings) -> dict[
 
 def _logits(name: str, count: int) -> layers.Dense:
     return layers.Dense(count, kernel_initializer="zeros", name=name)
+
+
+def _strongest_sign(features: Any, name: str, count: int) -> Any:
+    """Each value's best evidence anywhere: one wing, or a boat too small for the object's map."""
+    cells = layers.Reshape((-1, features.shape[-1]))(layers.Dropout(0.1)(features))
+    return ops.logsumexp(2 * _logits(name, count)(cells), axis=1)
 
 
 def _draw_maps(features: list[Any], scene: Any, width: int, count: int) -> Any:

@@ -1,6 +1,5 @@
 """A recipe: the TOML file that says what a detector learns from, and how."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from hybrid.core.errors import HybridError, suggest
+from hybrid.core.text import read_toml
 
 FORMAT = 1
 T = TypeVar("T")
@@ -63,7 +63,12 @@ class Background:
     swap: float = 0.0
     remove: float = 0.0
     beside: float = 0.0
+    distant: float = 0.0
     unlearning: list[float] = field(default_factory=list)
+
+    @property
+    def moves(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("swap", "remove", "beside", "distant")}
 
 
 @dataclass(frozen=True)
@@ -127,18 +132,12 @@ class Recipe:
 
 def read_recipe(path: Path, changes: Mapping[str, Any] | None = None) -> Recipe:
     """`changes` replace the file's settings; a dotted name reaches into a table."""
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
+    if not path.exists():
         raise HybridError(
             f"{path}: there is no recipe. Write one that names your labelled images:\n"
             '[[data]]\npath = "photos"'
-        ) from None
-    except ValueError as error:
-        raise HybridError(
-            f"{path}: this is not TOML in UTF-8 ({error}). Text needs quotes, and folders are "
-            "separated by /."
-        ) from error
+        )
+    table = read_toml(path)
     for dotted, value in (changes or {}).items():
         *parents, name = dotted.split(".")
         within = table
@@ -172,8 +171,7 @@ def located(recipe: Recipe, root: Path) -> Recipe:
 
 def _check(recipe: Recipe, path: Path) -> None:
     sources: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
-    background, split = recipe.background, recipe.split
-    moves = background.swap + background.remove + background.beside
+    split, moves = recipe.split, sum(recipe.background.moves.values())
     demands = {
         f"this release reads format {FORMAT}. Upgrade hybrid": recipe.format == FORMAT,
         "it names no images. Add a [[data]] table with a path": bool(sources),
@@ -199,7 +197,7 @@ def _check(recipe: Recipe, path: Path) -> None:
         "[background] and [brightness] need `focus`, the cue that outlines the object": (
             recipe.focus is not None or not (moves or recipe.brightness)
         ),
-        "swap, remove and beside must add up to at most 1": moves <= 1,
+        "swap, remove, beside and distant must add up to at most 1": moves <= 1,
     }
     for demand, met in demands.items():
         if not met:

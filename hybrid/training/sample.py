@@ -1,7 +1,7 @@
 """A labelled picture in the compact form that training stores, moves and warps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,3 +47,10 @@ def box_around(plane: NDArray[np.uint8]) -> Box | None:
         return None
     left, top = int(columns[0]), int(rows[0])
     return left, top, int(columns[-1]) + 1 - left, int(rows[-1]) + 1 - top
+
+
+def cropped(sample: Sample, box: Box) -> Sample:
+    left, top, across, down = box
+    rows, columns = slice(top, top + down), slice(left, left + across)
+    pixels, maps = sample.pixels[rows, columns], sample.maps[:, rows, columns]
+    return replace(sample, pixels=np.array(pixels), maps=np.array(maps))

@@ -13,7 +13,7 @@ from hybrid.core.example import Example
 from hybrid.simulation import Simulator
 from hybrid.training.brightness import label_by_brightness
 from hybrid.training.recipe import Data, Recipe, Simulated
-from hybrid.training.sample import IN_BOX, SOMEWHERE, UNLABELLED, Sample, pack
+from hybrid.training.sample import IN_BOX, SOMEWHERE, UNLABELLED, Sample, cropped, pack
 
 DETAIL = 2  # images are kept at this many times the network's size, for zooming in
 TILES_JUDGED = 40  # views of each held-out image that is cut into tiles
@@ -46,9 +46,7 @@ class Source:
         extents = sample.pixels.shape[:2]
         side = min(int(rng.integers(self.tile[0], self.tile[1] + 1)), *extents)
         top, left = (int(rng.integers(extent - side + 1)) for extent in extents)
-        rows, columns = slice(top, top + side), slice(left, left + side)
-        pixels, maps = sample.pixels[rows, columns], sample.maps[:, rows, columns]
-        return replace(sample, pixels=np.array(pixels), maps=np.array(maps))
+        return cropped(sample, (left, top, side, side))
 
     def views_of(self, *, held_out: bool, rng: np.random.Generator) -> list[int]:
         items = sorted(set(self.held_out if held_out else self.train))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -48,6 +50,25 @@ def test_a_swap_keeps_the_object_and_a_removal_does_not(rng):
         assert np.percentile(emptied.pixels, 99.5) < 100
 
 
+@given(seeds, st.integers(100, 500), st.integers(70, 500), st.booleans())
+def test_a_distant_object_keeps_its_label_and_its_map(rng, width, height, coloured):
+    sample, ground = patch(width, height), GROUND
+    if coloured:
+        sample, ground = (replace(s, pixels=np.dstack([s.pixels] * 3)) for s in (sample, ground))
+    moved = background.distant(sample, box_around(sample.maps[0]), ground, rng)
+    bright, mapped = np.atleast_3d(moved.pixels)[..., 0] > 155, moved.maps[0] == FULL
+    assert moved.label == "Thing"
+    assert (bright & mapped).sum() / (bright | mapped).sum() > 0.8
+    assert 0.1 < box_around(moved.maps[0])[2] / background.CANVAS < 0.62
+
+
+@given(seeds)
+def test_an_object_that_fills_its_picture_can_be_made_distant(rng):
+    sample = Sample(np.full((50, 80), 200, np.uint8), np.full((1, 50, 80), IN_BOX, np.uint8))
+    moved = background.distant(sample, box_around(sample.maps[0]), GROUND, rng)
+    assert 0 < (moved.maps == IN_BOX).mean() < 0.4
+
+
 @pytest.mark.parametrize(
     ("code", "facts", "level"),
     [(FULL, {}, "two"), (IN_BOX, {}, None), (None, {}, None), (None, {"mud": "one"}, "one")],
@@ -68,7 +89,7 @@ def test_dark_beside_an_object_is_shadow_but_the_water_column_is_not():
     assert maps[1:, 100, 200].tolist() == [FULL, 0, 0]
     assert maps[1:, 100, 150].tolist() == [0, FULL, 0]
     assert maps[1:, 20, 250].tolist() == [0, 0, FULL]
-    assert maps[1, 100, 10] == UNLABELLED
+    assert maps[1:, 100, 10].tolist() == [0, 0, 0]
 
 
 def test_calibration_finds_the_true_temperature_and_spread():

@@ -57,8 +57,8 @@ class SonarSimulator:
         target = TARGETS.get(kind)
         extent = rng.triangular(*target.extent) if target else 1.0
         # Many pictures are enlarged from few pings, so draw small and enlarge likewise.
-        side = size / (log_uniform(rng, 1, 3.2) if chance(rng, 0.6) else 1)
-        side = int(min(max(side, 1.2 * target.detail / extent if target else 0, 32), size))
+        side = size / (log_uniform(rng, 1, 3.2) if chance(rng, 0.35) else 1)
+        side = int(min(max(side, 1.6 * target.detail / extent if target else 0, 32), size))
         shape, reach = (side, side), log_uniform(rng, 0.7, 5)
         frame = draw_frame(rng, shape)
         real = None
