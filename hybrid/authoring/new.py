@@ -32,6 +32,7 @@ _INHERITED = (
     "any_way_up",
     "width",
     "focus",
+    "veto",
     "region",
     "augment",
 )

@@ -19,7 +19,7 @@ from hybrid.images.region import Polygon
 from hybrid.perception.detector import Observation
 from hybrid.runs import Job
 
-SURE = 0.9  # a gate that is less sure of an image lets the next domain see it too
+SURE = 0.95  # a gate that is less sure of an image lets the next domain see it too
 HELD_BYTES = 4 * 2**20  # of decoded pictures, on each thread
 
 

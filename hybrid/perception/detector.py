@@ -60,7 +60,9 @@ class Detector:
         if METADATA_KEY not in metadata:
             raise HybridError(f"{path}: this model was not made by hybrid. Run `hybrid train`.")
         self.settings = Settings.from_json(metadata[METADATA_KEY], source=str(path))
-        self._outputs = [output.name for output in self._session.get_outputs()]
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._outputs = [name for name in outputs if name != "proposals"]
+        self._proposals = "proposals" if "proposals" in outputs else "maps"
         # NumPy's fixed cost for each call outweighs this arithmetic, so all cues share each call.
         seen, settings = vocabulary.of_kind("cue", "category"), self.settings
         self._placements = {
@@ -82,7 +84,7 @@ class Detector:
     def read(self, batch: NDArray[np.uint8], *, like: View | None = None) -> Readings:
         """Run on (n, height, width, channels) pixels, posed and measured as `like` is."""
         pose = standard_pose(like.pixels) if like and self.settings.any_way_up else Pose()
-        answers = self._session.run(None, {"pixels": pose.apply(batch)})
+        answers = self._session.run(self._outputs, {"pixels": pose.apply(batch)})
         outputs = dict(zip(self._outputs, answers, strict=True))
         if "maps" in outputs:
             outputs["maps"] = pose.undo(outputs["maps"])
@@ -103,6 +105,11 @@ class Detector:
         gate = softmax(outputs["gate"]) if "gate" in outputs else None
         embedding, novelty = outputs["embedding"], outputs.get("novelty")
         return Readings(maps, region, coverage, probabilities, embedding, gate, novelty)
+
+    def propose(self, pixels: NDArray[np.uint8], cue: str) -> NDArray[np.float32]:
+        """A cue's map before any veto: a wide view may hold what is too small to have a shape."""
+        (maps,) = self._session.run([self._proposals], {"pixels": pixels[None]})
+        return np.asarray(maps[0, ..., self.settings.maps.index(cue)])
 
     def observe(self, view: View) -> Observation:
         """A cue that the model was never trained on has no fact, which leaves it open."""

@@ -61,7 +61,7 @@ def _object_map(
     def read(window: tuple[slice, slice]) -> NDArray[np.float32]:
         tile = pixels[tuple(slice(each.start * CELL, each.stop * CELL) for each in window)]
         tile = level_grey(tile)[..., None] if tile.ndim == 2 else tile
-        drawn = detector.read(tile[None]).maps[OBJECT][0]
+        drawn = detector.propose(tile, OBJECT)
         return np.asarray(cv2.resize(drawn, heat[window].shape[::-1]))
 
     windows = [each for each in product(_tiles(height), _tiles(width)) if seen[each].any()]

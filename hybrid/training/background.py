@@ -134,7 +134,7 @@ def _blend(
 
     tile = rng.random() < 0.5
     cover = fitted(ground.pixels, cv2.INTER_LINEAR)
-    if rng.random() < 0.75:
+    if covering or rng.random() < 0.75:  # a bright patch beside a shadow is an object
         cover = cv2.convertScaleAbs(cover, alpha=level / max(np.median(cover[::3, ::3]), 1))
     softness = 1 + int(rng.uniform(0, 0.06) * max(height, width)) * (rng.random() < 0.7)
     weight = cv2.blur(area.astype(np.float32), (softness, softness))

@@ -88,6 +88,8 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
             "No image has a label for any cue or category of this domain, so there is nothing to "
             "learn. Draw the cues with `hybrid annotate`, or check the recipe's [[data]] path."
         )
+    if settings.maps and (unread := recipe.veto.keys() - settings.categories.keys()):
+        raise HybridError(f'No image is labelled with "{min(unread)}". Take it out of `veto`.')
     if recipe.architecture == "cooccurrence" and not (
         vocabulary.exclusive and 2 <= len(names) <= PERCEPTRON_CUES and not settings.categories
     ):
@@ -116,7 +118,9 @@ def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
     categories = [each.name for each in vocabulary.of_kind("category")]
     check("cue", recipe.spreads, cues)
-    check("category", [*recipe.temperatures, *recipe.odds], categories)
+    check("category", [*recipe.temperatures, *recipe.odds, *recipe.veto], categories)
+    for name, value in recipe.veto.items():
+        check(f"value of {name}", [value], vocabulary[name].values)
     for name, odds in recipe.odds.items():
         check(f"value of {name}", odds, vocabulary[name].values)
     for entry in recipe.data:

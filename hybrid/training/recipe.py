@@ -110,6 +110,7 @@ class Recipe:
     grey: bool = False
     width: int = 64
     focus: str | None = None
+    veto: dict[str, str] = field(default_factory=dict)
     region: str | None = None
     steps: int = 1500
     views: int = 2400
@@ -194,8 +195,8 @@ def _check(recipe: Recipe, path: Path) -> None:
             not each.tile or (len(each.tile) == 2 and 0 < each.tile[0] <= each.tile[1])
             for each in recipe.data
         ),
-        "[background] and [brightness] need `focus`, the cue that outlines the object": (
-            recipe.focus is not None or not (moves or recipe.brightness)
+        "veto, [background] and [brightness] need `focus`, the cue that outlines the object": (
+            recipe.focus is not None or not (moves or recipe.brightness or recipe.veto)
         ),
         "swap, remove, beside and distant must add up to at most 1": moves <= 1,
     }

@@ -27,7 +27,7 @@ from hybrid.training.batches import Batches
 from hybrid.training.calibration import Score, calibrate
 from hybrid.training.card import model_card
 from hybrid.training.fitting import Outcome, Report, fit
-from hybrid.training.networks import Network, build_network
+from hybrid.training.networks import Network, build_network, vetoed
 from hybrid.training.plan import Plan
 from hybrid.training.sample import Sample
 from hybrid.training.sources import Source
@@ -89,7 +89,8 @@ def train(
         log.info("Exporting and calibrating.")
         export.round_to_half(network.whole)
         prototypes = None if plan.settings.unusable else _prototypes(network, batches, sources)
-        model = export.to_onnx(network.whole, prototypes, batches[0][0][:4].astype(np.uint8))
+        finished = vetoed(network.whole, recipe, plan.settings)
+        model = export.to_onnx(finished, prototypes, batches[0][0][:4].astype(np.uint8))
         (scratch / "model.onnx").write_bytes(export.with_settings(model, plan.settings))
         detector = Detector(scratch / "model.onnx", _readable(plan))
         held_out = _spread_over(sources, CALIBRATING, held_out=True)
@@ -106,8 +107,8 @@ def train(
         export.save_weights(weights, network.whole, settings)
         atomic.write(out / "model.onnx", export.with_settings(model, settings))
     atomic.write(out / "card.md", card)
-    for finished in (out / "training").glob("*.npz"):
-        finished.unlink()
+    for spent in (out / "training").glob("*.npz"):
+        spent.unlink()
     losses = {each: tried[each].held_out_loss for each in recipe.background.unlearning}
     return Trained(out / "model.onnx", out / "card.md", outcome.steps, scores, losses)
 

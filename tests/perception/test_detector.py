@@ -72,3 +72,11 @@ def test_odds_multiply_the_chance_of_a_value(sonar, wrecks, tmp_path):
         assert sum(chances.values()) == pytest.approx(1)
         ratios.append(chances["body"] / chances["hull"])
     assert ratios[1] == pytest.approx(3 * ratios[0])
+
+
+def test_debris_is_seldom_cleared_as_seafloor(sonar):
+    simulator = SIMULATORS["sonar"]()
+    scenes = (simulator.draw(np.random.default_rng(seed), kind="irregular") for seed in range(30))
+    records = [sonar.classify(scene.pixels) for scene in scenes]
+    assert sum(each.label == "Unknown_Contact" for each in records) >= 20
+    assert sum((each.label, each.status) == ("Seafloor", "decided") for each in records) <= 1

@@ -155,8 +155,8 @@ def test_bad_files_get_records_and_users_files_are_kept(run_hybrid, strip):
     assert "&lt;b&gt;c.png" in Path("run/contacts-2.html").read_text("utf-8")
 
 
-def test_finding_nothing_is_not_called_clear(run_hybrid, strip):
-    Image.fromarray(strip[:200, :300]).save("bed.png")
+def test_finding_nothing_is_not_called_clear(run_hybrid, repository):
+    Path("bed.png").write_bytes((repository / "data/sonar/seafloor-1.png").read_bytes())
     result = run_hybrid("scan", "bed.png", "--out", "run")
     assert "No contact was found in the searched part" in result.stdout
     assert "can be missed" in Path("run/contacts.html").read_text("utf-8")

@@ -100,8 +100,8 @@ def school(rng: Generator) -> list[Part]:
 
 
 def debris(rng: Generator) -> list[Part]:
-    """Something made, but none of the known shapes: tyres, a container, pipes, a frame, scrap."""
-    match rng.choice(["tyres", "container", "pipes", "frame", "cable", "scrap"]):
+    """Something made, but none of the known shapes: tyres, a block, pipes, a frame, scrap."""
+    match rng.choice(["tyres", "container", "pipes", "frame", "cable", "scrap", *3 * ["block"]]):
         case "tyres":
             count = int(rng.choice([1, 1, 2, 4]))
             radius = 0.4 / count**0.6
@@ -114,6 +114,12 @@ def debris(rng: Generator) -> list[Part]:
             return moved(
                 [box(0, 0, 1, width, rng.uniform(0.15, 0.4))], rotation(0, 0, rng.normal(0, 0.1))
             )
+        case "block":
+            sides = int(rng.choice([3, 4, 4, 4, 4, 5, 6, 16]))
+            squat, height = rng.uniform(0.5, 1), rng.uniform(0.1, 0.35)
+            top = np.array([(x, y, height) for x, y in _circle(0.5, sides)])
+            outline = top @ rotation(math.pi / sides) * (1, squat, 1)
+            return [slab(outline, height, echo=rng.uniform(1, 2.5))]
         case "pipes":
             radius = rng.uniform(0.01, 0.03)
             pipe = [rod((-0.5, 0, radius), (0.5, 0, radius), radius)]

@@ -24,6 +24,7 @@ class Target:
     metres: tuple[float, float]
     detail: int  # the fewest pixels of length at which its shape can be told
     decays: bool = False
+    crisp: bool = False
 
 
 TARGETS = {
@@ -32,7 +33,7 @@ TARGETS = {
     "body": Target("Human", small.body, (0.07, 0.14, 0.8), (1.5, 1.9), 22),
     "compact": Target("Mine", small.mine, (0.04, 0.09, 0.35), (1.0, 2.2), 11),
     "school": Target("Fish", small.school, (0.25, 0.5, 0.9), (4, 12), 60),
-    "irregular": Target("Unknown_Contact", small.debris, (0.08, 0.2, 0.6), (3, 8), 26),
+    "irregular": Target("Unknown_Contact", small.debris, (0.08, 0.2, 0.6), (3, 8), 26, crisp=True),
 }
 
 
@@ -53,6 +54,9 @@ def lay(
         parts += moved(strewn, np.eye(3), middle)
     # Surveyors steer along a wreck, and publishers crop it upright.
     heading = rng.normal(math.pi / 2, 0.3) if chance(rng, 0.3) else rng.uniform(0, math.pi)
+    # Without crisp, upright objects, every such outline would be a screenshot's panel.
+    crisp = target.crisp and chance(rng, 0.5)
+    heading *= not (crisp and chance(rng, 0.7))
     turn = rotation(heading + math.pi * chance(rng, 0.5))
     if target.decays and chance(rng, 0.35):  # a picture that was never corrected for speed
         turn = turn * np.array([*rng.permutation([1, rng.uniform(0.55, 1)]), 0.85])
@@ -66,7 +70,8 @@ def lay(
         top = np.where(eaten, 0, solid.top - drift)
         if np.count_nonzero(top > 0) > 0.55 * np.count_nonzero(present):
             solid = replace(solid, top=top)
-    return _wobbled(rng, ensonify(rng, solid, reach, length=length), length)
+    returns = ensonify(rng, solid, reach, length=length)
+    return replace(returns, echo=returns.footprint) if crisp else _wobbled(rng, returns, length)
 
 
 def _bounds(parts: Sequence[Part]) -> tuple[np.ndarray, float]:
