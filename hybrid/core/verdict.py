@@ -19,6 +19,14 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A reason why a person should look. Any doubt makes a verdict `uncertain`."""
+
+    kind: str
+    message: str  # one sentence
+
+
+@dataclass(frozen=True)
 class Verdict:
     """`label` is None unless the status is `decided` or `uncertain`; `message` then says why."""
 
@@ -28,3 +36,4 @@ class Verdict:
     probabilities: Mapping[str, float] = field(default_factory=dict)
     trace: tuple[Step, ...] = ()
     message: str | None = None
+    doubts: tuple[Doubt, ...] = ()
