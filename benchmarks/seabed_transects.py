@@ -14,7 +14,7 @@ from PIL import Image
 
 import hybrid
 from hybrid.images.read import read_image
-from hybrid.survey.mapping import map_ground
+from hybrid.survey.seabed.ground_map import map_ground
 from hybrid.training.plan import make_plan
 from hybrid.training.recipe import Augment, read_recipe
 

@@ -12,15 +12,15 @@ from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.find import find_images, readable
 from hybrid.runs import Job, Run
-from hybrid.survey.contacts import explained, publish, publish_file
-from hybrid.survey.earth import parse_crs
-from hybrid.survey.findings import Summary, Task, search_file
-from hybrid.survey.jobs import Progress, Work
-from hybrid.survey.ledger import Ledger
-from hybrid.survey.outputs import write_outputs
-from hybrid.survey.pieces import TILE, Hints
-from hybrid.survey.search import OBJECT
-from hybrid.survey.sources import SUFFIXES
+from hybrid.survey.geodesy import parse_crs
+from hybrid.survey.outputs.contact_files import write_outputs
+from hybrid.survey.reading.formats import SUFFIXES
+from hybrid.survey.reading.pieces import TILE, Hints
+from hybrid.survey.searching.candidates import OBJECT
+from hybrid.survey.searching.contacts import explained, publish, publish_file
+from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.sightings import Summary, Task, search_file
+from hybrid.survey.workers import Progress, Work
 
 PathLike = str | os.PathLike[str]
 
@@ -96,20 +96,20 @@ def _find_contacts(work: Work, run: Run, out: Path, lime: LimeOptions | None) ->
 
 
 def _map_ground(work: Work, run: Run, out: Path) -> Survey:
-    from hybrid.survey import grounds
+    from hybrid.survey.seabed import survey_maps
 
     def written(job: Job) -> list[Path]:
-        stem = grounds.stem_of(run, job, work.tasks[job])
-        return [path for end in grounds.SUFFIXES if (path := out / (stem + end)).exists()]
+        stem = survey_maps.stem_of(run, job, work.tasks[job])
+        return [path for end in survey_maps.SUFFIXES if (path := out / (stem + end)).exists()]
 
     def done(job: Job) -> bool:
-        stem = grounds.stem_of(run, job, work.tasks[job])
+        stem = survey_maps.stem_of(run, job, work.tasks[job])
         return (out / f"{stem}.map.png").exists() and run.finished(job) is not None
 
     work.domain.refresh(run)
     fresh = {}
-    for job, mapped in work.results(grounds.map_file, done=done):
-        grounds.keep_map(run, job, work.tasks[job], mapped)
+    for job, mapped in work.results(survey_maps.map_file, done=done):
+        survey_maps.keep_map(run, job, work.tasks[job], mapped)
         fresh[job] = [mapped.tiles[0][0]], mapped.warnings
     records, summaries, files = list[Record](), [], dict[str, Path]()
     for job, task in work.tasks.items():
@@ -119,8 +119,8 @@ def _map_ground(work: Work, run: Run, out: Path) -> Survey:
         is_mapped = tiles[0].extra["box"] is not None
         summaries.append(Summary(task.name, None if is_mapped else tiles[0].message, warnings))
         if is_mapped:
-            grounds.write_totals(run, grounds.stem_of(run, job, task), tiles)
-            files |= {path.name: path for path in [*written(job), out / grounds.LEGEND]}
+            survey_maps.write_totals(run, survey_maps.stem_of(run, job, task), tiles)
+            files |= {path.name: path for path in [*written(job), out / survey_maps.LEGEND]}
     return Survey(records, summaries, files)
 
 

@@ -14,11 +14,11 @@ from pyproj import Geod, Transformer
 
 from hybrid.runs import Run
 from hybrid.runs.reviews import add_review, reviews_of
-from hybrid.survey import rasters, swath
-from hybrid.survey.blanks import blank_bands
-from hybrid.survey.pieces import Hints
+from hybrid.survey.reading import rasters, waterfall
+from hybrid.survey.reading.blanks import blank_bands
+from hybrid.survey.reading.formats import open_file
+from hybrid.survey.reading.pieces import Hints
 from hybrid.survey.scan import scan
-from hybrid.survey.sources import open_source
 
 SURE = "Ship", "decided"
 ONLY_RULE = "anything: Image(?i) ^ object_at_least(?i, zero) -> Unknown_Contact(?i)"
@@ -37,7 +37,7 @@ def off(contact, longitude, latitude):
 @pytest.fixture(scope="module")
 def strip(line):
     """The port side of the line, with the wreck, in pixels of 7 cm."""
-    return open_source(line[0], Hints()).pieces[0]().pixels[:, 20:430]
+    return open_file(line[0], Hints()).pieces[0]().pixels[:, 20:430]
 
 
 def save_mosaic(path, pixels, crs="EPSG:32630", size=0.07, **more):
@@ -88,7 +88,7 @@ def test_a_rerun_reads_nothing_again_and_a_rule_edit_only_decides_again(
     first = run_hybrid(*arguments).stdout
     with Run.open(Path("run")) as run:
         add_review(run, 1, reviewer="analyst", action="accept")
-    monkeypatch.delattr(swath, "open_recording")
+    monkeypatch.delattr(waterfall, "open_recording")
     assert run_hybrid(*arguments).stdout == first
     Path("mine.swrl").write_text(ONLY_RULE)
     edited = json.loads(run_hybrid(*arguments, "--rules", "mine.swrl").stdout)
@@ -131,9 +131,9 @@ def test_a_file_that_passes_a_wreck_twice_gives_one_contact(sonar, line, tmp_pat
 
 
 def test_a_wreck_on_the_border_of_two_pieces_is_one_contact(sonar, line, tmp_path, monkeypatch):
-    monkeypatch.setattr(swath, "CORE_ROWS", 360)
-    monkeypatch.setattr(swath, "MARGIN_M", 12)
-    assert len(open_source(line[0], Hints()).pieces) == 2
+    monkeypatch.setattr(waterfall, "CORE_ROWS", 360)
+    monkeypatch.setattr(waterfall, "MARGIN_M", 12)
+    assert len(open_file(line[0], Hints()).pieces) == 2
     records = scan(sonar, line[0], tmp_path).records
     assert [(each.label, each.status) for each in records].count(SURE) == 1
 
@@ -213,7 +213,7 @@ def test_seabed_maps_keep_their_place(run_hybrid, strip, line, monkeypatch):
     with rasterio.open("run/line.map.tif") as mapped:
         assert mapped.read(1)[mapped.index(line[1].longitude, line[1].latitude)] != mapped.nodata
     assert "flat" in json.loads(Path("run/legend.json").read_text()).values()
-    monkeypatch.delattr(swath, "open_recording")
+    monkeypatch.delattr(waterfall, "open_recording")
     assert run_hybrid(*arguments, "--format", "json").stdout == first
 
 

@@ -17,7 +17,7 @@ from hybrid.images.picture import Picture
 from hybrid.perception.view import level_grey
 from hybrid.reports.overlays import cue_colour, font
 from hybrid.reports.wording import percent, words
-from hybrid.survey.mapping import NONE_OF_THEM, NOT_MAPPED, GroundMap
+from hybrid.survey.seabed.ground_map import NONE_OF_THEM, NOT_MAPPED, GroundMap
 
 LEGEND = "legend.json"
 LINE = 1600  # pixels of a strip before it wraps

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hybrid.core.errors import UsageError, require_extra
-from hybrid.survey.pieces import Points
+from hybrid.survey.reading.pieces import Points
 
 RADIUS_M = 6_378_137.0  # of WGS 84
 SQUARED_ECCENTRICITY = 0.00669437999014

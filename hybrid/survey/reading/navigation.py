@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.survey import earth
-from hybrid.survey.pieces import Hints, Points
-from hybrid.survey.xtf import Recording, Table
+from hybrid.survey import geodesy
+from hybrid.survey.reading.pieces import Hints, Points
+from hybrid.survey.reading.xtf import Recording, Table
 
 Series = NDArray[np.float64]  # a value for each ping
 
@@ -55,8 +55,8 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
     fixes, projected = _located(logged, recording.in_degrees, hints, warnings)
     if not projected and np.isfinite(fixes).any():  # so that the date line is no jump
         middle = np.nanquantile(fixes[:, 0], 0.5, method="nearest")
-        fixes[:, 0] = middle + earth.wrapped(fixes[:, 0] - middle)
-    scale = np.ones_like(fixes) if projected else earth.metres_per_degree(fixes[:, 1])
+        fixes[:, 0] = middle + geodesy.wrapped(fixes[:, 0] - middle)
+    scale = np.ones_like(fixes) if projected else geodesy.metres_per_degree(fixes[:, 1])
     good = _plausible(fixes, scale, clock)
     fresh = good.copy()  # a log repeats its last fix until the next one comes
     fresh[good] = np.diff(fixes[good], axis=0, prepend=np.nan).any(axis=1)
@@ -152,7 +152,7 @@ def _located(
     if in_degrees and could_be_degrees:
         return np.where(on_globe[:, None], fixes, np.nan), False
     if hints.crs:
-        return earth.to_degrees(hints.crs)(fixes), False
+        return geodesy.to_degrees(hints.crs)(fixes), False
     if could_be_degrees and np.ptp(np.percentile(fixes[filled], [10, 90], axis=0), 0).max() < 1:
         warnings.append(
             "The coordinates claim to be metres but look like degrees. If they are degrees, "

@@ -11,10 +11,10 @@ from hybrid.core.files import write
 from hybrid.images.encode import encode
 from hybrid.reports.pages import render
 from hybrid.runs.export import FORMATS, export, record_row
-from hybrid.survey.contacts import Contact
-from hybrid.survey.findings import CONTACT_KEYS, Summary
-from hybrid.survey.ledger import Ledger
-from hybrid.survey.overview import CAUTION, draw_overview
+from hybrid.survey.outputs.overview import CAUTION, draw_overview
+from hybrid.survey.searching.contacts import Contact
+from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.sightings import CONTACT_KEYS, Summary
 
 MAX_ON_SHEET = 500
 COLUMNS = ("name", "rank", "label", "status", "probability", *CONTACT_KEYS)

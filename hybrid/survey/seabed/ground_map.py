@@ -14,8 +14,8 @@ from hybrid.core.facts import Fact
 from hybrid.core.record import Record
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
-from hybrid.survey.mapping_pixels import NO_DATA, Ground, read_ground
-from hybrid.survey.pieces import TILE, Box
+from hybrid.survey.reading.pieces import TILE, Box
+from hybrid.survey.seabed.segmentation import NO_DATA, Ground, read_ground
 
 NONE_OF_THEM = "other"
 NOT_MAPPED = "no data"

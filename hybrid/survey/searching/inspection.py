@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from hybrid.classification.case import Case, look
 from hybrid.classification.domain import Domain
-from hybrid.survey.pieces import Box, Outline, Piece, Points
-from hybrid.survey.search import OBJECT, grown, longest, overlap, propose
+from hybrid.survey.reading.pieces import Box, Outline, Piece, Points
+from hybrid.survey.searching.candidates import OBJECT, grown, longest, overlap, propose
 
 SHADOW = "shadow"
 FILL = 0.6  # the share of the crop's side that the object spans

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
-from hybrid.survey import earth
-from hybrid.survey.pieces import Piece, Points
+from hybrid.survey import geodesy
+from hybrid.survey.reading.pieces import Piece, Points
 
 THUMBNAIL = 640
 RUNG_PIXELS = 96
@@ -48,7 +48,7 @@ def rungs_of(piece: Piece) -> Points:
     left, top, right, bottom = piece.core
     rows = np.linspace(top, bottom, (bottom - top) // RUNG_PIXELS + 2)
     points = np.array([(column, row) for row in rows for column in (left, right)])
-    return earth.wrapped(piece.geometry.degrees(points)).reshape(-1, 2, 2)
+    return geodesy.wrapped(piece.geometry.degrees(points)).reshape(-1, 2, 2)
 
 
 def searched_share(patches: Sequence[Patch]) -> float:

@@ -90,7 +90,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Source:
+class SurveyFile:
     """An opened file. A piece is read when it is called for, by any thread."""
 
     pieces: Sequence[Callable[[], Piece]]

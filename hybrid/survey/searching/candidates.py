@@ -12,7 +12,7 @@ from hybrid.core.parallel import ordered_map
 from hybrid.images.picture import Picture
 from hybrid.perception.detector import Detector
 from hybrid.perception.view import STRIDE, filled, level_grey
-from hybrid.survey.pieces import Box, Piece
+from hybrid.survey.reading.pieces import Box, Piece
 
 OBJECT = "object"  # the cue that a domain needs for its surveys to be searched
 LARGEST_M = 100.0

@@ -19,11 +19,12 @@ from hybrid.images.encode import encode, to_png
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.runs import Item, Job, Run
-from hybrid.survey import earth
-from hybrid.survey.coverage import drape, rungs_of
-from hybrid.survey.findings import Task, failed, plain
-from hybrid.survey.mapping import GroundMap, map_ground
-from hybrid.survey.mapping_files import (
+from hybrid.survey import geodesy
+from hybrid.survey.reading.formats import open_file
+from hybrid.survey.reading.pieces import Piece, Points, SurveyFile
+from hybrid.survey.reading.rasters import Blank
+from hybrid.survey.seabed.ground_map import GroundMap, map_ground
+from hybrid.survey.seabed.map_files import (
     LEGEND,
     area_totals,
     colours_of,
@@ -31,10 +32,9 @@ from hybrid.survey.mapping_files import (
     write_areas,
     write_legend,
 )
-from hybrid.survey.mapping_pixels import NO_DATA
-from hybrid.survey.pieces import Piece, Points, Source
-from hybrid.survey.rasters import Blank
-from hybrid.survey.sources import open_source
+from hybrid.survey.seabed.segmentation import NO_DATA
+from hybrid.survey.searching.coverage import drape, rungs_of
+from hybrid.survey.searching.sightings import Task, failed, plain
 
 MAX_PIXELS = 250_000_000
 DRAPED_PIXELS, DRAPED_M = 50_000_000, 0.25  # the most, and the finest, of a recording's GeoTIFF
@@ -90,7 +90,7 @@ def write_totals(run: Run, stem: str, records: Sequence[Record]) -> None:
 
 
 def _map(domain: Domain, task: Task, report: Callable[[float], None]) -> Mapped:
-    source = open_source(task.path, task.hints)
+    source = open_file(task.path, task.hints)
     if math.prod(source.shape) > MAX_PIXELS or max(source.shape) > 10**6:
         raise HybridError(f"{task.name}: its map would pass {MAX_PIXELS:,} pixels. Split the file.")
     indices, pixels = np.full(source.shape, NO_DATA, np.uint8), np.zeros(source.shape, np.uint8)
@@ -125,7 +125,7 @@ def _placed(piece: Piece, records: Sequence[Record]) -> Iterator[tuple[Record, b
     core, place = np.reshape(piece.core, (2, 2)), np.reshape(piece.place, (2, 2))
     scale = (place[1] - place[0]) / (core[1] - core[0])
     boxes = np.reshape([record.extra["box"] for record in records], (-1, 2, 2))
-    degrees = earth.wrapped(piece.geometry.degrees(boxes.mean(axis=1) + core[0]))
+    degrees = geodesy.wrapped(piece.geometry.degrees(boxes.mean(axis=1) + core[0]))
     pixel_m = piece.geometry.pixel_m and piece.geometry.pixel_m / math.sqrt(scale.prod())
     for record, box, (longitude, latitude) in zip(records, boxes, degrees, strict=True):
         picture = piece.cut(tuple((box + core[0]).ravel()))
@@ -136,7 +136,9 @@ def _placed(piece: Piece, records: Sequence[Record]) -> Iterator[tuple[Record, b
 
 
 def _georeferenced(
-    source: Source, indices: NDArray[np.uint8], strips: Sequence[tuple[NDArray[np.uint8], Points]]
+    source: SurveyFile,
+    indices: NDArray[np.uint8],
+    strips: Sequence[tuple[NDArray[np.uint8], Points]],
 ) -> tuple[NDArray[np.uint8], Sequence[float], str | None] | None:
     """A mosaic's map keeps its grid. A recording's is laid along its track, north up."""
     if source.affine:
@@ -145,7 +147,7 @@ def _georeferenced(
     points = points[np.isfinite(points).all(axis=1)]
     if not len(points):
         return None
-    metres = earth.offsets(points, points[0])
+    metres = geodesy.offsets(points, points[0])
     extent = np.ptp(metres, axis=0)
     cell = max(DRAPED_M, math.sqrt(extent.prod() / DRAPED_PIXELS))
     corner = np.array([metres[:, 0].min(), metres[:, 1].max()])
@@ -155,10 +157,10 @@ def _georeferenced(
             canvas,
             strip,
             strip != NO_DATA,
-            (earth.offsets(rungs, points[0]) - corner) / (cell, -cell),
+            (geodesy.offsets(rungs, points[0]) - corner) / (cell, -cell),
         )
-    across, down = cell / earth.metres_per_degree(points[0, 1])
-    west, north = earth.shifted(points[0], corner)
+    across, down = cell / geodesy.metres_per_degree(points[0, 1])
+    west, north = geodesy.shifted(points[0], corner)
     return canvas, (across, 0, west, 0, -down, north), "EPSG:4326"
 
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from hybrid.core.record import Record
 from hybrid.runs import Job, Run
-from hybrid.survey.coverage import Patch
-from hybrid.survey.findings import Findings, Sighting, Summary
+from hybrid.survey.searching.coverage import Patch
+from hybrid.survey.searching.sightings import Findings, Sighting, Summary
 
 FORMAT = 1
 OF_FILE = "source TEXT NOT NULL REFERENCES scan_files ON DELETE CASCADE"

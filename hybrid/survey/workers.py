@@ -11,7 +11,7 @@ from typing import TypeVar
 from hybrid.classification.domain import Domain
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.runs import Job
-from hybrid.survey.findings import Task
+from hybrid.survey.searching.sightings import Task
 
 Result = TypeVar("Result")
 Progress = Callable[[float, float | None], None]

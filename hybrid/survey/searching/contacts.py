@@ -10,9 +10,9 @@ from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.read import read_image
 from hybrid.runs import Item, Job
-from hybrid.survey.findings import Sighting
-from hybrid.survey.ledger import Ledger
-from hybrid.survey.merging import is_contact, merge
+from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.merging import is_contact, merge
+from hybrid.survey.searching.sightings import Sighting
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hybrid.core.record import Record
-from hybrid.survey import earth
-from hybrid.survey.findings import CONTACT_KEYS
-from hybrid.survey.merging import is_contact, merge
+from hybrid.survey import geodesy
+from hybrid.survey.searching.merging import is_contact, merge
+from hybrid.survey.searching.sightings import CONTACT_KEYS
 
 
 def seen(source, east, *, length=1.5, along=0.0, chance=0.9, status="decided", box=None):
-    longitude, latitude = earth.shifted(np.array([10.0, 60.0]), np.array([east, 0.0]))
+    longitude, latitude = geodesy.shifted(np.array([10.0, 60.0]), np.array([east, 0.0]))
     extra = dict.fromkeys(CONTACT_KEYS) | {
         "source": source,
         "box": box or [east * 14, 0, east * 14 + 14, 14],

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from hybrid.core.errors import require_extra
 from hybrid.images.find import SUFFIXES as IMAGE_SUFFIXES
-from hybrid.survey.pieces import Hints, Source
-from hybrid.survey.rasters import open_image, open_tiff
+from hybrid.survey.reading.pieces import Hints, SurveyFile
+from hybrid.survey.reading.rasters import open_image, open_tiff
 
 SUFFIXES = IMAGE_SUFFIXES | {".xtf"}
 
 
-def open_source(path: Path, hints: Hints) -> Source:
+def open_file(path: Path, hints: Hints) -> SurveyFile:
     suffix = path.suffix.lower()
     if suffix == ".xtf":
         require_extra("survey", "pyxtf", "pyproj")
-        from hybrid.survey.swath import open_recording
+        from hybrid.survey.reading.waterfall import open_recording
 
         return open_recording(path, hints)
     if suffix in (".tif", ".tiff"):

@@ -15,12 +15,12 @@ from hybrid.core.failures import describe
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.images.encode import to_png
-from hybrid.survey import earth
-from hybrid.survey.coverage import Patch, patch_of, searched_share
-from hybrid.survey.inspection import Find, inspect
-from hybrid.survey.pieces import Hints, Piece
-from hybrid.survey.rasters import Blank
-from hybrid.survey.sources import open_source
+from hybrid.survey import geodesy
+from hybrid.survey.reading.formats import open_file
+from hybrid.survey.reading.pieces import Hints, Piece
+from hybrid.survey.reading.rasters import Blank
+from hybrid.survey.searching.coverage import Patch, patch_of, searched_share
+from hybrid.survey.searching.inspection import Find, inspect
 
 LENGTH = "length"  # the measurement that a contact's length is given to the rules as
 PIECES_AT_ONCE = 3
@@ -91,7 +91,7 @@ def failed(domain: Domain, task: Task, error: BaseException) -> Record:
 
 
 def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Findings:
-    source = open_source(task.path, task.hints)
+    source = open_file(task.path, task.hints)
 
     def work(index: int) -> tuple[list[Sighting], Patch, str | None]:
         piece = source.pieces[index]()
@@ -146,7 +146,7 @@ def _vouched(domain: Domain, task: Task, piece: Piece, finds: list[Find]) -> lis
 def _sighting(task: Task, piece: Piece, index: int, find: Find) -> Sighting:
     geometry, outline = piece.geometry, find.outline
     assert find.case.picture is not None
-    ((longitude, latitude),) = earth.wrapped(geometry.degrees(outline.centre[None]))
+    ((longitude, latitude),) = geodesy.wrapped(geometry.degrees(outline.centre[None]))
     plane = geometry.metres(outline.points)
     width = length = math.nan
     if np.isfinite(plane).all():

@@ -11,8 +11,8 @@ from hybrid.core.facts import Fact
 from hybrid.core.tables import read_table
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
-from hybrid.survey.mapping import map_ground
-from hybrid.survey.mapping_files import area_totals
+from hybrid.survey.seabed.ground_map import map_ground
+from hybrid.survey.seabed.map_files import area_totals
 
 LEARNT = ("flat", "rock", "ripple", "shadow")
 LABELS = ("Flat", "Rock", "Ripple", "Hidden_By_Shadow")

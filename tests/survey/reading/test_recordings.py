@@ -12,15 +12,15 @@ from pyproj import Geod, Transformer
 
 from hybrid.core.errors import HybridError
 from hybrid.simulation.sonar.recording import Line, record_line
-from hybrid.survey import earth
-from hybrid.survey.pieces import Hints, Outline, spans
-from hybrid.survey.sources import open_source
+from hybrid.survey import geodesy
+from hybrid.survey.reading.formats import open_file
+from hybrid.survey.reading.pieces import Hints, Outline, spans
 
 WGS84 = Geod(ellps="WGS84")
 
 
 def brightest(path, **hints):
-    source = open_source(path, Hints(**hints))
+    source = open_file(path, Hints(**hints))
     piece = source.pieces[0]()
     rows, columns = np.nonzero(cv2.blur(piece.pixels * piece.valid, (9, 9)) > 150)
     outline = Outline(np.percentile([columns, rows], [1, 99], axis=1), np.empty((0, 2)))
@@ -219,7 +219,7 @@ def test_a_line_across_the_date_line_is_whole(line, rewritten):
 
     def move(header, pings):
         for ping in pings:
-            ping.SensorXcoordinate = earth.wrapped(ping.SensorXcoordinate - true[0] + 179.9997)
+            ping.SensorXcoordinate = geodesy.wrapped(ping.SensorXcoordinate - true[0] + 179.9997)
 
     place, _, warnings = brightest(rewritten(move))
     assert metres(place, (179.9997, true[1])) < 0.2 and not warnings
@@ -230,8 +230,8 @@ def test_without_navigation_nothing_is_guessed(rewritten):
     path = rewritten(set_all(**nowhere))
     place, _, warnings = brightest(path)
     assert np.isnan(place).all() and "no position" in warnings
-    assert open_source(path, Hints()).track_m == pytest.approx(50, abs=1)
-    source = open_source(rewritten(set_all(**nowhere, SensorSpeed=0)), Hints())
+    assert open_file(path, Hints()).track_m == pytest.approx(50, abs=1)
+    source = open_file(rewritten(set_all(**nowhere, SensorSpeed=0)), Hints())
     assert source.track_m is None and source.pieces[0]().geometry.pixel_m is None
 
 
@@ -242,14 +242,14 @@ def test_a_given_layback_replaces_the_logged_one(line):
 
 
 def test_the_nadir_and_lost_pings_are_not_searched(rewritten):
-    piece = open_source(rewritten(dead_pings), Hints()).pieces[0]()
+    piece = open_file(rewritten(dead_pings), Hints()).pieces[0]()
     assert not piece.valid[:, piece.valid.shape[1] // 2].any()
     assert not piece.valid[round(5.0 / piece.geometry.pixel_m)].any()
     assert piece.valid.mean() > 0.85
 
 
 def test_gain_is_even_across_the_range(line):
-    piece = open_source(line[0], Hints()).pieces[0]()
+    piece = open_file(line[0], Hints()).pieces[0]()
     levels = np.median(piece.pixels[:, piece.valid.all(axis=0)][:, -380:], axis=0)
     assert levels.min() > 68 and levels.max() < 92
 
@@ -270,7 +270,7 @@ def test_a_damaged_file_yields_what_it_has(line, tmp_path):
 def test_too_little_of_a_file_is_explained(length, message, line, tmp_path):
     (tmp_path / "stub.xtf").write_bytes(line[0].read_bytes()[:length])
     with pytest.raises(HybridError, match=message):
-        open_source(tmp_path / "stub.xtf", Hints())
+        open_file(tmp_path / "stub.xtf", Hints())
 
 
 def test_a_file_with_no_side_scan_says_so(rewritten):
@@ -278,7 +278,7 @@ def test_a_file_with_no_side_scan_says_so(rewritten):
         header.NumberOfSonarChannels, header.NumberOfBathymetryChannels = 0, 1
 
     with pytest.raises(HybridError, match="no side-scan channel, only bathymetry"):
-        open_source(rewritten(bathymetry), Hints())
+        open_file(rewritten(bathymetry), Hints())
 
 
 HEADERS = st.integers(0, 500) | st.builds(
@@ -295,7 +295,7 @@ def test_corrupt_headers_are_read_or_refused(line, edits):
     path = line[0].with_name("corrupt.bin.xtf")
     path.write_bytes(content)
     with contextlib.suppress(HybridError):
-        source = open_source(path, Hints())
+        source = open_file(path, Hints())
         assert source.pieces[0]().pixels.shape[1] == source.shape[1]
         assert len(source.pieces) < 5
 
@@ -311,6 +311,6 @@ def test_cores_tile_a_length(length, core, margin):
 def test_local_offsets_agree_with_geodesics(longitude, latitude, bearing, distance):
     far = WGS84.fwd(longitude, latitude, bearing, distance)[:2]
     expected = distance * np.array([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))])
-    assert earth.offsets(np.array(far), np.array([longitude, latitude])) == pytest.approx(
+    assert geodesy.offsets(np.array(far), np.array([longitude, latitude])) == pytest.approx(
         expected, abs=0.06
     )

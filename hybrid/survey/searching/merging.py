@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from hybrid.core.record import Record
-from hybrid.survey import earth
-from hybrid.survey.search import overlap
+from hybrid.survey import geodesy
+from hybrid.survey.searching.candidates import overlap
 
 CELL_M = 150.0  # sightings further apart than this are never compared
 SIGMAS = 2.0
@@ -85,7 +85,7 @@ def _cells(record: Record) -> Iterator[tuple[Any, ...]]:
         return
     north, east = math.radians(extra["latitude"]), math.radians(extra["longitude"])
     direction = math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
-    x, y, z = (math.floor(each * earth.RADIUS_M / CELL_M) for each in direction)
+    x, y, z = (math.floor(each * geodesy.RADIUS_M / CELL_M) for each in direction)
     for i, j, k in product((0, -1, 1), repeat=3):
         yield x + i, y + j, z + k
 
@@ -109,7 +109,7 @@ def _gap(group: list[Record], record: Record) -> float:
     allowed = (
         SIGMAS * math.hypot(new["uncertainty_m"], best["uncertainty_m"]) + long["length_m"] / 3
     )
-    return float(np.linalg.norm(earth.offsets(places[0], places[1]))) / allowed
+    return float(np.linalg.norm(geodesy.offsets(places[0], places[1]))) / allowed
 
 
 def _one_pass(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:

@@ -17,9 +17,9 @@ from hybrid.core.errors import HybridError
 from hybrid.images.depth import to_bytes
 from hybrid.images.quality import fault
 from hybrid.images.read import read_image
-from hybrid.survey import earth
-from hybrid.survey.blanks import blank_bands, blank_corners
-from hybrid.survey.pieces import (
+from hybrid.survey import geodesy
+from hybrid.survey.reading.blanks import blank_bands, blank_corners
+from hybrid.survey.reading.pieces import (
     FINEST_M,
     MARGIN_M,
     Box,
@@ -27,7 +27,7 @@ from hybrid.survey.pieces import (
     Outline,
     Piece,
     Points,
-    Source,
+    SurveyFile,
     spans,
     unknown,
 )
@@ -56,7 +56,7 @@ class Grid:
         degrees = self.degrees(points)
         if np.isnan(degrees).any():
             return points * (self.pixel_m or np.nan)
-        return earth.offsets(degrees, degrees[0])
+        return geodesy.offsets(degrees, degrees[0])
 
     def degrees(self, points: Points) -> Points:
         return self.to_degrees(self._coordinates(points)) if self.to_degrees else unknown(points)
@@ -77,7 +77,7 @@ class Grid:
         return (points * self.step + self.origin) @ matrix[:, :2].T + matrix[:, 2]
 
 
-def open_image(path: Path, hints: Hints) -> Source:
+def open_image(path: Path, hints: Hints) -> SurveyFile:
     picture = read_image(path)
     if reason := fault(picture):
         raise Blank(f"{path}: {reason}")
@@ -91,10 +91,10 @@ def open_image(path: Path, hints: Hints) -> Source:
         return Piece(pixels[window], valid[window], core, _place(down, across), grid)
 
     cuts = product(*(spans(length, CORE, MAX_MARGIN) for length in pixels.shape))
-    return Source([partial(piece, *cut) for cut in cuts], pixels.shape, unvouched=True)
+    return SurveyFile([partial(piece, *cut) for cut in cuts], pixels.shape, unvouched=True)
 
 
-def open_tiff(path: Path, hints: Hints) -> Source:
+def open_tiff(path: Path, hints: Hints) -> SurveyFile:
     """A TIFF that does not say where it is counts as a plain image."""
     with opened(path) as mosaic:
         affine, shape, crs = mosaic.transform, mosaic.shape, mosaic.crs
@@ -103,7 +103,7 @@ def open_tiff(path: Path, hints: Hints) -> Source:
     if shape[0] * shape[1] > MAX_PIXELS:
         raise HybridError(f"{path}: it has more than {MAX_PIXELS:,} pixels. Cut it into sheets.")
     system = crs.to_wkt() if crs and (crs.is_projected or crs.is_geographic) else hints.crs
-    to_degrees = earth.to_degrees(system) if system else None
+    to_degrees = geodesy.to_degrees(system) if system else None
     middle = np.array(shape[::-1]) / 2 + np.array([(0, 0), (1, 0), (0, 1)])
     sizes = np.linalg.norm(
         Grid(None, affine=affine, to_degrees=to_degrees).metres(middle)[1:], axis=1
@@ -121,7 +121,7 @@ def open_tiff(path: Path, hints: Hints) -> Source:
     )
     grid = partial(Grid, pixel_m, affine=affine, to_degrees=to_degrees)
     pieces = [partial(_window, path, grid, step, *cut) for cut in product(*cuts)]
-    return Source(pieces, shape, notes, affine=affine[:6], crs=system)
+    return SurveyFile(pieces, shape, notes, affine=affine[:6], crs=system)
 
 
 def _window(

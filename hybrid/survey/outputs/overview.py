@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from hybrid.reports.overlays import font
-from hybrid.survey import earth
-from hybrid.survey.contacts import Contact
-from hybrid.survey.coverage import Patch, drape
-from hybrid.survey.findings import Summary
-from hybrid.survey.ledger import Ledger
-from hybrid.survey.pieces import Points
-from hybrid.survey.search import overlap
+from hybrid.survey import geodesy
+from hybrid.survey.reading.pieces import Points
+from hybrid.survey.searching.candidates import overlap
+from hybrid.survey.searching.contacts import Contact
+from hybrid.survey.searching.coverage import Patch, drape
+from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.sightings import Summary
 
 WIDTH, GAP, CAPTION, KEY = 1280, 16, 26, 70
 MAX_PANELS, MAX_NUMBERED = 60, 60
@@ -96,12 +96,12 @@ def _areas(
             continue
         degrees = np.concatenate(placed)
         for area in areas:
-            metres = earth.offsets(degrees, area.origin)
+            metres = geodesy.offsets(degrees, area.origin)
             if np.abs(metres - metres.clip(*area.corners)).max(axis=1).min() < APART_M:
                 break
         else:
             areas.append(area := _Area([], degrees[0], np.zeros((2, 2))))
-            metres = earth.offsets(degrees, area.origin)
+            metres = geodesy.offsets(degrees, area.origin)
         area.sources.append(source)
         both = np.concatenate([metres, area.corners])
         area.corners = np.array([both.min(axis=0), both.max(axis=0)])
@@ -120,7 +120,7 @@ def _map(
     size = np.array([side, max(int(extent[1] * scale), side // 4)])
 
     def place(degrees: Points) -> Points:
-        metres = earth.offsets(degrees, area.origin) - area.corners.mean(axis=0)
+        metres = geodesy.offsets(degrees, area.origin) - area.corners.mean(axis=0)
         return metres * (scale, -scale) + size / 2
 
     canvas = _hatched(*size)

@@ -13,21 +13,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.core.errors import HybridError
-from hybrid.survey import earth
-from hybrid.survey.corrections import first_returns, to_grey, track_bottom
-from hybrid.survey.navigation import Navigation, Series, navigate
-from hybrid.survey.pieces import (
+from hybrid.survey import geodesy
+from hybrid.survey.reading.corrections import first_returns, to_grey, track_bottom
+from hybrid.survey.reading.navigation import Navigation, Series, navigate
+from hybrid.survey.reading.pieces import (
     FINEST_M,
     MARGIN_M,
     Hints,
     Outline,
     Piece,
     Points,
-    Source,
+    SurveyFile,
     spans,
     unknown,
 )
-from hybrid.survey.xtf import Recording, read_index, read_samples
+from hybrid.survey.reading.xtf import Recording, read_index, read_samples
 
 SIDE_PIXELS = 768  # a longer range gets coarser pixels
 CORE_ROWS = 4096
@@ -36,7 +36,7 @@ HEADING_ERROR = math.radians(2)
 TRACK_STEP_M = 5.0
 
 
-def open_recording(path: Path, hints: Hints) -> Source:
+def open_recording(path: Path, hints: Hints) -> SurveyFile:
     recording = read_index(path)
     navigation = navigate(recording, hints)
     echoes = np.concatenate([channel.echoes for channel in recording.channels.values()])
@@ -55,11 +55,11 @@ def open_recording(path: Path, hints: Hints) -> Source:
     swath = _Swath(recording, navigation, pixel_m, half, far_first)
     marks = np.arange(0, navigation.along[-1] + TRACK_STEP_M, TRACK_STEP_M)
     track = navigation.position[np.searchsorted(navigation.along[:-1], marks)]
-    return Source(
+    return SurveyFile(
         [partial(swath.piece, *span) for span in spans(rows, CORE_ROWS, int(MARGIN_M / pixel_m))],
         (rows, 2 * half),
         recording.warnings + navigation.warnings,
-        () if navigation.projected else earth.wrapped(track).tolist(),
+        () if navigation.projected else geodesy.wrapped(track).tolist(),
         float(navigation.along[-1]) if navigation.to_scale else None,
         navigation.seconds,
     )
@@ -165,7 +165,7 @@ class _Geometry:
         placed = self._placed(points)
         if np.isnan(placed).any():
             return points * (self.pixel_m or np.nan)
-        return placed if self.swath.navigation.projected else earth.offsets(placed, placed[0])
+        return placed if self.swath.navigation.projected else geodesy.offsets(placed, placed[0])
 
     def degrees(self, points: Points) -> Points:
         return unknown(points) if self.swath.navigation.projected else self._placed(points)
@@ -219,7 +219,7 @@ class _Geometry:
         sonar = earlier + (later - earlier) * (pings - before)[:, None]
         heading = navigation.heading[pings.round().astype(int)]
         abeam = self._across(points)[:, None] * np.column_stack([np.cos(heading), -np.sin(heading)])
-        return sonar + abeam if navigation.projected else earth.shifted(sonar, abeam)
+        return sonar + abeam if navigation.projected else geodesy.shifted(sonar, abeam)
 
     def _box(self, points: Points) -> list[int]:
         """In the raw waterfall: a row for each ping, and port's samples and then starboard's."""

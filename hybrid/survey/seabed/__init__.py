@@ -1,0 +1,1 @@
+"""Maps of the kinds of ground."""

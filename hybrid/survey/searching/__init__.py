@@ -1,0 +1,1 @@
+"""From pieces to sightings, and from sightings to one contact for each object."""
