@@ -1,24 +1,26 @@
 """A recipe: the TOML file that says what a detector learns from, and how."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal
 
-from hybrid.core.errors import HybridError, suggest
+from pydantic import Field
+
+from hybrid.core.errors import HybridError
+from hybrid.core.formats import check_format
 from hybrid.core.text import read_toml
+from hybrid.core.validation import Count, Number, Positive, TomlTable, Whole, validated
 
 FORMAT = 1
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Data:
+class Data(TomlTable):
     """A folder or file of labelled images."""
 
     path: str
-    share: float | None = None
+    share: Positive | None = None
     classes: list[str] = field(default_factory=list)
     label: str | None = None
     rename: dict[str, str] = field(default_factory=dict)
@@ -26,19 +28,23 @@ class Data:
     absent: list[str] = field(default_factory=list)
     unusable: str | None = None
     boxes: Literal["fill", "bound"] = "fill"
-    tile: list[int] = field(default_factory=list)
-    every: int = 1
+    tile: list[Count] = field(default_factory=list)
+    every: Count = 1
     skip: list[str] = field(default_factory=list)
     group: str | None = None
     hold_out: bool = True
 
+    def demands(self) -> dict[str, bool]:
+        sides = len(self.tile) in (0, 2) and self.tile == sorted(self.tile)
+        return {"tile takes the least and the greatest side, such as [128, 256]": sides}
+
 
 @dataclass(frozen=True)
-class Simulated:
+class Simulated(TomlTable):
     simulator: str
-    share: float | None = None
-    count: int = 3000
-    kinds: dict[str, float] = field(default_factory=dict)
+    share: Positive | None = None
+    count: Count = 3000
+    kinds: dict[str, Number] = field(default_factory=dict)
     materials: str | None = None
     on_background: bool = False
     options: dict[str, Any] = field(default_factory=dict)
@@ -47,32 +53,36 @@ class Simulated:
 
 
 @dataclass(frozen=True)
-class Augment:
+class Augment(TomlTable):
     enabled: bool = True
-    rotation: float = 15.0
+    rotation: Number = 15.0
     turns: bool = False
-    zoom: float = 0.2
-    light: float = 0.5
-    blur: float = 0.5
+    zoom: Number = 0.2
+    light: Number = 0.5
+    blur: Number = 0.5
 
 
 @dataclass(frozen=True)
-class Background:
+class Background(TomlTable):
     """Ways to stop a detector from reading the class off what surrounds the object."""
 
-    swap: float = 0.0
-    remove: float = 0.0
-    beside: float = 0.0
-    distant: float = 0.0
-    unlearning: list[float] = field(default_factory=list)
+    swap: Number = 0.0
+    remove: Number = 0.0
+    beside: Number = 0.0
+    distant: Number = 0.0
+    unlearning: list[Number] = field(default_factory=list)
 
     @property
     def moves(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("swap", "remove", "beside", "distant")}
 
+    def demands(self) -> dict[str, bool]:
+        total = sum(self.moves.values())
+        return {"swap, remove, beside and distant must add up to at most 1": total <= 1}
+
 
 @dataclass(frozen=True)
-class Brightness:
+class Brightness(TomlTable):
     """Cues to model-label by brightness, around the boxes of the recipe's `focus`."""
 
     dark: str
@@ -81,22 +91,30 @@ class Brightness:
 
 
 @dataclass(frozen=True)
-class Split:
+class Split(TomlTable):
     by: Literal["scene", "random"] = "scene"
     stratify: bool = True
-    val: float = 0.15
-    test: float = 0.15
-    folds: int | None = None
-    fold: int = 0
+    val: Number = 0.15
+    test: Number = 0.15
+    folds: Annotated[Whole, Field(ge=2)] | None = None
+    fold: Whole = 0
     balance: Literal["none", "over", "under", "both"] = "none"
-    seed: int = 0
+    seed: Whole = 0
+
+    def demands(self) -> dict[str, bool]:
+        return {
+            "val and test are shares, and must sum to under 1": self.val + self.test < 1,
+            "fold counts from 0 and must be less than folds": (
+                self.folds is None or self.fold < self.folds
+            ),
+        }
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(TomlTable):
     """Every field is described in docs/training.md."""
 
-    format: int = FORMAT
+    format: Whole = FORMAT
     architecture: Literal["shared", "per-cue", "black-box", "published", "cooccurrence"] = "shared"
     outputs: Literal["singletons", "power-set", "hard"] = "singletons"
     backbone: str = "MobileNetV3Large"
@@ -104,24 +122,24 @@ class Recipe:
     start: str | None = None
     tune: Literal["frozen", "late", "most", "full"] = "frozen"
     shallow: bool = False
-    size: int = 224
+    size: Whole = 224
     stretch: bool = False
     any_way_up: bool = False
     grey: bool = False
-    width: int = 64
+    width: Annotated[Whole, Field(ge=8)] = 64
     focus: str | None = None
     veto: dict[str, str] = field(default_factory=dict)
     region: str | None = None
-    steps: int = 1500
-    views: int = 2400
-    batch: int = 16
-    learning_rate: float | None = None
-    patience: int = 5
-    seed: int = 0
-    decided_from: float = 0.8
-    temperatures: dict[str, float] = field(default_factory=dict)
-    spreads: dict[str, list[float]] = field(default_factory=dict)
-    odds: dict[str, dict[str, float]] = field(default_factory=dict)
+    steps: Count = 1500
+    views: Count = 2400
+    batch: Count = 16
+    learning_rate: Number | None = None
+    patience: Whole = 5
+    seed: Whole = 0
+    decided_from: Number = 0.8
+    temperatures: dict[str, Positive] = field(default_factory=dict)
+    spreads: dict[str, list[Positive]] = field(default_factory=dict)
+    odds: dict[str, dict[str, Number]] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)
     split: Split = Split()
     augment: Augment = Augment()
@@ -129,6 +147,18 @@ class Recipe:
     brightness: Brightness | None = None
     data: list[Data] = field(default_factory=list)
     simulated: list[Simulated] = field(default_factory=list)
+
+    def demands(self) -> dict[str, bool]:
+        sources = [*self.data, *self.simulated]
+        focused = self.veto or self.brightness or any(self.background.moves.values())
+        return {
+            "it names no images. Add a [[data]] table with a path": bool(sources),
+            "size must be a multiple of 32, up to 1024": self.size in range(32, 1025, 32),
+            "spreads takes three numbers for a cue": {*map(len, self.spreads.values())} <= {3},
+            "veto, [background] and [brightness] need `focus`, the cue that outlines the object": (
+                self.focus is not None or not focused
+            ),
+        }
 
 
 def read_recipe(path: Path, changes: Mapping[str, Any] | None = None) -> Recipe:
@@ -147,9 +177,8 @@ def read_recipe(path: Path, changes: Mapping[str, Any] | None = None) -> Recipe:
             if not isinstance(within, dict):
                 raise HybridError(f"{path}: {parent} is not a table, so {dotted} cannot be set.")
         within[name] = value
-    recipe = _build(Recipe, table, f"{path}: ")
-    _check(recipe, path)
-    return recipe
+    check_format(table.get("format", FORMAT), FORMAT, path)
+    return validated(Recipe, table, path)
 
 
 def located(recipe: Recipe, root: Path) -> Recipe:
@@ -168,83 +197,3 @@ def located(recipe: Recipe, root: Path) -> Recipe:
             for each in recipe.simulated
         ],
     )
-
-
-def _check(recipe: Recipe, path: Path) -> None:
-    sources: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
-    split, moves = recipe.split, sum(recipe.background.moves.values())
-    demands = {
-        f"this release reads format {FORMAT}. Upgrade hybrid": recipe.format == FORMAT,
-        "it names no images. Add a [[data]] table with a path": bool(sources),
-        "size must be a multiple of 32, up to 1024": recipe.size in range(32, 1025, 32),
-        "steps, views and batch must be at least 1": min(recipe.steps, recipe.views, recipe.batch)
-        > 0,
-        "count must be at least 1": all(each.count for each in recipe.simulated),
-        "a temperature must be more than 0": all(recipe.temperatures.values()),
-        "spreads takes three numbers above 0 for a cue": all(
-            len(each) == 3 and all(each) for each in recipe.spreads.values()
-        ),
-        "width must be at least 8": recipe.width >= 8,
-        "split.val and split.test are shares, and must sum to under 1": split.val + split.test < 1,
-        "split.fold counts from 0 and must be less than split.folds": (
-            split.folds is None or (split.folds >= 2 and split.fold < split.folds)
-        ),
-        "a share must be more than 0": all(each.share != 0 for each in sources),
-        "every must be at least 1": all(each.every >= 1 for each in recipe.data),
-        "tile takes the least and the greatest side, such as [128, 256]": all(
-            not each.tile or (len(each.tile) == 2 and 0 < each.tile[0] <= each.tile[1])
-            for each in recipe.data
-        ),
-        "veto, [background] and [brightness] need `focus`, the cue that outlines the object": (
-            recipe.focus is not None or not (moves or recipe.brightness or recipe.veto)
-        ),
-        "swap, remove, beside and distant must add up to at most 1": moves <= 1,
-    }
-    for demand, met in demands.items():
-        if not met:
-            raise HybridError(f"{path}: {demand}.")
-
-
-def _build(kind: type[T], table: Mapping[str, Any], where: str) -> T:
-    hints = get_type_hints(kind)
-    values = {}
-    for written, value in table.items():
-        name = written.casefold().replace("-", "_")
-        if name not in hints:
-            raise HybridError(f'{where}there is no setting "{written}". {suggest(name, hints)}')
-        values[name] = _convert(hints[name], value, f"{where}{name}")
-    try:
-        return kind(**values)
-    except TypeError:
-        lacking = next(each.name for each in fields(kind) if each.name not in values)  # type: ignore[arg-type]
-        raise HybridError(f'{where}"{lacking}" is missing. Add it.') from None
-
-
-def _convert(hint: Any, value: Any, where: str) -> Any:
-    origin, arguments = get_origin(hint), get_args(hint)
-    if hint is Any:
-        return value
-    if origin in (Union, UnionType):
-        return _convert(arguments[0], value, where)
-    if origin is Literal:
-        if str(value).casefold() not in arguments:
-            raise HybridError(f'{where} cannot be "{value}". {suggest(str(value), arguments)}')
-        return value.casefold()
-    if origin is list:
-        values = value if isinstance(value, list) else [value]
-        return [_convert(arguments[0], each, where) for each in values]
-    if isinstance(value, dict) and origin is dict:
-        return {key: _convert(arguments[1], each, f"{where}.{key}") for key, each in value.items()}
-    if isinstance(value, dict) and hasattr(hint, "__dataclass_fields__"):
-        return _build(hint, value, f"{where}: ")
-    if hint in (int, float) and type(value) in (int, hint) and 0 <= value < float("inf"):
-        return hint(value)
-    if hint in (str, bool) and type(value) is hint:
-        return value
-    wanted = {
-        int: "a whole number, 0 or more",
-        float: "a number, 0 or more",
-        str: "text in quotes",
-        bool: "true or false",
-    }
-    raise HybridError(f"{where} is {value!r}, but must be {wanted.get(hint, 'a table')}.")
