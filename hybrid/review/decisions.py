@@ -10,14 +10,8 @@ from hybrid.core.facts import Fact
 from hybrid.core.record import Record
 from hybrid.review.desk import Desk
 from hybrid.runs import Entry
-from hybrid.runs.reviews import Action, Review, add_review, all_reviews, corrections, reviews_of
-
-OUTCOMES = {
-    "accept": "accepted",
-    "reject": "rejected",
-    "relabel": "relabelled",
-    "correct": "corrected",
-}
+from hybrid.runs.decisions import Action, Review, corrections, current_label, decision, outcome
+from hybrid.runs.reviews import add_review, all_reviews, reviews_of
 
 
 @dataclass(frozen=True)
@@ -34,24 +28,16 @@ class Reviewed:
 
     @property
     def outcome(self) -> str | None:
-        if self.decision:
-            return OUTCOMES[self.decision.action]
-        return OUTCOMES["correct"] if corrections(self.reviews) else None
+        return outcome(self.reviews)
 
     @property
     def label(self) -> str | None:
         """A person's class where there is one, else the rules'."""
-        return self.decision.label if self.decision else self.corrected.label
+        return current_label(self.reviews, self.corrected.label)
 
     @property
     def comments(self) -> list[Review]:
         return [each for each in self.reviews if each.comment and not each.undone]
-
-
-def decision(reviews: Sequence[Review]) -> Review | None:
-    """The latest word on the class. A correction is one only if it changed the class."""
-    said = (each for each in reversed(reviews) if each.label or each.action == "reject")
-    return next((each for each in said if not each.undone), None)
 
 
 def reviewed(desk: Desk, entry: Entry, reviews: Sequence[Review] | None = None) -> Reviewed:

@@ -10,11 +10,12 @@ from typing import IO, Any
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing, write
 from hybrid.images.encode import to_png
-from hybrid.review.decisions import Reviewed, all_reviewed, decision, reviewed
+from hybrid.review.decisions import Reviewed, all_reviewed, reviewed
 from hybrid.review.desk import Desk
 from hybrid.runs import export
+from hybrid.runs.decisions import corrections, decision
 from hybrid.runs.queue import positions
-from hybrid.runs.reviews import all_reviews, corrections
+from hybrid.runs.reviews import all_reviews
 
 SURE = 2 / 3  # the mass of a sure expert, after Martin and Osswald; the rest is ignorance
 

@@ -2,28 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from hybrid.core.errors import HybridError
+from hybrid.runs.decisions import Action, Review
 from hybrid.runs.run import Run
-
-Action = Literal["accept", "reject", "relabel", "correct", "comment"]
-
-
-@dataclass(frozen=True)
-class Review:
-    id: int
-    record: int
-    reviewer: str
-    time: str  # ISO 8601, UTC
-    action: Action
-    label: str | None  # the class that the reviewer holds to be right; None after `reject`
-    facts: Mapping[str, str]  # corrected facts, by name
-    comment: str
-    machine_label: str | None  # what the rules said at that time
-    undone: str | None  # when it was taken back
 
 
 def add_review(
@@ -42,7 +26,8 @@ def add_review(
         label = label or (stored.label if action == "accept" else None)
         corrected = json.dumps(dict(facts or {}))
         added = db.execute(
-            "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+            "INSERT INTO reviews (record, reviewer, time, action, label, facts, comment,"
+            " machine_label) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (record, reviewer, _now(), action, label, corrected, comment, stored.label),
         )
         run.update(record, stored)
@@ -72,12 +57,6 @@ def all_reviews(run: Run) -> dict[int, list[Review]]:
     for review in map(_review, run.query("SELECT * FROM reviews ORDER BY id")):
         found.setdefault(review.record, []).append(review)
     return found
-
-
-def corrections(reviews: Sequence[Review]) -> dict[str, str]:
-    """The latest correction of each fact that was not taken back."""
-    kept = (each for each in reviews if not each.undone)
-    return {name: value for each in kept for name, value in each.facts.items()}
 
 
 def _stored(run: Run, id: int | None) -> Review:

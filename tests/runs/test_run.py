@@ -8,7 +8,8 @@ import pytest
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing
 from hybrid.runs import Item, Job, Run
-from hybrid.runs.reviews import add_review, corrections, reviews_of, undo
+from hybrid.runs.decisions import corrections
+from hybrid.runs.reviews import add_review, reviews_of, undo
 
 
 def test_a_stored_job_comes_back_whole(run, make_record):

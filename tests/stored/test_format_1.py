@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import hybrid
+from hybrid.runs.decisions import corrections
 from hybrid.runs.queue import page
-from hybrid.runs.reviews import corrections, reviews_of
+from hybrid.runs.reviews import reviews_of
 
 
 @pytest.fixture

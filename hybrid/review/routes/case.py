@@ -17,7 +17,8 @@ from hybrid.review.decisions import decide, reviewed
 from hybrid.review.routes.site import MAX_TEXT, Id, Site, TheEntry, TheSite
 from hybrid.review.teaching import make_fixture
 from hybrid.runs import Entry
-from hybrid.runs.reviews import Action, undo
+from hybrid.runs.decisions import Action
+from hybrid.runs.reviews import undo
 
 router = APIRouter()
 Name = Annotated[str, Field(max_length=200)]
