@@ -196,21 +196,23 @@ def start_afresh(row: Row, size: int, scratch: Path) -> Path:
 
 def request(row: Row, folder: Path) -> Callable[[], object]:
     """To the whole app, less its socket."""
+    from hybrid.review.editing import version
     from starlette.testclient import TestClient
 
     from hybrid.review.app import create_app
-    from hybrid.review.desk import Desk
-    from hybrid.review.editing import version
+    from hybrid.review.session import ReviewSession
 
     photo = folder / "photo.jpg"
     about = domain("drain").origin if photo.exists() else None
-    desk = Desk(hybrid.Run.open(Path() if about else folder, create=True, about=about), reviewer="")
-    opened = desk.domain(desk.names[0])
+    session = ReviewSession(
+        hybrid.Run.open(Path() if about else folder, create=True, about=about), reviewer=""
+    )
+    opened = session.domain(session.names[0])
     assert opened.detector  # a running app has read its model
     body = {"content": photo.read_bytes()} if about else {"json": row.body}
     if row.body is EDIT:
         body = {"json": {**EDIT, "version": version(opened)}}
-    client = TestClient(create_app(desk, "t"), "http://127.0.0.1")
+    client = TestClient(create_app(session, "t"), "http://127.0.0.1")
     method, path = row.job.split()
     client.get("/?token=t")
     path += "&token=t" if "?" in path else "?token=t"

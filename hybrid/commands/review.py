@@ -37,8 +37,8 @@ def command(
     import getpass
 
     from hybrid.core.errors import require_extra
-    from hybrid.review.desk import Desk
     from hybrid.review.exports import write_exports
+    from hybrid.review.session import ReviewSession
     from hybrid.runs import Run
 
     def show(name: str, value: str | list[Path]) -> None:
@@ -56,12 +56,12 @@ def command(
             click.launch(link)
 
     with Run.open(folder) as run:
-        desk = Desk(run, reviewer=reviewer or getpass.getuser(), workspace=workspace)
+        session = ReviewSession(run, reviewer=reviewer or getpass.getuser(), workspace=workspace)
         if export is not None:
-            show("files", write_exports(desk, export))
+            show("files", write_exports(session, export))
             return
         require_extra("review", "fastapi", "uvicorn")
         from hybrid.review.server import serve
 
-        desk.follow_rules()
-        serve(desk, port=port or 0, ready=ready)
+        session.follow_rules()
+        serve(session, port=port or 0, ready=ready)

@@ -8,19 +8,19 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from hybrid.core.errors import HybridError
 from hybrid.core.failures import describe
-from hybrid.review.desk import Desk
 from hybrid.review.guard import Guard
 from hybrid.review.routes import case, export, queue, rules
 from hybrid.review.routes.site import MAX_UPLOAD, Site
+from hybrid.review.session import ReviewSession
 
 
-def create_app(desk: Desk, token: str) -> FastAPI:
+def create_app(session: ReviewSession, token: str) -> FastAPI:
     app = FastAPI(
         openapi_url=None,  # FastAPI's own documentation pages load scripts from the internet
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.site = Site(desk, token)
+    app.state.site = Site(session, token)
     for routes in queue, case, rules, export:
         app.include_router(routes.router)
     for kind in HybridError, OSError, HTTPException, RequestValidationError:

@@ -8,7 +8,7 @@ from hybrid.classification.domain import Domain
 from hybrid.core.errors import UsageError
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
-from hybrid.review.desk import Desk
+from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry
 from hybrid.runs.decisions import Action, Review, corrections, current_label, decision, outcome
 from hybrid.runs.reviews import add_review, all_reviews, reviews_of
@@ -40,24 +40,26 @@ class Reviewed:
         return [each for each in self.reviews if each.comment and not each.undone]
 
 
-def reviewed(desk: Desk, entry: Entry, reviews: Sequence[Review] | None = None) -> Reviewed:
-    reviews = reviews_of(desk.run, entry.id) if reviews is None else reviews
+def reviewed(
+    session: ReviewSession, entry: Entry, reviews: Sequence[Review] | None = None
+) -> Reviewed:
+    reviews = reviews_of(session.run, entry.id) if reviews is None else reviews
     record = entry.record
     if facts := corrections(reviews):
-        domain = desk.domain(record.domain)
+        domain = session.domain(record.domain)
         record = domain.decide(record, _still_known(domain, facts))
     return Reviewed(entry, reviews, record)
 
 
-def all_reviewed(desk: Desk) -> Iterator[Reviewed]:
+def all_reviewed(session: ReviewSession) -> Iterator[Reviewed]:
     """Only the records on which someone has said something that stands."""
-    for id, reviews in sorted(all_reviews(desk.run).items()):
+    for id, reviews in sorted(all_reviews(session.run).items()):
         if not all(each.undone for each in reviews):
-            yield reviewed(desk, desk.run.entry(id), reviews)
+            yield reviewed(session, session.run.entry(id), reviews)
 
 
 def decide(
-    desk: Desk,
+    session: ReviewSession,
     entry: Entry,
     *,
     reviewer: str,
@@ -67,21 +69,21 @@ def decide(
     comment: str = "",
 ) -> Review:
     """Check a decision against the domain, and store it. It is on disk when this returns."""
-    domain, parsed = desk.domain(entry.record.domain), {}
+    domain, parsed = session.domain(entry.record.domain), {}
     if action in ("accept", "relabel"):
         label = domain.class_named(label or entry.record.label or "")
     elif action == "correct":
         if not (facts and entry.record.facts):
             raise UsageError("There is no fact to correct.")
-        before, parsed = reviewed(desk, entry).corrected, domain.parse(facts)
+        before, parsed = reviewed(session, entry).corrected, domain.parse(facts)
         after = domain.decide(before, parsed).label
         label = None if after == before.label else after
     elif action == "comment" and not comment.strip():
         raise UsageError("The comment is empty.")
     return add_review(
-        desk.run,
+        session.run,
         entry.id,
-        reviewer=reviewer.strip() or desk.reviewer,
+        reviewer=reviewer.strip() or session.reviewer,
         action=action,
         label=None if action in ("reject", "comment") else label,
         facts={name: _as_text(fact) for name, fact in parsed.items()},

@@ -11,7 +11,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing, write
 from hybrid.images.encode import to_png
 from hybrid.review.decisions import Reviewed, all_reviewed, reviewed
-from hybrid.review.desk import Desk
+from hybrid.review.session import ReviewSession
 from hybrid.runs import export
 from hybrid.runs.decisions import corrections, decision
 from hybrid.runs.queue import positions
@@ -20,15 +20,15 @@ from hybrid.runs.reviews import all_reviews
 SURE = 2 / 3  # the mass of a sure expert, after Martin and Osswald; the rest is ignorance
 
 
-def list_formats(desk: Desk) -> tuple[str, ...]:
-    return ("json", *export.FORMATS) if positions(desk.run) else ("json", "csv")
+def list_formats(session: ReviewSession) -> tuple[str, ...]:
+    return ("json", *export.FORMATS) if positions(session.run) else ("json", "csv")
 
 
-def write_list(desk: Desk, format: str, file: IO[bytes]) -> None:
+def write_list(session: ReviewSession, format: str, file: IO[bytes]) -> None:
     """Every record of the run. In a table, `label` is a person's where one has decided."""
-    reviews = all_reviews(desk.run)
-    entries = (each for each in desk.run.entries() if each.reviewed or not each.superseded)
-    cases = (reviewed(desk, entry, reviews.get(entry.id, ())) for entry in entries)
+    reviews = all_reviews(session.run)
+    entries = (each for each in session.run.entries() if each.reviewed or not each.superseded)
+    cases = (reviewed(session, entry, reviews.get(entry.id, ())) for entry in entries)
     text = io.TextIOWrapper(file, "utf-8", newline="")
     if format == "json":
         text.writelines(export.json_array(map(_document, cases)))
@@ -37,10 +37,10 @@ def write_list(desk: Desk, format: str, file: IO[bytes]) -> None:
     text.detach()
 
 
-def opinions(desk: Desk, domain: str) -> str:
+def opinions(session: ReviewSession, domain: str) -> str:
     """Each reviewer's last word on each record, as `hybrid fuse` reads it."""
-    classes, rows = set(desk.domain(domain).vocabulary.classes), []
-    for case in all_reviewed(desk):
+    classes, rows = set(session.domain(domain).vocabulary.classes), []
+    for case in all_reviewed(session):
         if case.entry.record.domain != domain:
             continue
         for name in sorted({each.reviewer for each in case.reviews}):
@@ -54,33 +54,33 @@ def opinions(desk: Desk, domain: str) -> str:
     return export.render("csv", rows, columns=("item", "annotator", "label", "mass"))
 
 
-def training_files(desk: Desk, domain: str) -> Iterator[tuple[str, bytes]]:
+def training_files(session: ReviewSession, domain: str) -> Iterator[tuple[str, bytes]]:
     """A folder for `hybrid train`. Only what a person said is a label; the rest stays blank."""
-    rows, classes = [], desk.domain(domain).vocabulary.classes
-    for case in all_reviewed(desk):
+    rows, classes = [], session.domain(domain).vocabulary.classes
+    for case in all_reviewed(session):
         record, facts = case.entry.record, corrections(case.reviews)
         label = case.label if case.decision and case.label in classes else None
         if record.domain != domain or not (label or facts) or record.status == "error":
             continue
         image = f"images/{_name(case)}.png"
-        yield image, to_png(desk.picture(case.entry.id))
+        yield image, to_png(session.picture(case.entry.id))
         # Frames of one camera, and contacts of one recording, must stay on one side of a split.
         group = record.extra.get("camera") or record.extra.get("source")
         rows.append({"image": image, "label": label, "group": group, **facts})
     yield "labels.csv", export.render("csv", rows, columns=("image", "label", "group")).encode()
 
 
-def write_exports(desk: Desk, folder: Path) -> list[Path]:
+def write_exports(session: ReviewSession, folder: Path) -> list[Path]:
     """Every export, into a new or empty folder."""
     if folder.exists() and any(folder.iterdir()):
         raise HybridError(f"{folder} is not empty. Choose a new folder for the exports.")
-    desk.follow_rules()
-    for format in list_formats(desk):
+    session.follow_rules()
+    for format in list_formats(session):
         with replacing(folder / f"reviewed.{format}") as scratch, scratch.open("wb") as file:
-            write_list(desk, format, file)
-    for domain in desk.names:
-        write(folder / f"{domain}-opinions.csv", opinions(desk, domain))
-        for name, content in training_files(desk, domain):
+            write_list(session, format, file)
+    for domain in session.names:
+        write(folder / f"{domain}-opinions.csv", opinions(session, domain))
+        for name, content in training_files(session, domain):
             write(folder / f"{domain}-labels" / name, content)
     return sorted(folder.iterdir())
 

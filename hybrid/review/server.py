@@ -10,17 +10,17 @@ import uvicorn
 
 from hybrid.core.errors import HybridError
 from hybrid.review.app import create_app
-from hybrid.review.desk import Desk
 from hybrid.review.guard import HOST
+from hybrid.review.session import ReviewSession
 
 
-def serve(desk: Desk, *, port: int, ready: Callable[[str], None]) -> None:
+def serve(session: ReviewSession, *, port: int, ready: Callable[[str], None]) -> None:
     """Run until interrupted. `ready` gets the link once it works. Port 0 is any free one."""
     token = secrets.token_urlsafe(24)
     # The access log is off because each address holds the token.
     # uvicorn's own logging set-up would close every handler of the program that embeds the server.
     config = uvicorn.Config(
-        create_app(desk, token),
+        create_app(session, token),
         log_config=None,
         log_level="warning",
         access_log=False,

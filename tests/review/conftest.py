@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 import hybrid
-from hybrid.review.desk import Desk
+from hybrid.review.session import ReviewSession
 from hybrid.runs import Run
 
 pytest.importorskip("fastapi", reason='needs the "review" extra')
@@ -56,7 +56,7 @@ def ids(run):
 
 @pytest.fixture
 def client(run):
-    app = create_app(Desk(run, reviewer="analyst"), TOKEN)
+    app = create_app(ReviewSession(run, reviewer="analyst"), TOKEN)
     with TestClient(app, base_url="http://127.0.0.1:8000") as opened:
         opened.event_hooks["request"] = [_add_token]
         yield opened

@@ -14,8 +14,8 @@ from hybrid.reports.case import evidence, reasoning
 from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
 from hybrid.reports.panels import numbered
 from hybrid.review.decisions import decide, reviewed
+from hybrid.review.fixture_making import make_fixture
 from hybrid.review.routes.site import MAX_TEXT, Id, Site, TheEntry, TheSite
-from hybrid.review.teaching import make_fixture
 from hybrid.runs import Entry
 from hybrid.runs.decisions import Action
 from hybrid.runs.reviews import undo
@@ -37,7 +37,7 @@ class Decision(BaseModel):
 def show_case(site: TheSite, entry: TheEntry) -> Response:
     mapped = [name for name, fact in entry.record.facts.items() if fact.coverage is not None]
     cues = {name: cue_colour(index) for index, name in enumerate(mapped)}
-    domain = site.desk.domain(entry.record.domain)
+    domain = site.session.domain(entry.record.domain)
     model = domain.model.is_file() and domain.detector.sha256
     other_model = model != entry.record.provenance.get("model")
     return site.page("case.html", cues=cues, other_model=other_model, **_panel(site, entry))
@@ -45,7 +45,7 @@ def show_case(site: TheSite, entry: TheEntry) -> Response:
 
 @router.get("/case/{id}/thumbnail")
 def thumbnail(site: TheSite, id: Id) -> Response:
-    stored = site.desk.run.picture(id) or b""
+    stored = site.session.run.picture(id) or b""
     kind = "png" if stored.startswith(b"\x89PNG") else "jpeg"
     return Response(stored, 200 if stored else 404, media_type=f"image/{kind}")
 
@@ -53,12 +53,12 @@ def thumbnail(site: TheSite, id: Id) -> Response:
 @router.get("/case/{id}/picture")
 def picture(site: TheSite, entry: TheEntry) -> Response:
     """Always encoded afresh, so that a browser shows a TIFF too, as the detector saw it."""
-    return _png(Image.fromarray(site.desk.picture(entry.id).pixels))
+    return _png(Image.fromarray(site.session.picture(entry.id).pixels))
 
 
 @router.get("/case/{id}/map")
 def cue_map(site: TheSite, entry: TheEntry, cue: str) -> Response:
-    case = site.desk.case(entry.id)
+    case = site.session.case(entry.id)
     assert case.observation and case.view
     mapped = [name for name in entry.record.facts if name in case.observation.maps]
     if cue not in mapped:
@@ -70,9 +70,9 @@ def cue_map(site: TheSite, entry: TheEntry, cue: str) -> Response:
 
 @router.post("/case/{id}/lime")
 def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
-    case = replace(site.desk.case(entry.id), record=reviewed(site.desk, entry).corrected)
+    case = replace(site.session.case(entry.id), record=reviewed(site.session, entry).corrected)
     assert case.picture
-    explanation = surrogates(site.desk.domain(entry.record.domain), case)
+    explanation = surrogates(site.session.domain(entry.record.domain), case)
     layers = LimeLayers(explanation, fitted_size(case.picture.pixels, LAYER_SIDE))
     numbers, verdict = numbered(explanation), explanation.verdict
     drawn = [
@@ -85,26 +85,26 @@ def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
 
 @router.post("/case/{id}/reviews")
 def add(site: TheSite, entry: TheEntry, decision: Decision) -> dict[str, Any]:
-    review = decide(site.desk, entry, **dict(decision))
+    review = decide(site.session, entry, **dict(decision))
     return {"review": review.id, "parts": {"panel": site.part("panel.html", **_panel(site, entry))}}
 
 
 @router.post("/reviews/{id}/undo")
 def take_back(site: TheSite, id: Id) -> dict[str, str]:
-    review = undo(site.desk.run, id)
+    review = undo(site.session.run, id)
     return {"go": site.url(f"/case/{review.record}"), "message": f"Undone: {review.action}."}
 
 
 @router.post("/case/{id}/fixture")
 def fixture(site: TheSite, entry: TheEntry) -> dict[str, str]:
-    return {"message": make_fixture(site.desk, reviewed(site.desk, entry))}
+    return {"message": make_fixture(site.session, reviewed(site.session, entry))}
 
 
 def _panel(site: Site, entry: Entry) -> dict[str, Any]:
-    case = reviewed(site.desk, entry)
+    case = reviewed(site.session, entry)
     return {
         "case": case,
-        **reasoning(case.corrected, site.desk.domain(entry.record.domain).rulebook),
+        **reasoning(case.corrected, site.session.domain(entry.record.domain).rulebook),
     }
 
 

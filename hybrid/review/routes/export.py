@@ -21,23 +21,23 @@ router = APIRouter(prefix="/export")
 
 @router.get("")
 def show_exports(site: TheSite) -> Response:
-    site.desk.follow_rules()
-    cases = list(all_reviewed(site.desk))
+    site.session.follow_rules()
+    cases = list(all_reviewed(site.session))
     people = {each.reviewer for case in cases for each in case.reviews if not each.undone}
     outcomes = [case.outcome for case in cases]
-    formats = exports.list_formats(site.desk)
+    formats = exports.list_formats(site.session)
     return site.page("export.html", outcomes=outcomes, people=sorted(people), formats=formats)
 
 
 @router.get("/reviewed.{format}")
 def reviewed_list(site: TheSite, format: str) -> Response:
-    site.desk.follow_rules()
-    return _download(f"reviewed.{format}", partial(exports.write_list, site.desk, format))
+    site.session.follow_rules()
+    return _download(f"reviewed.{format}", partial(exports.write_list, site.session, format))
 
 
 @router.get("/opinions")
 def opinions(site: TheSite, domain: str) -> Response:
-    table = exports.opinions(site.desk, domain).encode()
+    table = exports.opinions(site.session, domain).encode()
     return _download(f"{domain}-opinions.csv", lambda file: file.write(table))
 
 
@@ -45,7 +45,7 @@ def opinions(site: TheSite, domain: str) -> Response:
 def labels(site: TheSite, domain: str) -> Response:
     def pack(file: IO[bytes]) -> None:
         with ZipFile(file, "w") as archive:
-            for name, content in exports.training_files(site.desk, domain):
+            for name, content in exports.training_files(site.session, domain):
                 archive.writestr(name, content)
 
     return _download(f"{domain}-labels.zip", pack)

@@ -27,8 +27,8 @@ def show_queue(
     search: Text = "",
     after: Text = "",
 ) -> Response:
-    desk = site.desk
-    desk.follow_rules()
+    session = site.session
+    session.follow_rules()
     filters: dict[str, Any] = {
         "label": label,
         "status": status,
@@ -37,15 +37,15 @@ def show_queue(
         "search": search,
     }
     page = queue.page(
-        desk.run, reviewed={"yes": True, "no": False}.get(done), after=after, **filters
+        session.run, reviewed={"yes": True, "no": False}.get(done), after=after, **filters
     )
     return site.page(
         "queue.html",
         page=page,
-        cases=[reviewed(desk, entry, None if entry.reviewed else ()) for entry in page.entries],
+        cases=[reviewed(session, entry, None if entry.reviewed else ()) for entry in page.entries],
         filters={**filters, "done": done},
-        counts=queue.counts(desk.run),
-        plot=plot(queue.positions(desk.run, limit=PLOTTED)),
+        counts=queue.counts(session.run),
+        plot=plot(queue.positions(session.run, limit=PLOTTED)),
         plotted=PLOTTED,
         after=after,
     )
@@ -55,7 +55,7 @@ def show_queue(
 async def upload(site: TheSite, request: Request, name: Text = "") -> dict[str, str]:
     """The body is the image file. Its name is only ever shown, never used as a path."""
     shown = PureWindowsPath(name).name or "upload"
-    id = await run_in_threadpool(site.desk.add, await request.body(), shown)
+    id = await run_in_threadpool(site.session.add, await request.body(), shown)
     return {"go": site.url(f"/case/{id}")}
 
 

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 
 from hybrid.core.errors import HybridError
 from hybrid.reports.pages import render
-from hybrid.review.desk import Desk
+from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry
 
 MAX_UPLOAD = 64 * 2**20
@@ -18,7 +18,7 @@ MAX_TEXT = 20_000
 
 @dataclass(frozen=True)
 class Site:
-    desk: Desk
+    session: ReviewSession
     token: str
 
     def url(self, path: str, /, **query: Any) -> str:
@@ -26,7 +26,12 @@ class Site:
         return f"{path}?{urlencode({**kept, 'token': self.token}, doseq=True)}"
 
     def part(self, template: str, /, **context: Any) -> str:
-        shared = {"desk": self.desk, "url": self.url, "token": self.token, "max_upload": MAX_UPLOAD}
+        shared = {
+            "session": self.session,
+            "url": self.url,
+            "token": self.token,
+            "max_upload": MAX_UPLOAD,
+        }
         return render(f"review/{template}", **shared, **context)
 
     def page(self, template: str, /, **context: Any) -> HTMLResponse:
@@ -42,9 +47,9 @@ Id = Annotated[int, Path(ge=1, lt=2**53)]
 
 
 def _entry(site: TheSite, id: Id) -> Entry:
-    site.desk.follow_rules()
+    site.session.follow_rules()
     try:
-        return site.desk.run.entry(id)
+        return site.session.run.entry(id)
     except HybridError as error:
         raise HTTPException(404, str(error)) from error
 

@@ -13,7 +13,7 @@ from hybrid.core.workspace import BUILT_IN
 from hybrid.ontology.source import digest
 from hybrid.reasoning.findings import FaultyRules
 from hybrid.review.decisions import all_reviewed
-from hybrid.review.desk import Desk, rules_file
+from hybrid.review.session import ReviewSession, rules_file
 from hybrid.runs import Entry
 from hybrid.workbench.check import Report
 from hybrid.workbench.draft import ChangedMeanwhile, Draft
@@ -51,9 +51,9 @@ def is_built_in(domain: Domain) -> bool:
     return rules_file(domain).parent == BUILT_IN / "rules"
 
 
-def score(desk: Desk, domain: Domain) -> Score:
+def score(session: ReviewSession, domain: Domain) -> Score:
     """On the pictures whose class a person gave, with their corrections of the facts."""
-    cases = (each for each in all_reviewed(desk) if each.corrected.domain == domain.name)
+    cases = (each for each in all_reviewed(session) if each.corrected.domain == domain.name)
     judged = [each for each in cases if each.decision and each.label and each.corrected.facts]
     records = [each.corrected for each in judged]
     if any(each.provenance["rules"] != domain.rulebook.sha256 for each in records):
@@ -64,36 +64,36 @@ def score(desk: Desk, domain: Domain) -> Score:
     )
 
 
-def preview(desk: Desk, edit: Edit) -> Preview:
+def preview(session: ReviewSession, edit: Edit) -> Preview:
     """Nothing is written. Rules that cannot run get findings only."""
-    domain = desk.domain(edit.domain)
+    domain = session.domain(edit.domain)
     draft = _draft(domain, edit)
     found = Preview(draft.check())
     if found.report.combinations:
         edited = copy(domain)
         edited.rulebook = draft.rulebook()
-        for entry, after in _decided_again(desk, edited):
+        for entry, after in _decided_again(session, edited):
             if after != (before := _result(entry.record)):
                 found.moves[before, after] += 1
                 found.examples += [(entry, after)] * (len(found.examples) < SHOWN)
-        found.scores = score(desk, domain), score(desk, edited)
+        found.scores = score(session, domain), score(session, edited)
     return found
 
 
-def save(desk: Desk, edit: Edit) -> Path:
+def save(session: ReviewSession, edit: Edit) -> Path:
     """Write the edit, and decide the run again.
 
     A conflict or a gap is saved, since the next edit may be the one that mends it.
     """
-    with desk.editing:
-        domain = desk.domain(edit.domain)
+    with session.editing:
+        domain = session.domain(edit.domain)
         draft = _draft(domain, edit)
         if not (report := draft.check()).combinations:
             raise FaultyRules(draft.path, report.errors)
         if is_built_in(domain):
-            draft = _draft(desk.own(edit.domain), edit)
+            draft = _draft(session.editable_domain(edit.domain), edit)
         draft.save()
-        desk.reopen(edit.domain)
+        session.reload(edit.domain)
     return draft.path
 
 
@@ -112,10 +112,10 @@ def _draft(domain: Domain, edit: Edit) -> Draft:
     return draft.replace(edit.rule, edit.swrl, comment=edit.comment)
 
 
-def _decided_again(desk: Desk, domain: Domain) -> Iterator[tuple[Entry, str]]:
+def _decided_again(session: ReviewSession, domain: Domain) -> Iterator[tuple[Entry, str]]:
     """A long run has few distinct sets of facts, and each is decided once."""
     results: dict[object, str] = {}
-    for entry in desk.run.entries():
+    for entry in session.run.entries():
         if entry.record.domain == domain.name:
             facts = tuple((each.value, each.number) for each in entry.record.facts.values())
             if facts and facts not in results:

@@ -3,19 +3,19 @@
 from hybrid.classification.fixtures import add_fixture
 from hybrid.core.errors import UsageError
 from hybrid.review.decisions import Reviewed
-from hybrid.review.desk import Desk
+from hybrid.review.session import ReviewSession
 
 
-def make_fixture(desk: Desk, case: Reviewed) -> str:
+def make_fixture(session: ReviewSession, case: Reviewed) -> str:
     """Add the case to its domain's fixtures, and say in a sentence what was done."""
     record = case.corrected
     if not record.facts:
         raise UsageError("This picture gave no facts, so there are no rule firings to keep.")
     if case.label is None:
         raise UsageError("A fixture needs a class to expect. Relabel the case first.")
-    domain = desk.own(record.domain)
+    domain = session.editable_domain(record.domain)
     # The fixture must hold for the picture that is saved with it, which may be the run's copy.
-    source = desk.source(case.entry.id)
+    source = session.source(case.entry.id)
     given = {
         name: fact for name, fact in record.facts.items() if fact.source in ("user", "measured")
     }

@@ -22,7 +22,7 @@ DISPLAY_SIDE = 1200  # a larger image is shown reduced, to no less than this
 log = logging.getLogger(__name__)
 
 
-class Desk:
+class ReviewSession:
     """Threads may share it. It follows the rules files, so an edit in Protégé shows at once."""
 
     def __init__(self, run: Run, *, reviewer: str, workspace: Path | None = None) -> None:
@@ -45,18 +45,18 @@ class Desk:
             self.names = sorted({*self.names, *self.run.domains()})  # a rerun may have added one
             if name not in self.names:
                 raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
-            return self.reopen(name)
+            return self.reload(name)
 
     def follow_rules(self) -> None:
         for name in self.names:
             self.domain(name)
 
-    def own(self, name: str) -> Domain:
+    def editable_domain(self, name: str) -> Domain:
         """The domain in a workspace, to which a built-in one is copied first."""
         with self.editing:
             if self.domain(name).files.root == BUILT_IN:
                 copy_of(name, name, self.workspace)
-            return self.reopen(name)
+            return self.reload(name)
 
     def source(self, id: int) -> Path | bytes:
         """The user's file if it is unchanged, else the copy in the run."""
@@ -89,7 +89,7 @@ class Desk:
         with self.run.transaction():
             return self.run.store(Job(key, ""), [Item(key, case.record, to_png(case.picture))])[0]
 
-    def reopen(self, name: str) -> Domain:
+    def reload(self, name: str) -> Domain:
         """Call it with `editing` held."""
         replaced = self.about if name == self.about.get("domain") else {}
         workspace = self.workspace if domains_in(self.workspace) else None
