@@ -184,3 +184,8 @@ def test_damaged_functional_syntax_loads_or_gets_a_message(at, lost, put):
     with suppress(HybridError):
         content = EVERY_AXIOM[:at] + put.encode() + EVERY_AXIOM[at + lost :]
         assert all("->" in rule.swrl for rule in read_document(Path("a.ofn"), content).rules)
+
+
+def test_a_namespace_may_hold_accents():
+    body = '<owl:Class xmlns:my="https://a.example/épaves#" rdf:about="a:b"/>'
+    assert len(read_document(Path("a.owl"), rdf(body)).graph) == 1
