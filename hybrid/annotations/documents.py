@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from PIL import Image
 from yaml import YAMLError
 
 from hybrid.core.errors import HybridError
 from hybrid.core.text import read_text
-from hybrid.images.read import FORMATS, MAX_PIXELS
 
 _MALFORMED = (
     ArithmeticError,
@@ -48,15 +47,6 @@ def reading(path: Path, form: str) -> Iterator[None]:
 def read_json(path: Path) -> Any:
     with reading(path, "JSON"):
         return json.loads(read_text(path))
-
-
-def open_image(file: Path | BinaryIO) -> Image.Image:
-    """A mask or an embedded image, not yet decoded."""
-    image = Image.open(file, formats=FORMATS)
-    if image.width * image.height > MAX_PIXELS:
-        image.close()
-        raise ValueError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels")
-    return image
 
 
 def label_text(label: Any) -> str:

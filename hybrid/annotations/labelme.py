@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from hybrid.annotations.documents import label_text, open_image, read_json, reading
+from hybrid.annotations.documents import label_text, read_json, reading
 from hybrid.annotations.shapes import CERTAINTIES, Drawing, Shape, Size, flag_key, shares
 from hybrid.core.files import write
+from hybrid.images.read import open_image
 
 THICKNESS = 10  # pixels, as labelme's own exports draw lines and points
 _WRITTEN_VERSION = "5.5.0"

@@ -8,12 +8,12 @@ from pathlib import Path
 from unicodedata import normalize
 
 import yaml
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from hybrid.annotations.documents import read_json, reading
 from hybrid.annotations.shapes import Size
 from hybrid.core.text import read_text
-from hybrid.images.read import FORMATS
+from hybrid.images.read import open_image
 
 IMAGE_FOLDERS = ("images", "JPEGImages")
 MASK_FOLDERS = ("masks", "SegmentationClass", "SegmentationClassPNG")
@@ -126,7 +126,7 @@ def read_legend(folder: Path) -> dict[str, str]:
 
 def measure(image: Path) -> tuple[Size, int]:
     """The upright size and the EXIF orientation, from the file's header alone."""
-    with reading(image, "an image"), Image.open(image, formats=FORMATS) as opened:
+    with reading(image, "an image"), open_image(image) as opened:
         # Asking a PNG without EXIF for it decodes the whole image.
         exif = opened.getexif() if opened.format != "PNG" or "exif" in opened.info else {}
         orientation = exif.get(ExifTags.Base.Orientation, 1)

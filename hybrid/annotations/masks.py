@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from hybrid.annotations.documents import open_image, reading
+from hybrid.annotations.documents import reading
 from hybrid.annotations.shapes import WHOLE, Drawing, Shape
 from hybrid.core.files import replacing
+from hybrid.images.read import open_image
 
 MAX_VALUES = 100
 

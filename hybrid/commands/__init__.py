@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -106,6 +107,9 @@ def cli(ctx: click.Context, traceback: bool) -> None:
 def main() -> None:
     # Work is spread an image to a thread, so BLAS's own pool would only spin and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Blocks of over 32 MB go back to the system when freed. Smaller ones stay with their thread.
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "256m")
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # the reader has its own
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # Imports make many objects and no garbage: sweeping them, then and at exit, is wasted time.

@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -33,10 +32,6 @@ XTF = b"\x7b\x01"  # how a sonar recording starts
 TURNS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
 TURNS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-# Blocks of over 32 MB go back to the system when freed. Smaller ones stay with their thread.
-Image.core.set_block_size(2**28)
-
 
 def read_image(source: Source, *, at_least: int | None = None) -> Picture:
     """Read a path, a file's bytes, a Pillow image or an array. Any failure is a HybridError.
@@ -54,6 +49,15 @@ def read_image(source: Source, *, at_least: int | None = None) -> Picture:
         return _from_memory(source, at_least)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise HybridError(f"{name}: {_cause(error)}") from error
+
+
+def open_image(file: Path | BinaryIO) -> Image.Image:
+    """A file's header, with its pixels not yet decoded. Raises MemoryError if it is too large."""
+    image = Image.open(file, formats=FORMATS)
+    if image.width * image.height > MAX_PIXELS and image.format not in ("JPEG", "MPO"):
+        image.close()
+        raise MemoryError
+    return image
 
 
 def _cause(error: Exception) -> str:
@@ -95,7 +99,7 @@ def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
     It cuts colour of over 8 bits short, holds a WebP four times over, and fails on some TIFFs.
     """
     try:
-        image = Image.open(file, formats=FORMATS)
+        image = open_image(file)
     except UnidentifiedImageError:
         if start.startswith(TIFF):
             return None
@@ -114,7 +118,7 @@ def _from_samples(file: BinaryIO, start: bytes, at_least: int | None) -> Picture
         tags.load_from_fp(file)
         size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     else:
-        with Image.open(file, formats=FORMATS) as header:
+        with open_image(file) as header:
             size, exif = header.size, Image.Exif()
             exif.load(header.info.get("exif", b""))
             tags[Tag.Orientation] = exif.get(Tag.Orientation, 1)

@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 import zlib
 
 import cv2
@@ -182,3 +184,14 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, content, cause):
 def test_an_array_of_the_wrong_shape_is_refused(array):
     with pytest.raises(HybridError, match=r"\(height, width\)"):
         read_image(array)
+
+
+def test_importing_the_reader_leaves_pillow_as_it_was():
+    script = """
+import warnings, numpy
+from PIL import Image
+before = Image.core.get_block_size(), list(warnings.filters)
+import hybrid.images.read
+assert before == (Image.core.get_block_size(), warnings.filters)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
