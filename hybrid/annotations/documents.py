@@ -11,6 +11,7 @@ from yaml import YAMLError
 
 from hybrid.core.errors import HybridError
 from hybrid.core.text import read_text
+from hybrid.images.read import MAX_PIXELS
 
 _MALFORMED = (
     ArithmeticError,
@@ -35,7 +36,7 @@ def reading(path: Path, form: str) -> Iterator[None]:
     except _MALFORMED as error:
         causes = {
             KeyError: f"{error} is missing",
-            MemoryError: "it is too large",
+            MemoryError: f"it is over the limit of {MAX_PIXELS // 10**6} megapixels",
             RecursionError: "it is nested too deeply",
         }
         cause = causes.get(type(error)) or " ".join(str(error)[:200].split())

@@ -199,7 +199,7 @@ def test_a_broken_list_of_classes_is_named(put, roofs):
 
 
 def test_a_mask_past_the_limit_on_pixels_is_not_decoded(put, roofs, monkeypatch):
-    monkeypatch.setattr("hybrid.annotations.documents.MAX_PIXELS", 10_000)
+    monkeypatch.setattr("hybrid.images.read.MAX_PIXELS", 10_000)
     (finding,) = load(put({"a.jpg": None, "masks/a.png": paletted()}), roofs).findings
     assert "a.png" in finding.message and "over the limit" in finding.message
 
