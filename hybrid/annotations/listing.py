@@ -9,7 +9,7 @@ from hybrid.annotations.model import Finding
 from hybrid.annotations.names import Names, split_name
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.facts import LEVELS, Variable
-from hybrid.core.tables import Row, Table, column_key, read_table
+from hybrid.core.tables import CsvTable, Row, column_key, read_table
 
 LISTING = "labels.csv"
 _ALIASES = {
@@ -20,7 +20,7 @@ _OWN_COLUMNS = ("image", "label", "group", "scene", "split", "model_labelled")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedImage:
     where: str  # the file and line, for messages
     label: str = ""  # as written
     facts: dict[str, str] = field(default_factory=dict)
@@ -32,7 +32,7 @@ class Entry:
 
 def read_listing(
     path: Path, names: Names, findings: list[Finding], *, group: str | None = None
-) -> dict[Path, Entry]:
+) -> dict[Path, ListedImage]:
     """Entries by image. Paths are from the file's folder; a bad row becomes a finding."""
     aliases = _ALIASES | {
         f"{column_key(cue)}_{ending}": column_key(cue)
@@ -49,7 +49,7 @@ def read_listing(
             findings.append(Finding("warning", "unknown_column", message))
     group = group or ("group" if "group" in table.columns else "scene")
     by_number = {cue for cue in names.cues if _numbered_levels(table, cue)}
-    entries: dict[Path, Entry] = {}
+    entries: dict[Path, ListedImage] = {}
     disputed = []
     for row in table:
         try:
@@ -62,7 +62,7 @@ def read_listing(
                 raise row.error(f"{image.name} has other labels at {first.where}. Keep one row.")
         except HybridError as error:
             findings.append(Finding("error", "bad_row", str(error)))
-    return entries | {image: Entry(entries[image].where) for image in disputed}
+    return entries | {image: ListedImage(entries[image].where) for image in disputed}
 
 
 def _image(row: Row) -> Path:
@@ -72,7 +72,7 @@ def _image(row: Row) -> Path:
     return Path(next(filter(os.path.isfile, (path, inside)), path))
 
 
-def _entry(row: Row, names: Names, group: str, by_number: set[str]) -> Entry:
+def _entry(row: Row, names: Names, group: str, by_number: set[str]) -> ListedImage:
     facts, given = {}, {}
     for variable in names.variables:
         if not (text := row[variable.name]):
@@ -84,7 +84,7 @@ def _entry(row: Row, names: Names, group: str, by_number: set[str]) -> Entry:
             given[variable.name] = text if number is None else str(number)
     if row["split"] and not split_name(row["split"]):
         raise row.error(f'split is "{row["split"]}". Write train, val or test.')
-    return Entry(
+    return ListedImage(
         f"{row.path}, line {row.line}",
         row["label"],
         facts,
@@ -117,7 +117,7 @@ def _level_number(text: str) -> int | None:
     )
 
 
-def _numbered_levels(table: Table, cue: str) -> bool:
+def _numbered_levels(table: CsvTable, cue: str) -> bool:
     """Beside a 35 or a 0.4, a 1 is a coverage in some unit, not level one. Totals are no image."""
     numbers = [row[cue] for row in table if row[cue][-1:].isdigit() and "." in row["image"]]
     return all(_level_number(text) is not None for text in numbers)

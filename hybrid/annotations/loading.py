@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from hybrid.annotations.collection import Collection, Filed
+from hybrid.annotations.drawing_files import DrawingFiles, FiledDrawing
 from hybrid.annotations.layout import (
     IMAGE_FOLDERS,
     ROLES,
@@ -17,7 +17,7 @@ from hybrid.annotations.layout import (
     has_mask_name,
     is_label_folder,
 )
-from hybrid.annotations.listing import LISTING, Entry, read_listing
+from hybrid.annotations.listing import LISTING, ListedImage, read_listing
 from hybrid.annotations.model import Annotation, Dataset, Finding
 from hybrid.annotations.names import NOTHING, Names, split_name
 from hybrid.annotations.shapes import CERTAINTIES, CHECKED, IGNORE, MODEL_LABELLED, Shape, flag_key
@@ -63,12 +63,12 @@ def load(
         message = f"{entries[image].where}: there is no image {image}. Correct the path."
         findings.append(Finding("error", "missing", message))
 
-    collection = Collection(images, findings)
+    files = DrawingFiles(images, findings)
     near = _near(images, root) if source.is_dir() or not own else []
     for file, is_own in (dict.fromkeys(near, False) | dict.fromkeys(own, True)).items():
-        collection.add(file, own=is_own)
-    builder = _Builder(collection, names, root, cues)
-    wanted = collection.drawings if own == [source] else collection.sizes
+        files.add(file, own=is_own)
+    builder = _Builder(files, names, root, cues)
+    wanted = files.drawings if own == [source] else files.sizes
     annotations = [builder.annotation(image, entries.get(image)) for image in list(wanted)]
     findings = list(dict.fromkeys([*findings, *builder.unknown_names()]))
     return Dataset(tuple(filter(None, annotations)), tuple(findings))
@@ -103,7 +103,7 @@ def _near(images: list[Path], root: Path) -> Iterable[Path]:
 
 def _listing_of(
     root: Path, names: Names, findings: list[Finding], group: str | None
-) -> dict[Path, Entry]:
+) -> dict[Path, ListedImage]:
     """The folder's rows of the nearest labels.csv, which may also list its neighbours."""
     for folder in (root, *root.parents[:2]):
         if (folder / LISTING).is_file() and (folder == root or _is_part(root, folder, names)):
@@ -114,7 +114,7 @@ def _listing_of(
     return {}
 
 
-def _respelt(entries: dict[Path, Entry], images: list[Path]) -> dict[Path, Entry]:
+def _respelt(entries: dict[Path, ListedImage], images: list[Path]) -> dict[Path, ListedImage]:
     """A row may spell its image's name in another case, or store its accents another way."""
     present, unlisted = set(images), {folded(each): each for each in images if each not in entries}
     return {
@@ -132,19 +132,19 @@ class _Builder:
     """Puts an image's row, folders and drawings together, and keeps the names it did not know."""
 
     def __init__(
-        self, collection: Collection, names: Names, root: Path, cues: Sequence[str] | None
+        self, files: DrawingFiles, names: Names, root: Path, cues: Sequence[str] | None
     ) -> None:
-        self.collection, self.names, self.root = collection, names, root
+        self.files, self.names, self.root = files, names, root
         self._unknown: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._drawn: dict[str, set[str]] = defaultdict(lambda: set(cues or ()))
-        for drawings in collection.drawings.values():
+        for drawings in files.drawings.values():
             for filed in drawings:
                 if cues is None and filed.drawing.only is None:
                     self._drawn[filed.form] |= {shape.cue for shape in self._shapes(filed)}
 
-    def annotation(self, image: Path, entry: Entry | None) -> Annotation | None:
-        entry = entry or Entry(str(image))
-        drawings = self.collection.drawings.get(image, [])
+    def annotation(self, image: Path, entry: ListedImage | None) -> Annotation | None:
+        entry = entry or ListedImage(str(image))
+        drawings = self.files.drawings.get(image, [])
         flags = [flag for filed in drawings for flag, on in filed.drawing.flags.items() if on]
         if IGNORE in flags:
             return None
@@ -156,7 +156,7 @@ class _Builder:
         splits = (split_name(name) for name in folders if not self.names.is_class(name))
         return Annotation(
             image,
-            self.collection.sizes[image],
+            self.files.sizes[image],
             self._label(image, entry, labels, folders),
             {name: value for name, value in stated.items() if name in observed} | entry.facts,
             {name: value for name, value in stated.items() if name not in observed} | entry.given,
@@ -184,7 +184,7 @@ class _Builder:
             message = f"{next(iter(places))}{more}: unknown {kind} {quoted}. {effect} {hint}"
             yield Finding("warning", f"unknown_{kind}", message.strip())
 
-    def _shapes(self, filed: Filed) -> list[Shape]:
+    def _shapes(self, filed: FiledDrawing) -> list[Shape]:
         ticked = {flag_key(flag) for flag, on in filed.drawing.flags.items() if on}
         shapes = []
         for shape in filed.drawing.shapes:
@@ -196,7 +196,7 @@ class _Builder:
                 shapes.append(replace(shape, cue=cue or IGNORE, flags=shape.flags | doubt))
         return shapes
 
-    def _merged(self, drawings: list[Filed]) -> tuple[tuple[Shape, ...], tuple[str, ...]]:
+    def _merged(self, drawings: list[FiledDrawing]) -> tuple[tuple[Shape, ...], tuple[str, ...]]:
         """Where one file outlines a cue and another only boxes it, the outline stands."""
         by_file = [self._shapes(filed) for filed in drawings]
         outlined = [{shape.cue for shape in each if shape.kind != "box"} for each in by_file]
@@ -226,7 +226,7 @@ class _Builder:
         return list(dict.fromkeys(labels)), facts
 
     def _label(
-        self, image: Path, entry: Entry, flagged: list[str], folders: Sequence[str]
+        self, image: Path, entry: ListedImage, flagged: list[str], folders: Sequence[str]
     ) -> str | None:
         """A row says more than a flag, and a flag more than a folder."""
         if entry.label:
@@ -235,13 +235,13 @@ class _Builder:
             return label
         if len(flagged) > 1:
             message = f"{image}: it is flagged as {' and '.join(flagged)}. Tick one class."
-            self.collection.findings.append(Finding("error", "two_classes", message))
+            self.files.findings.append(Finding("error", "two_classes", message))
             return None
         plain = [name for name in folders if not split_name(name) and name.casefold() not in ROLES]
         named = [*reversed(folders)] if self.names.vocabulary else plain
         if self.names.vocabulary and not plain and image.parent == self.root:
             named = [self.root.name]
         label = next(filter(None, [*flagged, *map(self.names.label, named)]), None)
-        if label is None and plain and not entry.facts and image not in self.collection.drawings:
+        if label is None and plain and not entry.facts and image not in self.files.drawings:
             self._unknown["class", plain[0]][str(image)] = None
         return label

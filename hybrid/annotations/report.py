@@ -13,7 +13,7 @@ SHOWN = 8  # findings of each kind, as text
 
 
 @dataclass(frozen=True)
-class Summary:
+class DatasetSummary:
     images: int
     unlabelled: int
     model_labelled: int
@@ -61,7 +61,9 @@ def true_facts(
     return {**implied, **levels, **annotation.facts}
 
 
-def summarise(dataset: Dataset, vocabulary: Vocabulary, *, within: str | None = None) -> Summary:
+def summarise(
+    dataset: Dataset, vocabulary: Vocabulary, *, within: str | None = None
+) -> DatasetSummary:
     """`within` names the map that outlines where coverage is measured."""
     facts = {
         variable.name: dict.fromkeys(variable.values, 0)
@@ -78,7 +80,7 @@ def summarise(dataset: Dataset, vocabulary: Vocabulary, *, within: str | None = 
         for name, value in stated.items():
             facts[name][value] += 1
     labels = Counter(annotation.label for annotation in dataset)
-    return Summary(
+    return DatasetSummary(
         len(dataset),
         unlabelled,
         sum(annotation.model_labelled for annotation in dataset),

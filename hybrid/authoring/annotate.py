@@ -10,8 +10,8 @@ from pathlib import Path
 
 from hybrid.annotations import IGNORE, Annotation, load
 from hybrid.annotations.shapes import CERTAINTIES, CHECKED
-from hybrid.authoring import queue
-from hybrid.authoring.drafts import Draft, least_certain_first
+from hybrid.authoring import draft_folder
+from hybrid.authoring.drafts import DraftAnnotation, least_certain_first
 from hybrid.classification.domain import Domain
 from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, UsageError, require_extra
@@ -26,7 +26,7 @@ class Session:
 
     folder: Path
     arguments: list[str]
-    drafts: Sequence[Draft]
+    drafts: Sequence[DraftAnnotation]
     recovered: int  # edited drafts that an earlier run had left
 
 
@@ -42,13 +42,13 @@ def prepare(
     recipe = read_recipe(domain.files.recipe) if domain.files.recipe.is_file() else Recipe()
     folder = folder or _training_folder(domain, recipe)
     _check_distinct(find_images([folder]), out)
-    shown, drafts = folder, list[Draft]()
-    with locked(waiting := folder / queue.FOLDER):
-        recovered = queue.collect(waiting)
+    shown, drafts = folder, list[DraftAnnotation]()
+    with locked(waiting := folder / draft_folder.FOLDER):
+        recovered = draft_folder.collect(waiting)
         if prefill:
             left = _unannotated(domain, folder, out)
             drafts = least_certain_first(domain, left, report)[:prefill]
-            queue.fill(shown := waiting, drafts, out)
+            draft_folder.fill(shown := waiting, drafts, out)
     arguments = [str(shown.absolute()), *_names(domain, recipe)]
     if out and not prefill:
         out.mkdir(parents=True, exist_ok=True)
@@ -66,10 +66,10 @@ def find_labelme() -> list[str]:
 
 def open_labelme(program: Sequence[str], session: Session) -> int:
     """Wait until the person closes it. Returns how many drafts they edited."""
-    with queue.in_use(drafts := session.folder / queue.FOLDER):
+    with draft_folder.in_use(drafts := session.folder / draft_folder.FOLDER):
         finished = subprocess.run([*program, *session.arguments], capture_output=True, check=False)
     with locked(drafts):
-        edited = queue.collect(drafts) if session.drafts else 0
+        edited = draft_folder.collect(drafts) if session.drafts else 0
     if finished.returncode:
         said = finished.stderr.decode(errors="replace").strip()[-600:]
         raise HybridError(
@@ -89,7 +89,7 @@ def _training_folder(domain: Domain, recipe: Recipe) -> Path:
 def _check_distinct(images: Sequence[Path], out: Path | None) -> None:
     owners: dict[Path, Path] = {}
     for image in images:
-        if (other := owners.setdefault(queue.label_file(image, out), image)) != image:
+        if (other := owners.setdefault(draft_folder.label_file(image, out), image)) != image:
             raise HybridError(
                 f"{other} and {image} would share one label file, {image.stem}.json. Rename one."
             )
@@ -105,7 +105,7 @@ def _unannotated(domain: Domain, folder: Path, out: Path | None) -> list[Annotat
         each
         for each in load(folder, None)
         if (out or not each.annotated)
-        and not queue.label_file(each.image, out).exists()
+        and not draft_folder.label_file(each.image, out).exists()
         and each.image.suffix.lower() != ".json"
     ]
     if not left:

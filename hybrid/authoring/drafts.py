@@ -22,7 +22,7 @@ SMALLEST = 0.0003  # of the image
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftAnnotation:
     annotation: Annotation
     record: Record
     shapes: tuple[Shape, ...]
@@ -30,18 +30,20 @@ class Draft:
 
 def least_certain_first(
     domain: Domain, annotations: Sequence[Annotation], report: Report | None = None
-) -> list[Draft]:
+) -> list[DraftAnnotation]:
     """Images that could not be read or judged come last, since they would teach least."""
 
-    def draft(annotation: Annotation) -> Draft:
+    def draft(annotation: Annotation) -> DraftAnnotation:
         case = look(domain, annotation.image)
         maps = case.observation.maps if case.observation and case.record.facts else {}
         shapes = (s for cue, each in maps.items() for s in outlines(cue, each, annotation.size))
-        return Draft(annotation, case.record, tuple(shapes))
+        return DraftAnnotation(annotation, case.record, tuple(shapes))
 
     drafts = list(reported(ordered_map(draft, annotations), len(annotations), report))
     records = domain.decide_many([each.record for each in drafts])
-    decided = [Draft(d.annotation, r, d.shapes) for d, r in zip(drafts, records, strict=True)]
+    decided = [
+        DraftAnnotation(d.annotation, r, d.shapes) for d, r in zip(drafts, records, strict=True)
+    ]
     return sorted(decided, key=lambda each: _certainty(each.record))
 
 

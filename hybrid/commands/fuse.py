@@ -13,7 +13,7 @@ from hybrid.commands import options, usage
 from hybrid.commands.output import finish, note, print_json, print_table, progress
 
 if TYPE_CHECKING:
-    from hybrid.fusion.agreement import Standing
+    from hybrid.fusion.agreement import ExpertAgreement
     from hybrid.fusion.method import Method
 
 RULES = ("pcr6", "conjunctive", "dempster", "dubois-prade", "vote")
@@ -138,12 +138,12 @@ def _folders(
 
 
 def _show(
-    columns: list[str], rows: Sequence[Sequence[object]], experts: Sequence[Standing]
+    columns: list[str], rows: Sequence[Sequence[object]], experts: Sequence[ExpertAgreement]
 ) -> None:
     """The rows of most conflict, then the experts who agree least."""
     ranked = sorted(experts, key=lambda each: 2 if each.agreement is None else each.agreement)
-    standings = [list(vars(each).values()) for each in ranked]
-    tables = (columns, rows), (["expert", "opinions", "agreement", "auto-conflict"], standings)
+    agreements = [list(vars(each).values()) for each in ranked]
+    tables = (columns, rows), (["expert", "opinions", "agreement", "auto-conflict"], agreements)
     for header, lines in tables:
         cells = (
             [f"{c:.4f}" if isinstance(c, float) else c for c in line] for line in lines[:SHOWN]

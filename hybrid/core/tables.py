@@ -68,7 +68,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     path: Path
     columns: tuple[str, ...]  # as `column_key` spells them
     rows: tuple[Row, ...]
@@ -88,7 +88,7 @@ def column_key(name: str) -> str:
 
 def read_table(
     path: Path, *, required: Sequence[str], aliases: Mapping[str, str] | None = None
-) -> Table:
+) -> CsvTable:
     """Read the rows under the first line that names all the `required` columns.
 
     `aliases` gives other names for columns, such as {"lat": "latitude"}.
@@ -114,7 +114,7 @@ def read_table(
                 f'Put quotes round a cell that has "{separator}" in it.'
             )
         rows.append(row)
-    return Table(path, columns, tuple(rows))
+    return CsvTable(path, columns, tuple(rows))
 
 
 def write_rows(

@@ -13,14 +13,14 @@ from hybrid.belief.masses import Values
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExpertAgreement:
     expert: str
     opinions: int  # the items or images that they labelled
     agreement: float | None  # how often their choice is the others'; None if never compared
     auto_conflict: float
 
 
-def compare(panel: Sequence[Masses]) -> Values:
+def compare_experts(panel: Sequence[Masses]) -> Values:
     """(experts, items, 4): whether they agree, were compared, their auto-conflict, and a one.
 
     An expert is held against the others' mean pignistic probability, to which they add nothing
@@ -36,10 +36,12 @@ def compare(panel: Sequence[Masses]) -> Values:
     return np.moveaxis(np.array(rows), 1, 2)
 
 
-def standings(experts: Sequence[str], totals: Values, opinions: ArrayLike) -> list[Standing]:
-    """From each expert's sums of `compare`."""
+def agreements(
+    experts: Sequence[str], totals: Values, opinions: ArrayLike
+) -> list[ExpertAgreement]:
+    """From each expert's sums of `compare_experts`."""
     return [
-        Standing(name, count, agreed / compared if compared else None, inner / (items or 1))
+        ExpertAgreement(name, count, agreed / compared if compared else None, inner / (items or 1))
         for name, count, (agreed, compared, inner, items) in zip(
             experts, np.asarray(opinions).tolist(), totals.tolist(), strict=True
         )

@@ -11,8 +11,8 @@ from hybrid.annotations import IGNORE, Annotation
 from hybrid.annotations.shapes import Size
 from hybrid.belief import Masses
 from hybrid.belief.masses import Values
-from hybrid.fusion.agreement import compare
-from hybrid.fusion.method import CERTAINTY, Lexicon, Method, deliberate
+from hybrid.fusion.agreement import compare_experts
+from hybrid.fusion.method import CERTAINTY, LabelSets, Method, combine_panel
 from hybrid.fusion.tiles import presence_masses, tile_masses, tile_shares
 
 # A tile teaches nothing unless some expert said as much as "not sure" of half of it.
@@ -25,16 +25,20 @@ class FusedDrawing:
 
     maps: Mapping[str, NDArray[np.float32]]  # pignistic probabilities; NaN where nobody said
     conflict: Values
-    comparison: Values  # (experts, 4): the means of `compare`
+    comparison: Values  # (experts, 4): the means of `compare_experts`
 
 
 def fuse_exclusive(
-    said: Sequence[Annotation], reliability: Values, grid: Size, lexicon: Lexicon, method: Method
+    said: Sequence[Annotation],
+    reliability: Values,
+    grid: Size,
+    label_sets: LabelSets,
+    method: Method,
 ) -> FusedDrawing:
     """As published: the cues are the classes of one frame, and blank areas are ignorance."""
-    tiles, frame = grid[0] * grid[1], lexicon.frame
+    tiles, frame = grid[0] * grid[1], label_sets.frame
     panel = [
-        tile_masses(tile_shares(each.shapes, grid), tiles, frame, lexicon.parse) for each in said
+        tile_masses(tile_shares(each.shapes, grid), tiles, frame, label_sets.parse) for each in said
     ]
     return _fused(panel, reliability, grid, method)
 
@@ -63,10 +67,10 @@ def _fused(
     method: Method,
     counted: NDArray[np.bool_] | slice = slice(None),
 ) -> FusedDrawing:
-    outcome = deliberate(panel, reliability, method)
-    chances = belief.pignistic(outcome.masses).astype(np.float32)
+    combined = combine_panel(panel, reliability, method)
+    chances = belief.pignistic(combined.masses).astype(np.float32)
     most_said = np.max([1 - each["*"] for each in panel] * (reliability[:, None] > 0), axis=0)
     chances[most_said < LEAST_SAID] = np.nan
     maps = dict(zip(panel[0].frame.classes, chances.T.reshape(-1, *grid[::-1]), strict=True))
-    comparison = compare(panel)[:, counted].sum(axis=1) / len(chances)
-    return FusedDrawing(maps, outcome.conflict.reshape(grid[::-1]), comparison)
+    comparison = compare_experts(panel)[:, counted].sum(axis=1) / len(chances)
+    return FusedDrawing(maps, combined.conflict.reshape(grid[::-1]), comparison)

@@ -13,9 +13,9 @@ from hybrid.belief.masses import Values
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 from hybrid.core.parallel import Report, ordered_map, reported
-from hybrid.fusion.agreement import compare, standings
+from hybrid.fusion.agreement import agreements, compare_experts
 from hybrid.fusion.drawings import FusedDrawing, fuse_exclusive, fuse_overlapping
-from hybrid.fusion.method import CERTAINTY, Lexicon, Method, deliberate
+from hybrid.fusion.method import CERTAINTY, LabelSets, Method, combine_panel
 from hybrid.fusion.panel import Panel, check_same_picture, read_panel
 from hybrid.fusion.results import FusedFolders, FusedImage
 from hybrid.fusion.storage import staged, write_image, write_summary
@@ -61,7 +61,7 @@ def fuse_folders(
         fused = FusedFolders(
             method.rule,
             sorted(images, key=lambda image: -image.conflict),
-            standings(panel.experts, totals, counts),
+            agreements(panel.experts, totals, counts),
             errors,
         )
         if stage:
@@ -85,16 +85,16 @@ class _Fuser:
                 "The experts used no cue or class of this domain, so there is nothing to fuse. "
                 "Choose another --domain, or leave it out to take the labels as written."
             )
-        self.lexicon = None
+        self.label_sets = None
         if self.cues and (self.vocabulary is None or self.vocabulary.exclusive):
             known = (
                 [each.name for each in self.vocabulary.of_kind("cue")] if self.vocabulary else []
             )
-            lexicon = Lexicon(self.cues, self.method, known=known)
+            label_sets = LabelSets(self.cues, self.method, known=known)
             for cue in self.cues:
-                lexicon.parse(cue)
+                label_sets.parse(cue)
             # With a single class, the only question left is whether it is there.
-            self.lexicon = lexicon if len(lexicon.frame) > 1 else None
+            self.label_sets = label_sets if len(label_sets.frame) > 1 else None
         elif self.method.meanings or self.method.classes:
             raise HybridError(
                 "--means and --classes need drawings of cues that exclude each other, as kinds of "
@@ -102,7 +102,7 @@ class _Fuser:
             )
 
     def fuse(self, name: str) -> tuple[FusedImage, FusedDrawing | None, Values]:
-        """Also returns every expert's means of `compare`, added over the questions."""
+        """Also returns every expert's means of `compare_experts`, added over the questions."""
         said = self.panel.images[name]
         first = next(iter(said.values()))
         check_same_picture(list(said.values()))
@@ -114,10 +114,10 @@ class _Fuser:
             conflicts.append(float(drawing.conflict.mean()))
         for question, choices in _choices(said).items():
             panel = _as_panel(list(choices.values()))
-            outcome = deliberate(panel, self.reliability[list(choices)], self.method)
-            comparison[list(choices)] += compare(panel)[:, 0]
-            conflicts.append(float(outcome.conflict[0]))
-            if (decision := outcome.decisions[0]) != UNDECIDED:
+            combined = combine_panel(panel, self.reliability[list(choices)], self.method)
+            comparison[list(choices)] += compare_experts(panel)[:, 0]
+            conflicts.append(float(combined.conflict[0]))
+            if (decision := combined.decisions[0]) != UNDECIDED:
                 answers[question] = panel[0].frame.classes[decision]
         label = answers.pop(CLASS, None)
         experts = [self.panel.experts[expert] for expert in said]
@@ -128,8 +128,8 @@ class _Fuser:
 
     def _drawing(self, said: Sequence[Annotation], reliability: Values) -> FusedDrawing:
         grid = tile_grid(said[0].size, self.tile)
-        if self.lexicon:
-            return fuse_exclusive(said, reliability, grid, self.lexicon, self.method)
+        if self.label_sets:
+            return fuse_exclusive(said, reliability, grid, self.label_sets, self.method)
         return fuse_overlapping(said, reliability, grid, self.cues, self.method)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from hybrid import belief
 from hybrid.belief import UNDECIDED, Frame, Masses
 from hybrid.core.errors import HybridError
-from hybrid.fusion.agreement import Standing, compare, standings
-from hybrid.fusion.method import Method, Outcome, deliberate
+from hybrid.fusion.agreement import ExpertAgreement, agreements, compare_experts
+from hybrid.fusion.method import Method, PanelOpinion, combine_panel
 from hybrid.fusion.opinions import Opinion, Opinions
 
 MAX_BATCH = 4096
@@ -36,7 +36,7 @@ class FusedItem:
 @dataclass(frozen=True)
 class FusedItems:
     items: Mapping[str, FusedItem]
-    experts: Sequence[Standing]
+    experts: Sequence[ExpertAgreement]
 
     def to_dict(self) -> dict[str, dict[str, object]]:
         return {name: vars(item) for name, item in self.items.items()}
@@ -57,11 +57,11 @@ def fuse_items(opinions: Opinions, method: Method) -> FusedItems:
             seated = np.array([list(said[item]) for item in items]).T
             seats = zip(*(said[item].values() for item in items), strict=True)
             panel = [_as_masses(opinions.frame, seat) for seat in seats]
-            outcome = deliberate(panel, reliability[seated], method)
-            fused |= zip(items, _described(outcome), strict=True)
-            np.add.at(totals, seated, compare(panel))
+            combined = combine_panel(panel, reliability[seated], method)
+            fused |= zip(items, _described(combined), strict=True)
+            np.add.at(totals, seated, compare_experts(panel))
             # Items share their columns, so many items with rare unions would fill the memory.
-            roomy = len(outcome.masses.sets) <= ROOMY
+            roomy = len(combined.masses.sets) <= ROOMY
             batch = min(batch * 2, MAX_BATCH) if roomy else max(batch // 2, 1)
     if lost := [name for name, item in fused.items() if not any(item.pignistic.values())]:
         log.warning(
@@ -69,7 +69,7 @@ def fuse_items(opinions: Opinions, method: Method) -> FusedItems:
             "no mass and no decision. The pcr6 and dubois-prade rules keep it.",
             *(len(lost), lost[0], method.rule),
         )
-    experts = standings(opinions.experts, totals, totals[:, -1].astype(int))
+    experts = agreements(opinions.experts, totals, totals[:, -1].astype(int))
     return FusedItems({item: fused[item] for item in said}, experts)
 
 
@@ -82,8 +82,8 @@ def _as_masses(frame: Frame, opinions: Sequence[Opinion]) -> Masses:
     return Masses.gather(frame, list(columns), values)
 
 
-def _described(outcome: Outcome) -> Iterator[FusedItem]:
-    masses, frame = outcome.masses, outcome.masses.frame
+def _described(combined: PanelOpinion) -> Iterator[FusedItem]:
+    masses, frame = combined.masses, combined.masses.frame
     if len(masses.sets) > MAX_SETS:
         raise HybridError(
             f"These opinions are too large to fuse: the result has {len(masses.sets):,} unions of "
@@ -96,7 +96,7 @@ def _described(outcome: Outcome) -> Iterator[FusedItem]:
     scores = np.stack([own, belief.belief(masses, asked), belief.plausibility(masses, asked)], 1)
     shown = (own > 0) | (np.bitwise_count(asked) == 1)
     chances = belief.pignistic(masses).round(12).tolist()
-    for row, decision in enumerate(outcome.decisions.tolist()):
+    for row, decision in enumerate(combined.decisions.tolist()):
         names = labels[shown[row]].tolist()
         mass, sure, possible = (
             dict(zip(names, each, strict=True))
@@ -107,6 +107,6 @@ def _described(outcome: Outcome) -> Iterator[FusedItem]:
             sure,
             possible,
             dict(zip(frame.classes, chances[row], strict=True)),
-            round(float(outcome.conflict[row]), 12),
+            round(float(combined.conflict[row]), 12),
             None if decision == UNDECIDED else frame.classes[decision],
         )

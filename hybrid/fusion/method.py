@@ -45,7 +45,7 @@ class Method:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PanelOpinion:
     """What a panel makes of some items."""
 
     masses: Masses
@@ -53,15 +53,15 @@ class Outcome:
     decisions: NDArray[np.intp]
 
 
-def deliberate(
+def combine_panel(
     panel: Sequence[Masses], reliability: Iterable[ArrayLike], method: Method
-) -> Outcome:
+) -> PanelOpinion:
     weighed = [belief.discount(*each) for each in zip(panel, reliability, strict=True)]
     fused = belief.combine(weighed, method.rule)
-    return Outcome(fused, belief.conflict(weighed), belief.decide(fused, method.decide_by))
+    return PanelOpinion(fused, belief.conflict(weighed), belief.decide(fused, method.decide_by))
 
 
-class Lexicon:
+class LabelSets:
     """The frame, and the set that each of the experts' labels stands for. Case does not matter."""
 
     def __init__(self, labels: Iterable[str], method: Method, *, known: Sequence[str] = ()) -> None:

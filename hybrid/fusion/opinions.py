@@ -9,7 +9,7 @@ from hybrid.annotations.shapes import flag_key
 from hybrid.belief import Frame
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.tables import Row, read_table
-from hybrid.fusion.method import CERTAINTY, Lexicon, Method, fold
+from hybrid.fusion.method import CERTAINTY, LabelSets, Method, fold
 
 COLUMNS = ("item", "annotator", "label", "mass")
 ROUNDING = 0.0101  # 0.67 + 0.17 + 0.17 is a sum of one, rounded
@@ -34,12 +34,12 @@ def read_opinions(path: Path, method: Method) -> Opinions:
         raise HybridError(f"{path}: there is no opinion with a label under the header.")
     first_use = {row["label"]: row for row in reversed(table.rows)}
     try:
-        lexicon = Lexicon(sorted(first_use, key=lambda label: first_use[label].line), method)
+        label_sets = LabelSets(sorted(first_use, key=lambda label: first_use[label].line), method)
     except UsageError:
         raise
     except HybridError as error:
         raise HybridError(f"{path}: {error}") from error
-    sets = {label: _set(row, lexicon) for label, row in first_use.items()}
+    sets = {label: _set(row, label_sets) for label, row in first_use.items()}
     experts: dict[str, tuple[int, str]] = {}
     items: dict[str, str] = {}
     said: dict[str, dict[int, Opinion]] = {}
@@ -63,20 +63,22 @@ def read_opinions(path: Path, method: Method) -> Opinions:
             raise row.error(
                 f"{name}'s masses for {item} sum to {total:g}, which is over 1. Lower them."
             )
-    short = [_complete(each, lexicon.frame) for panel in said.values() for each in panel.values()]
-    if any(short) and len(lexicon.frame) == 1:
+    short = [
+        _complete(each, label_sets.frame) for panel in said.values() for each in panel.values()
+    ]
+    if any(short) and len(label_sets.frame) == 1:
         raise HybridError(
-            f"{path}: its only class is {lexicon.frame.classes[0]}, so doubt has nowhere to go. "
+            f"{path}: its only class is {label_sets.frame.classes[0]}, so doubt has nowhere to go. "
             "List all the classes with --classes."
         )
     if any(short):
         log.info("%d of %d opinions sum to under 1; the rest is ignorance.", sum(short), len(short))
-    return Opinions(lexicon.frame, [name for _, name in experts.values()], said)
+    return Opinions(label_sets.frame, [name for _, name in experts.values()], said)
 
 
-def _set(row: Row, lexicon: Lexicon) -> int:
+def _set(row: Row, label_sets: LabelSets) -> int:
     try:
-        return lexicon.parse(row["label"])
+        return label_sets.parse(row["label"])
     except HybridError as error:
         raise row.error(str(error)) from error
 

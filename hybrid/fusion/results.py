@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hybrid.fusion.agreement import Standing
+from hybrid.fusion.agreement import ExpertAgreement
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ class FusedImage:
 class FusedFolders:
     rule: str
     images: Sequence[FusedImage]  # the most worth discussing first
-    experts: Sequence[Standing]
+    experts: Sequence[ExpertAgreement]
     errors: Sequence[str]  # on files that were left out
 
     def to_dict(self) -> dict[str, Any]:

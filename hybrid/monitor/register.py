@@ -11,7 +11,7 @@ from pathlib import Path
 from hybrid.classification.context import MISSING
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import UNKNOWN, Variable
-from hybrid.core.tables import Row, Table, read_table
+from hybrid.core.tables import CsvTable, Row, read_table
 from hybrid.images.region import Polygon, parse_polygon
 
 MAX_CAMERAS = 100_000
@@ -153,7 +153,7 @@ def read_rain(path: Path, cameras: Sequence[Camera], rain: Variable) -> Mapping[
     return {camera.id: rain_at(camera) for camera in cameras}
 
 
-def _camera_column(table: Table, known: set[str]) -> str:
+def _camera_column(table: CsvTable, known: set[str]) -> str:
     """Whatever its heading, lest one camera's rain be taken for everyone's."""
     named = {key for key in known if not key.isdecimal()}  # a number could be an hour or a rate
     naming = (name for name in table.columns if any(row[name].casefold() in named for row in table))

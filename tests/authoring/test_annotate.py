@@ -8,8 +8,8 @@ import pytest
 from hybrid.annotations import load
 from hybrid.annotations.shapes import draw
 from hybrid.authoring.annotate import open_labelme, prepare
+from hybrid.authoring.draft_folder import in_use
 from hybrid.authoring.drafts import outlines
-from hybrid.authoring.queue import in_use
 from hybrid.core.errors import HybridError
 
 

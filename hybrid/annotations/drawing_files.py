@@ -22,19 +22,19 @@ from hybrid.core.errors import HybridError
 
 
 @dataclass(frozen=True)
-class Filed:
+class FiledDrawing:
     file: Path
     form: str
     drawing: Drawing
 
 
-class Collection:
+class DrawingFiles:
     """A file that cannot be read becomes a finding, and its image stays unlabelled."""
 
     def __init__(self, images: list[Path], findings: list[Finding]) -> None:
         self.findings = findings
         self.index = ImageIndex(images)
-        self.drawings: dict[Path, list[Filed]] = defaultdict(list)
+        self.drawings: dict[Path, list[FiledDrawing]] = defaultdict(list)
         self.sizes: dict[Path, Size] = {}
         self._orientations: dict[Path, int] = {}
         self._legend = cache(read_legend)
@@ -136,7 +136,7 @@ class Collection:
         if any(min(right, bottom) < 0 or max(left, top) > 1 for left, top, right, bottom in bounds):
             self._note("error", "size", f"{file}: a shape lies outside {image.name}. Redraw it.")
             return
-        self.drawings[image].append(Filed(file, form, drawing))
+        self.drawings[image].append(FiledDrawing(file, form, drawing))
 
     def _measure(self, image: Path) -> None:
         with self._noting("unreadable"):

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from hybrid.annotations.documents import read_json, reading
 from hybrid.annotations.labelme import write_labelme
 from hybrid.annotations.shapes import CHECKED, MODEL_LABELLED
-from hybrid.authoring.drafts import Draft
+from hybrid.authoring.drafts import DraftAnnotation
 from hybrid.authoring.routes import route
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
@@ -32,7 +32,7 @@ def label_file(image: Path, out: Path | None) -> Path:
     return (out or image.parent) / f"{image.stem}.json"
 
 
-def fill(queue: Path, drafts: Sequence[Draft], out: Path | None) -> None:
+def fill(queue: Path, drafts: Sequence[DraftAnnotation], out: Path | None) -> None:
     entries = []
     queue.mkdir(exist_ok=True)
     for rank, draft in enumerate(drafts, 1):
