@@ -12,7 +12,14 @@ from typing import Any
 from hybrid.annotations.coco import CocoFile, is_coco
 from hybrid.annotations.documents import read_json
 from hybrid.annotations.labelme import embedded_image, is_labelme, read_labelme
-from hybrid.annotations.layout import LEGENDS, MASK_FOLDERS, ImageIndex, measure, read_legend
+from hybrid.annotations.layout import (
+    LEGENDS,
+    MASK_FOLDERS,
+    ImageIndex,
+    has_keypoints,
+    measure,
+    read_legend,
+)
 from hybrid.annotations.masks import read_map, read_mask
 from hybrid.annotations.model import Finding
 from hybrid.annotations.shapes import Drawing, Size, upright
@@ -38,6 +45,7 @@ class DrawingFiles:
         self.sizes: dict[Path, Size] = {}
         self._orientations: dict[Path, int] = {}
         self._legend = cache(read_legend)
+        self._keypoints = cache(has_keypoints)
         for image in images:
             self._measure(image)
 
@@ -112,7 +120,8 @@ class DrawingFiles:
             self._missing(file, file.stem)
         for image in filter(self.sizes.__contains__, images):
             if not voc:
-                self._file(image, file, "yolo", read_yolo(file, self._legend(file.parent)))
+                names, keypoints = self._legend(file.parent), self._keypoints(file.parent)
+                self._file(image, file, "yolo", read_yolo(file, names, keypoints=keypoints))
             elif drawing := read_voc(file, self.sizes[image]):
                 self._file(image, file, "voc", drawing)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
@@ -110,8 +110,7 @@ def files_near(images: Iterable[Path]) -> Iterator[Path]:
 
 def read_legend(folder: Path) -> dict[str, str]:
     """The names of YOLO classes or mask values, from the nearest file at or above the folder."""
-    candidates = (above / name for above in (folder, *folder.parents[:2]) for name in LEGENDS)
-    if (path := next(filter(Path.is_file, candidates), None)) is None:
+    if (path := _nearest(folder, LEGENDS)) is None:
         return {}
     with reading(path, "a list of class names"):
         if path.suffix == ".json":
@@ -124,6 +123,12 @@ def read_legend(folder: Path) -> dict[str, str]:
         return {str(index): name.strip() for index, name in pairs}
 
 
+def has_keypoints(folder: Path) -> bool:
+    """Whether the YOLO data set round the folder says that its lines hold keypoints."""
+    path = _nearest(folder, [name for name in LEGENDS if name.endswith(".yaml")])
+    return path is not None and bool(re.search(r"^kpt_shape *:", read_text(path), re.MULTILINE))
+
+
 def measure(image: Path) -> tuple[Size, int]:
     """The upright size and the EXIF orientation, from the file's header alone."""
     with reading(image, "an image"), open_image(image) as opened:
@@ -132,6 +137,11 @@ def measure(image: Path) -> tuple[Size, int]:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
         turned = orientation in (5, 6, 7, 8) and opened.format != "TIFF"  # a TIFF opens upright
         return ((opened.height, opened.width) if turned else opened.size), orientation
+
+
+def _nearest(folder: Path, names: Sequence[str]) -> Path | None:
+    candidates = (above / name for above in (folder, *folder.parents[:2]) for name in names)
+    return next(filter(Path.is_file, candidates), None)
 
 
 def _place(folder: Path, stem: str) -> _Place:

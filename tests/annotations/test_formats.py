@@ -76,6 +76,18 @@ SETS = {
     "voc": {"a.jpg": None, "a.xml": voc()},
     "voc layout, no size": {"JPEGImages/a.jpg": None, "Annotations/a.xml": voc(0, 0)},
     "yolo box": {"a.jpg": None, "a.txt": "1 .3 .35 .4 .5\n", "classes.txt": "other\nmoss\n"},
+    **{
+        f"yolo {name}": {"a.jpg": None, "a.txt": line, "data.yaml": f"names: [moss]\n{more}"}
+        for name, line, more in [
+            ("stray space at the end", "0 .3 .35 .4 0.49999999    5", ""),
+            ("stray space inside", "0 .3 0.3 500000 .4 .5", ""),
+            ("track id", "0 .3 .35 .4 .5 7", ""),
+            ("keypoints", "0 .3 .35 .4 .5 .2 .2 2 .4 .3 1", ""),
+            ("one hidden keypoint", "0 .3 .35 .4 .5 .2 .2 1", ""),
+            ("unmarked keypoints", "0 .3 .35 .4 .5 0 0 0 0 0 0", ""),
+            ("keypoints without visibility", "0 .3 .35 .4 .5 .2 .2 .4 .3", "kpt_shape: [2, 2]"),
+        ]
+    },
     "yolo polygon": {
         "images/train/a.jpg": None,
         "labels/train/a.txt": "0 .1 .1 .5 .1 .5 .6 .1 .6",
