@@ -21,7 +21,7 @@ import cv2
 import numpy as np
 
 import hybrid
-from hybrid.classification.explained import surrogates
+from hybrid.classification.explaining import surrogates
 from hybrid.core.parallel import cores
 from hybrid.explanation.balanced import fit_balanced
 from hybrid.explanation.options import LimeOptions

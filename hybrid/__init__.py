@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hybrid.classification.choice import load
     from hybrid.classification.domain import Domain
+    from hybrid.classification.loading import load
     from hybrid.core.errors import HybridError, UsageError
     from hybrid.core.record import Record
     from hybrid.explanation.options import LimeOptions
@@ -26,7 +26,7 @@ _HOMES = {
     "Record": "core.record",
     "Run": "runs",
     "UsageError": "core.errors",
-    "load": "classification.choice",
+    "load": "classification.loading",
 }
 
 

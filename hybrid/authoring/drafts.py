@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from hybrid.annotations import Annotation, Shape
 from hybrid.annotations.model import fitted
 from hybrid.annotations.shapes import MODEL_LABELLED, Size, shares
-from hybrid.classification.case import look
+from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import observe
 from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
 
@@ -33,17 +35,15 @@ def least_certain_first(
 ) -> list[DraftAnnotation]:
     """Images that could not be read or judged come last, since they would teach least."""
 
-    def draft(annotation: Annotation) -> DraftAnnotation:
-        case = look(domain, annotation.image)
-        maps = case.observation.maps if case.observation and case.record.facts else {}
+    def draft(annotation: Annotation) -> tuple[Evidence, tuple[Shape, ...]]:
+        seen = observe(domain.detector, annotation.image)
+        maps = seen.observation.maps if seen.observation and seen.facts else {}
         shapes = (s for cue, each in maps.items() for s in outlines(cue, each, annotation.size))
-        return DraftAnnotation(annotation, case.record, tuple(shapes))
+        return seen.without_pixels(), tuple(shapes)
 
     drafts = list(reported(ordered_map(draft, annotations), len(annotations), report))
-    records = domain.decide_many([each.record for each in drafts])
-    decided = [
-        DraftAnnotation(d.annotation, r, d.shapes) for d, r in zip(drafts, records, strict=True)
-    ]
+    records = decide(domain.rulebook, [seen for seen, _ in drafts])
+    decided = map(DraftAnnotation, annotations, records, (shapes for _, shapes in drafts))
     return sorted(decided, key=lambda each: _certainty(each.record))
 
 

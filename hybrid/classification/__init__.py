@@ -1,1 +1,6 @@
-"""The main job: from images, or from facts alone, to records."""
+"""From pictures or facts to records.
+
+    picture --observe--> evidence --decide--> record --explain--> record
+
+Each step is a plain function. `Domain` is a front for them, and none of them imports it.
+"""

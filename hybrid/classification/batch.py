@@ -11,18 +11,19 @@ from pathlib import Path
 
 import numpy as np
 
-from hybrid.classification.case import name_of
+from hybrid.classification.classifier import Classifier
 from hybrid.classification.context import Context
-from hybrid.classification.domain import Domain, Given, Region
-from hybrid.classification.stored import refresh
-from hybrid.classification.task import Result, Task, perform
+from hybrid.classification.explaining import explain_case
+from hybrid.classification.facts import Given, parse_facts
+from hybrid.classification.observing import name_of
+from hybrid.classification.task import ImageResult, ImageTask, perform
 from hybrid.core.errors import UsageError
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.find import find_images
 from hybrid.images.read import Source
-from hybrid.images.region import parse_polygon
+from hybrid.images.region import Region, parse_polygon
 from hybrid.runs import Item, Job, Run
 
 THREAD_CHUNK = 8
@@ -53,7 +54,7 @@ def unfolded(sources: Iterable[Source] | str | os.PathLike[str]) -> Iterator[Sou
 
 
 def classify_all(
-    domains: Sequence[Domain], sources: Iterable[Source], request: Request
+    domains: Sequence[Classifier], sources: Iterable[Source], request: Request
 ) -> Iterator[Record]:
     """Each image goes to the one of `domains` whose kind of picture it is.
 
@@ -62,8 +63,16 @@ def classify_all(
     return _Batch(domains, request).records(sources)
 
 
+def refresh_run(run: Run, domains: Iterable[Classifier]) -> None:
+    """Bring the run's records up to date with the domains' rules, and say if any were not."""
+    present = run.domains()
+    for domain in domains:
+        if domain.name in present and (count := domain.refresh(run)):
+            log.info("The rules have changed. Decided again from stored facts: %s.", f"{count:,}")
+
+
 class _Batch:
-    def __init__(self, domains: Sequence[Domain], request: Request) -> None:
+    def __init__(self, domains: Sequence[Classifier], request: Request) -> None:
         if request.cluster and request.explain:
             raise UsageError("Explanations are made on this machine. Leave out --cluster.")
         self.domains, self.request = domains, request
@@ -75,9 +84,12 @@ class _Batch:
             self.lime = replace(self.lime, seed=request.seed)
         self.out = None if request.out is None else Path(request.out)
         self.run: Run | None = None
-        given, names = domains[0].parse(self.facts), [domain.name for domain in domains]
+        given, names = (
+            parse_facts(domains[0].rulebook, self.facts),
+            [domain.name for domain in domains],
+        )
         values = {name: fact.number or fact.value for name, fact in sorted(given.items())}
-        self.recipe = f"{domains[0].fingerprint} {names} {values} {self.region}"
+        self.stamp = f"{domains[0].fingerprint} {names} {values} {self.region}"
 
     def records(self, sources: Iterable[Source]) -> Iterator[Record]:
         resumed = 0
@@ -85,7 +97,7 @@ class _Batch:
             if self.out is not None:
                 about = {"kind": "classify", **self.domains[0].origin}
                 self.run = stack.enter_context(Run.open(self.out, create=True, about=about))
-                refresh(self.run, self.domains)
+                refresh_run(self.run, self.domains)
             chunks = stack.enter_context(closing(self._results(map(self._task, sources))))
             for result in chain.from_iterable(chunks):
                 resumed += result.task.known is not None
@@ -94,7 +106,7 @@ class _Batch:
         if resumed:
             log.info("Already in the run, and not looked at again: %s.", f"{resumed:,}")
 
-    def _results(self, tasks: Iterator[Task]) -> Generator[list[Result], None, None]:
+    def _results(self, tasks: Iterator[ImageTask]) -> Generator[list[ImageResult], None, None]:
         if self.request.cluster is None:
             chunks = _chunks(tasks, most=1 if self.request.explain else THREAD_CHUNK)
             yield from ordered_map(partial(perform, self.domains), chunks)
@@ -104,19 +116,19 @@ class _Batch:
             with Cluster(self.request.cluster, self.domains) as cluster:
                 yield from cluster.map(perform, _chunks(tasks, most=CLUSTER_CHUNK))
 
-    def _task(self, source: Source) -> Task:
+    def _task(self, source: Source) -> ImageTask:
         name, row, job, known = name_of(source), None, None, None
         if isinstance(source, str | os.PathLike):
             source = Path(source).absolute() if self.request.cluster else Path(source)
             row = self.context.row(source)
             if self.run is not None:
-                job = self.run.job(source, f"{self.recipe} {row and row.cells}")
+                job = self.run.job(source, f"{self.stamp} {row and row.cells}")
                 if (earlier := self.run.finished(job)) and self._holds(earlier[0]):
                     known = replace(earlier[0], image=name)
         elif isinstance(source, np.ndarray):
             source = source.copy()  # it is read later, and a camera may reuse its buffer
         stored, explained = self.run is not None, self.request.explain
-        return Task(source, name, self.facts, self.region, stored, explained, row, job, known)
+        return ImageTask(source, name, self.facts, self.region, stored, explained, row, job, known)
 
     def _holds(self, stored: Record) -> bool:
         """Whether a stored record is what would be computed now."""
@@ -133,16 +145,16 @@ class _Batch:
         present = all(name and Path(name).is_file() for name in files)
         return present and earlier.get("options") == vars(self.lime)
 
-    def _finish(self, result: Result) -> Record:
+    def _finish(self, result: ImageResult) -> Record:
         """On the caller's thread: an explanation uses every core by itself."""
         task, record = result.task, result.case.record
         domain, job, digest = self._domain(record), task.job, record.provenance["image_sha256"]
         if task.row and record.facts:
-            self.context.check_columns(task.row, domain)
+            self.context.check_columns(task.row, domain.vocabulary)
         if job is None and digest:
-            job = Job(digest, self.recipe)
+            job = Job(digest, self.stamp)
         if self.request.explain and job is not None:
-            record = domain.explain(result.case, out=self.out, lime=self.lime, key=job.source)
+            record = explain_case(domain, result.case, out=self.out, lime=self.lime, key=job.source)
         if self.run is not None and job is not None:
             # Another picture under the same name is another record: its reviews do not carry over.
             key = f"{job.source}#{(digest or '')[:16]}"
@@ -150,11 +162,11 @@ class _Batch:
             self.run.store(job, [Item(key, record, result.picture, original)])
         return record
 
-    def _domain(self, record: Record) -> Domain:
+    def _domain(self, record: Record) -> Classifier:
         return next(domain for domain in self.domains if domain.name == record.domain)
 
 
-def _chunks(tasks: Iterable[Task], *, most: int) -> Iterator[list[Task]]:
+def _chunks(tasks: Iterable[ImageTask], *, most: int) -> Iterator[list[ImageTask]]:
     """Small at first, so that a short batch uses every core. Pixels in memory travel alone."""
     chunk, ramp = [], 2 * cores()
     for number, task in enumerate(tasks):

@@ -1,92 +1,41 @@
-"""Which domain to use when the user names none."""
+"""Which domain a picture belongs to."""
 
-import os
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
-from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError, UsageError
-from hybrid.core.text import read_toml
-from hybrid.core.workspace import BUILT_IN, DomainFiles, find_domain, own_domains
+from hybrid.classification.classifier import Classifier
+from hybrid.classification.evidence import Evidence, Failure
+from hybrid.classification.observing import FOREIGN, detect, observe
+from hybrid.images.region import Region
+from hybrid.perception.detector import Detector, Observation
 
-PathLike = str | os.PathLike[str]
+SURE = 0.95  # a gate that is less sure of an image lets the next domain see it too
 
 
-def load(
-    name: str | None = None,
-    *,
-    workspace: PathLike | None = None,
-    rules: PathLike | None = None,
-    reasoner: str = "table",
-    model: PathLike | None = None,
-) -> Domain:
-    """Open a domain; without a name, the default one. Its model is read on first use.
+def choose_domain(
+    domains: Sequence[Classifier], prepared: Evidence, *, region: Region | None = None
+) -> Evidence:
+    """The evidence of the first domain that is sure the picture is its kind, else of the surest.
 
-    `rules` is an ontology or .swrl file, and `model` an ONNX file, to use in place of its own.
-    `reasoner="pellet"` asks Pellet afresh for each verdict instead of using its kept answers.
+    `prepared` is the picture as `prepare` gave it for the first domain.
     """
-    root = _path(workspace)
-    files = default_domain(root) if name is None else find_domain(name, root)
-    return Domain(files, rules=_path(rules), reasoner=reasoner, model=_path(model))
+    tried: list[tuple[float, Evidence]] = []
+    for domain in domains:
+        if tried and prepared.picture:
+            seen = observe(domain.detector, prepared.picture, name=prepared.image, region=region)
+        else:
+            seen = detect(domain.detector, prepared)
+        if seen.observation is None or seen.observation.usable >= SURE:
+            return seen
+        tried.append((_claim(domain.detector, seen.observation), seen))
+    _, best = max(tried, key=lambda each: each[0])
+    refusals = [f"As {each.domain}: {each.failure.message}" for _, each in tried if each.failure]
+    if best.failure and len(refusals) > 1:
+        return replace(best, failure=Failure("unusable", " ".join(refusals)))
+    return best
 
 
-def default_domain(workspace: Path | None = None) -> DomainFiles:
-    return default_domains(workspace)[0]
-
-
-def default_domains(workspace: Path | None = None) -> list[DomainFiles]:
-    """A workspace's only domain, else those that detectors/defaults.toml lists, in its order."""
-    own = own_domains(workspace)
-    if len(own) == 1:
-        return list(own.values())
-    listed = next((names for files in own.values() if (names := _listed(files.root))), None)
-    if listed is None:
-        listed = _listed(BUILT_IN)
-        if not set(own) <= set(listed):
-            raise UsageError(
-                f"This workspace has several domains ({', '.join(own)}). Choose one with --domain."
-            )
-    return [find_domain(name, workspace) for name in listed]
-
-
-def candidates(
-    name: str | None,
-    *,
-    workspace: Path | None = None,
-    rules: Path | None = None,
-    reasoner: str = "table",
-    model: Path | None = None,
-    facts: Iterable[str] = (),
-    classes: Iterable[str] = (),
-) -> list[Domain]:
-    """The domains to try on an image, less those that the user's rules or names do not fit."""
-    if name is not None or model is not None:
-        return [load(name, workspace=workspace, rules=rules, reasoner=reasoner, model=model)]
-    fitting, misfits = [], []
-    for files in default_domains(workspace):
-        try:
-            domain = Domain(files, rules=rules, reasoner=reasoner)
-            if rules or facts or classes:
-                domain.check_names(facts, classes)
-            fitting.append(domain)
-        except HybridError as error:
-            misfits.append(error)
-    if not fitting:
-        if len(misfits) > 1:
-            misfits[0].args = (f"{misfits[0]}\nTo use another domain, name it with --domain.",)
-        raise misfits[0]
-    return [domain for domain in fitting if domain.files.model.is_file()] or fitting
-
-
-def _listed(root: Path) -> list[str]:
-    path = root / "detectors" / "defaults.toml"
-    if not path.is_file():
-        return []
-    names = read_toml(path).get("domains")
-    if not isinstance(names, str | list):
-        raise HybridError(f'{path}: it needs one line such as domains = ["a", "b"].')
-    return [names] if isinstance(names, str) else [str(name) for name in names]
-
-
-def _path(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(path)
+def _claim(detector: Detector, seen: Observation) -> float:
+    """How sure a domain is that an image is its kind. "Glare hides the drain" is a claim too."""
+    spoilt = seen.unusable not in (None, detector.settings.unusable.get(FOREIGN))
+    return 1 - seen.usable if spoilt else seen.usable

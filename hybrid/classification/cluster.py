@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from hybrid import __version__
-from hybrid.classification.domain import Domain
+from hybrid.classification.classifier import Classifier
 from hybrid.core.errors import HybridError, UsageError, require_extra
 from hybrid.core.workspace import DomainFiles
 
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class Cluster:
     """A connection to a scheduler. Items name their files by paths that every worker can read."""
 
-    def __init__(self, address: str, domains: Sequence[Domain]) -> None:
+    def __init__(self, address: str, domains: Sequence[Classifier]) -> None:
         self._plugin = _Domains([_Packed.of(domain) for domain in domains])
         try:
             self._client = distributed.Client(address, timeout=CONNECT_S, set_as_default=False)
@@ -59,7 +59,7 @@ class Cluster:
             self._client.close()
 
     def as_completed(
-        self, function: Callable[[Sequence[Domain], T], R], items: Iterable[T]
+        self, function: Callable[[Sequence[Classifier], T], R], items: Iterable[T]
     ) -> Iterator[tuple[int, R]]:
         """Each item's number and result, as they come. A lost worker's items are done again."""
         waiting, running = enumerate(items), distributed.as_completed(loop=self._client.loop)
@@ -84,7 +84,9 @@ class Cluster:
                 ) from error
             yield numbers.pop(future.key), result
 
-    def map(self, function: Callable[[Sequence[Domain], T], R], items: Iterable[T]) -> Iterator[R]:
+    def map(
+        self, function: Callable[[Sequence[Classifier], T], R], items: Iterable[T]
+    ) -> Iterator[R]:
         """The results in the items' order."""
         early, due = {}, 0
         for number, result in self.as_completed(function, items):
@@ -98,12 +100,13 @@ class Cluster:
 class _Packed:
     """A domain's files, by their paths in a workspace."""
 
+    kind: type[Classifier]
     name: str
     rules: str
     contents: Mapping[str, bytes]
 
     @classmethod
-    def of(cls, domain: Domain) -> "_Packed":
+    def of(cls, domain: Classifier) -> "_Packed":
         files, source = domain.files, domain.rulebook.source
         contents = {
             f"ontology/{path.name}": content
@@ -115,13 +118,13 @@ class _Packed:
         rules = f"rules/{source.rules.name}"
         contents[rules] = source.contents[source.rules]
         contents[files.model.relative_to(files.root).as_posix()] = domain.detector.path.read_bytes()
-        return cls(domain.name, rules, contents)
+        return cls(type(domain), domain.name, rules, contents)
 
-    def unpack(self, root: Path) -> Domain:
+    def unpack(self, root: Path) -> Classifier:
         for name, content in self.contents.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)
-        return Domain(DomainFiles(self.name, root, root / self.rules))
+        return self.kind(DomainFiles(self.name, root, root / self.rules))
 
 
 class _Domains(distributed.WorkerPlugin):
@@ -139,7 +142,7 @@ class _Domains(distributed.WorkerPlugin):
         self._folder.cleanup()
 
 
-def _call(plugin: str, function: Callable[[Sequence[Domain], T], R], item: T) -> R:
+def _call(plugin: str, function: Callable[[Sequence[Classifier], T], R], item: T) -> R:
     held: Any = distributed.get_worker().plugins[plugin]
     if held.version != __version__:
         raise HybridError(

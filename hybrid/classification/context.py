@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
-from hybrid.classification.domain import Domain
 from hybrid.core.errors import UsageError
-from hybrid.core.facts import Fact, Variable
+from hybrid.core.facts import Fact, Variable, Vocabulary
 from hybrid.core.tables import Row, column_key, read_table
+from hybrid.reasoning.rulebook import Rulebook
 
 CONTEXT_FILE = "context.csv"
 MISSING = ("", "-", "n/a", "na", "nan", "null")
@@ -18,10 +18,10 @@ ALIASES = dict.fromkeys(("file", "filename", "file_name", "path", "photo", "pict
 log = logging.getLogger(__name__)
 
 
-def context_facts(row: Row, domain: Domain) -> dict[str, Fact]:
+def context_facts(row: Row, rulebook: Rulebook) -> dict[str, Fact]:
     """Only context and measurements are read: levels in a table never replace the detector."""
     facts: dict[str, Fact] = {}
-    for variable in domain.vocabulary.of_kind("measurement", "context"):
+    for variable in rulebook.vocabulary.of_kind("measurement", "context"):
         name, column = variable.name, _column(row, variable)
         text = row[column]
         if text.casefold() in MISSING and text not in variable.values:
@@ -29,7 +29,7 @@ def context_facts(row: Row, domain: Domain) -> dict[str, Fact]:
         if variable.kind == "measurement" and text[-1:].isdigit():
             text = str(row.number(column))
         try:
-            facts |= domain.parse({name: text})
+            facts[name] = rulebook.fact(name, text)
         except UsageError as error:
             raise row.error(str(error)) from error
     return facts
@@ -58,12 +58,12 @@ class Context:
                         return row
         return None
 
-    def check_columns(self, row: Row, domain: Domain) -> None:
+    def check_columns(self, row: Row, vocabulary: Vocabulary) -> None:
         """Warn once of a table whose columns seem meant for the domain, but are not read."""
-        if (row.path, domain.name) in self._checked:
+        if (row.path, vocabulary.domain) in self._checked:
             return
-        self._checked.add((row.path, domain.name))
-        known = [_column(row, v) for v in domain.vocabulary.of_kind("measurement", "context")]
+        self._checked.add((row.path, vocabulary.domain))
+        known = [_column(row, v) for v in vocabulary.of_kind("measurement", "context")]
         others = [column for column in row.cells if column not in known]
         for name in known:
             if name not in row.cells and (close := get_close_matches(name, others, 1)):
@@ -73,7 +73,9 @@ class Context:
                 return
         if not set(known) & set(row.cells):
             wanted = f"It reads {', '.join(known)}." if known else "It reads none."
-            log.warning("%s: no column is for the %s domain. %s", row.path, domain.name, wanted)
+            log.warning(
+                "%s: no column is for the %s domain. %s", row.path, vocabulary.domain, wanted
+            )
 
     def warn_of_strays(self) -> None:
         """A misspelt file name must not silently cost an image its context."""

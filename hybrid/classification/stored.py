@@ -1,18 +1,16 @@
 """A run of `classify`, decided again without its images."""
 
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from hybrid.classification.choice import load
+from hybrid.classification.batch import refresh_run
 from hybrid.classification.domain import Domain
+from hybrid.classification.loading import load
 from hybrid.core.record import Record
 from hybrid.runs import Run
 
-log = logging.getLogger(__name__)
 
-
-def reopen(
+def refreshed_domains(
     folder: Path, *, domain: str | None, workspace: Path | None, rules: Path | None, reasoner: str
 ) -> list[Domain]:
     """The run's domains, as it was made unless told otherwise, with its records up to date.
@@ -26,16 +24,9 @@ def reopen(
         workspace = workspace or about["workspace"]
         first = load(main, workspace=workspace, rules=rules, reasoner=reasoner)
         others = [load(n, workspace=workspace, reasoner=reasoner) for n in names if n != first.name]
-        refresh(run, [first, *others])
+        refresh_run(run, [first, *others])
         run.note({**first.origin, "model": about["model"]})
     return [first, *others]
-
-
-def refresh(run: Run, domains: Iterable[Domain]) -> None:
-    present = run.domains()
-    for domain in domains:
-        if domain.name in present and (count := domain.refresh(run)):
-            log.info("The rules have changed. Decided again from stored facts: %s.", f"{count:,}")
 
 
 def stored_records(folder: Path) -> Iterator[Record]:

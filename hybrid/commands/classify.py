@@ -71,9 +71,9 @@ def command(
     With no PATH, the run in --out is decided again from its stored facts, and printed.
     """
     from hybrid.classification.batch import Request, classify_all
-    from hybrid.classification.choice import candidates
     from hybrid.classification.context import CONTEXT_FILE
-    from hybrid.classification.stored import reopen, stored_records
+    from hybrid.classification.loading import candidates
+    from hybrid.classification.stored import refreshed_domains, stored_records
     from hybrid.images.find import find_images
 
     if paths:
@@ -87,7 +87,7 @@ def command(
         )
         found = track(classify_all(domains, images, request), "Classifying", total=len(images))
     elif out and not (explain or facts or context or region or model):
-        domains, images = reopen(out, domain=domain, **opening), []
+        domains, images = refreshed_domains(out, domain=domain, **opening), []
         found = stored_records(out)
     else:
         raise click.UsageError("Name the images, or folders of them, to classify.")

@@ -32,7 +32,7 @@ def command(
     A cue that is left out is open: there is a class only if each of its levels gives the same
     one. A measurement or context that is left out is unknown.
     """
-    from hybrid.classification.choice import candidates
+    from hybrid.classification.loading import candidates
 
     opened = candidates(domain, facts=facts, **opening)[0]
     record = opened.reason(facts)

@@ -82,10 +82,6 @@ def _line(record: Record) -> str:
     chance = percent(record.probability) if record.label else ""
     name = printable(record.image or "")
     reason = printable(record.message or "").removeprefix(f"{name}: ")
-    if record.status == "uncertain":
-        rivals = _rivals(record.probabilities.items(), record.label)
-        doubts = [rivals and f"or {rivals}", record.unfamiliar and "unfamiliar image"]
-        reason = "; ".join(str(doubt) for doubt in doubts if doubt) or reason
     status = _styled(f"{record.status:9}", record)
     return f"{record.label or '-':17} {chance:>4}  {status}  {name}{reason and _dim('  ' + reason)}"
 

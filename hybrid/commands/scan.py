@@ -61,7 +61,7 @@ def command(
     The same command resumes a stopped scan, and decides its contacts again after a rule edit.
     A file that cannot be read gets an error record, the rest go on, and the exit status is 1.
     """
-    from hybrid.classification.choice import load
+    from hybrid.classification.loading import load
     from hybrid.survey.scan import scan
 
     domain = domain or options.own_copy("sonar", workspace)

@@ -14,7 +14,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 
 if TYPE_CHECKING:
-    from hybrid.classification.regression import Outcome
+    from hybrid.workbench.regression import FixtureResult
 
 
 @usage.command("test --workspace gullies", "test --domain drain --update")
@@ -33,60 +33,62 @@ def command(
 
     Each is compared with the facts, rules and class that its file expects.
     """
-    from hybrid.classification.choice import candidates, load
-    from hybrid.classification.regression import accept, run_fixtures, untested_rules
+    from hybrid.classification.loading import candidates, load
+    from hybrid.workbench.regression import accept, run_fixtures, untested_rules
 
     if domain or opening["rules"] or opening["model"]:
         domains = candidates(domain, **opening)[:1]
     else:
         names = own_domains(opening["workspace"]) or domains_in(BUILT_IN)
         domains = [load(name, **opening) for name in names]
-    outcomes: list[Outcome] = []
+    results: list[FixtureResult] = []
     untested = {}
     for each in domains:
         found = run_fixtures(each)
         untested[each.name] = untested_rules(each, found)
-        outcomes += found
+        results += found
         if found:
             _report(each.name, found, untested[each.name], err=output_format == "json")
-    if not outcomes:
+    if not results:
         file = shown(domains[0].files.data / "fixtures.toml")
         raise HybridError(f"There are no fixtures. Add cases to {file}, or from `hybrid review`.")
-    changed = [outcome for outcome in outcomes if outcome.differences]
+    changed = [result for result in results if result.differences]
     accepted = update and bool(changed) and _agreed(changed, yes=yes)
     if accepted:
         accept(changed)
         note(f"Updated {len(changed)} of the cases.")
     elif changed and not update:
         note("If you meant these changes, add --update to accept them.")
-    failed = [each for each in outcomes if each.broken or (each.differences and not accepted)]
+    failed = [each for each in results if each.broken or (each.differences and not accepted)]
     if output_format == "json":
-        passed = sum(outcome.passed for outcome in outcomes)
+        passed = sum(result.passed for result in results)
         counts = {"passed": passed, "failed": len(failed), "updated": len(changed) * accepted}
-        print_json({**counts, "untested_rules": untested, "cases": outcomes})
+        print_json({**counts, "untested_rules": untested, "cases": results})
     if failed:
         raise SystemExit(1)
 
 
-def _report(domain: str, outcomes: Sequence[Outcome], untested: list[str], *, err: bool) -> None:
-    failed = [outcome for outcome in outcomes if not outcome.passed]
-    images = sum(outcome.fixture.image is not None for outcome in outcomes)
-    score = f"{len(outcomes) - len(failed)} of {len(outcomes)} cases pass"
+def _report(
+    domain: str, results: Sequence[FixtureResult], untested: list[str], *, err: bool
+) -> None:
+    failed = [result for result in results if not result.passed]
+    images = sum(result.fixture.image is not None for result in results)
+    score = f"{len(results) - len(failed)} of {len(results)} cases pass"
     lines = [
         f"{domain}: {click.style(score, fg='red' if failed else 'green', bold=True)} "
-        f"({images} with an image, {len(outcomes) - images} of facts alone)"
+        f"({images} with an image, {len(results) - images} of facts alone)"
     ]
-    for outcome in failed:
-        name, file = printable(outcome.fixture.name), outcome.fixture.path.name
+    for result in failed:
+        name, file = printable(result.fixture.name), result.fixture.path.name
         lines.append(f"  {click.style('FAILED', fg='red')} {name} {click.style(file, dim=True)}")
-        faults = [outcome.record.message] if outcome.broken else outcome.differences
+        faults = [result.record.message] if result.broken else result.differences
         lines += [f"    {printable(str(fault))}" for fault in faults]
     if untested:
         lines.append(f"  No case fires {printable(', '.join(untested))}.")
     click.echo("\n".join(lines), err=err)
 
 
-def _agreed(changed: Sequence[Outcome], *, yes: bool) -> bool:
+def _agreed(changed: Sequence[FixtureResult], *, yes: bool) -> bool:
     packaged = BUILT_IN.name == "builtin"
     if packaged and any(each.fixture.path.is_relative_to(BUILT_IN) for each in changed):
         raise HybridError(

@@ -49,7 +49,7 @@ def command(
     After an interruption, the same command resumes. The previous model stays until the new one
     has been checked.
     """
-    from hybrid.classification.choice import default_domain
+    from hybrid.classification.loading import default_domain
     from hybrid.core.workspace import find_domain
     from hybrid.reasoning.rulebook import Rulebook
     from hybrid.training.plan import make_plan

@@ -1,16 +1,19 @@
 """All that is known of one image. Every output is a view of records."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from hybrid.core.errors import HybridError
 from hybrid.core.facts import Fact
-from hybrid.core.verdict import Status, Step
+from hybrid.core.formats import check_format
+from hybrid.core.verdict import Doubt, Status, Step
 
 FORMAT = 1
 DIGITS = 6  # of probabilities and coverages
+UNFAMILIAR = Doubt(
+    "unfamiliar", "The image is unlike those that the detector was trained on.", about="picture"
+)
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,18 @@ class Record:
     probabilities: Mapping[str, float] = field(default_factory=dict)
     facts: Mapping[str, Fact] = field(default_factory=dict)
     trace: tuple[Step, ...] = ()
-    unfamiliar: bool = False  # unlike the model's training images
+    doubts: tuple[Doubt, ...] = ()
     explanation: Mapping[str, Any] | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
     extra: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def unfamiliar(self) -> bool:
+        """Whether the image is unlike the model's training images."""
+        return any(doubt.kind == UNFAMILIAR.kind for doubt in self.doubts)
+
     def to_dict(self) -> dict[str, Any]:
+        """The JSON form, as docs/record.schema.json describes it."""
         return {
             "format": FORMAT,
             "image": self.image,
@@ -49,6 +58,7 @@ class Record:
             "probabilities": dict(self.probabilities),
             "facts": {name: _fact_to_dict(fact) for name, fact in self.facts.items()},
             "trace": [{**vars(step), "bindings": dict(step.bindings)} for step in self.trace],
+            "doubts": [dict(vars(doubt)) for doubt in self.doubts],
             "unfamiliar": self.unfamiliar,
             "explanation": None if self.explanation is None else dict(self.explanation),
             "provenance": dict(self.provenance),
@@ -56,20 +66,33 @@ class Record:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Record":
-        if stored.get("format") != FORMAT:
-            raise HybridError(
-                f"The record has format {stored.get('format')}, and this release reads {FORMAT}. "
-                "Upgrade hybrid."
-            )
-        own = {name: value for name, value in stored.items() if name in _OWN_KEYS}
-        del own["format"]
+        """Read the JSON form back."""
+        check_format(stored.get("format"), FORMAT, "The record")
+        own = {name: value for name, value in stored.items() if name in _FIELDS}
         own["facts"] = {name: Fact(**fact) for name, fact in stored["facts"].items()}
         own["trace"] = tuple(Step(**step) for step in stored["trace"])
+        own["doubts"] = tuple(_stored_doubts(stored))
         extra = {name: value for name, value in stored.items() if name not in _OWN_KEYS}
         return cls(**own, extra=extra)
 
 
-_OWN_KEYS = {"format", *(each.name for each in fields(Record))} - {"extra"}
+_FIELDS = {each.name for each in fields(Record)} - {"extra"}
+_OWN_KEYS = {"format", "unfamiliar", *_FIELDS}
+
+
+def _stored_doubts(stored: Mapping[str, Any]) -> Iterator[Doubt]:
+    """Release 0.1 had only a message, and one flag that it also raised for a weak contact."""
+    if "doubts" in stored:
+        yield from (Doubt(**doubt) for doubt in stored["doubts"])
+        return
+    rest = (stored["message"] or "").removesuffix(UNFAMILIAR.message).strip()
+    if rest and stored["status"] == "uncertain":
+        yield Doubt("improbable", rest)
+    if stored.get("unfamiliar") and "length_m" in stored:
+        message = "The contact is very small, unsteady in shape, or unlike the training images."
+        yield Doubt("weak_contact", message, about="picture")
+    elif stored.get("unfamiliar"):
+        yield UNFAMILIAR
 
 
 def plain(result: Any) -> dict[str, Any]:

@@ -24,6 +24,7 @@ class Doubt:
 
     kind: str
     message: str  # one sentence
+    about: Literal["picture", "verdict"] = "verdict"  # the latter is worked out at each decision
 
 
 @dataclass(frozen=True)

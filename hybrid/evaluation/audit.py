@@ -221,12 +221,12 @@ class _Lime:
         measurable = 0 < area.mean() <= 1 - MIN_BACKGROUND
         found = {}
         for index, judge in enumerate(self.judges):
-            case = judge.look(picture, annotation.image.name)
-            if not case.record.facts:
+            seen = judge.observe(picture, annotation.image.name)
+            if not seen.facts:
                 continue
-            (record,) = judge.decide([case.record], [annotation.given])
+            (record,) = judge.decide([seen], [annotation.given])
             label = annotation.label or record.label
-            found[index] = explanation = judge.explain(case, record, label, self.options)
+            found[index] = explanation = judge.explain(seen, record, label, self.options)
             if measurable and (share := share_on(area, explanation)) is not None:
                 self.shares[index].append((share, float(area.mean())))
             if record.label == label and not judge.black_box:

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hybrid.classification.case import DECODED_SIDE, Case, look
+from hybrid.classification.deciding import decide, failed_record, verdict_record
 from hybrid.classification.domain import Domain
-from hybrid.classification.status import weigh
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import DECODED_SIDE, observe
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.facts import Variable
 from hybrid.core.record import Record
 from hybrid.core.verdict import Verdict
 from hybrid.explanation.lime import Explanation, LimeOptions, explain
 from hybrid.images.picture import Picture
-from hybrid.images.quality import fault
 from hybrid.perception.detector import Detector
 from hybrid.training.recipe import Data
 from hybrid.training.targets import BLACK_BOX
@@ -46,30 +46,21 @@ class Judge:
         """The size at which `hybrid classify` would decode an image."""
         return max(DECODED_SIDE, self.settings.size)
 
-    def look(self, picture: Picture, name: str | None = None) -> Case:
-        """Run the network. The record still awaits `decide`."""
-        if not self.black_box:
-            return look(self.domain, picture, name=name)
-        record = Record(name, self.domain.name, None, "unusable", message=fault(picture))
-        if record.message:
-            return Case(record, picture)
-        view = self.detector.view(picture)
-        seen = self.detector.observe(view)
-        if seen.unusable:
-            return Case(replace(record, message=seen.unusable), picture, view, seen)
-        record = replace(record, status="no_rule", facts=seen.facts, unfamiliar=seen.unfamiliar)
-        return Case(record, picture, view, seen)
+    def observe(self, picture: Picture, name: str | None = None) -> Evidence:
+        """Run the network."""
+        return observe(self.detector, picture, name=name)
 
-    def decide(self, records: Sequence[Record], given: Sequence[Any] | None = None) -> list[Record]:
+    def decide(self, evidence: Sequence[Evidence], given: Sequence[Any]) -> list[Record]:
+        """Each picture's record, by the rules or by the baseline's own class."""
         if not self.black_box:
-            return self.domain.decide_many(records, given)
-        return [self._named(record) if record.facts else record for record in records]
+            return decide(self.domain.rulebook, evidence, given)
+        return [failed_record(each) if each.failure else self._named(each) for each in evidence]
 
     def explain(
-        self, case: Case, record: Record, label: str | None, options: LimeOptions
+        self, seen: Evidence, record: Record, label: str | None, options: LimeOptions
     ) -> Explanation:
-        """LIME for one class, given a case and its decided record."""
-        assert case.view is not None and case.observation is not None
+        """LIME for one class, given the evidence and its record."""
+        assert seen.view is not None and seen.observation is not None
         fixed = {name: fact for name, fact in record.facts.items() if fact.source != "detector"}
 
         def classes(probabilities: Any) -> Any:
@@ -78,18 +69,13 @@ class Judge:
             return self.domain.rulebook.class_probabilities(probabilities, fixed)
 
         return explain(
-            self.detector, case.view, case.observation, classes, label=label, options=options
+            self.detector, seen.view, seen.observation, classes, label=label, options=options
         )
 
-    def _named(self, record: Record) -> Record:
-        fact = record.facts[BLACK_BOX]
-        verdict = weigh(
-            Verdict(fact.value, "decided", fact.probabilities[fact.value], fact.probabilities),
-            decided_from=self.settings.decided_from,
-            unfamiliar=record.unfamiliar,
-            background=self.domain.vocabulary.background,
-        )
-        return replace(record, **vars(verdict), facts={})
+    def _named(self, evidence: Evidence) -> Record:
+        fact, background = evidence.facts[BLACK_BOX], self.domain.vocabulary.background
+        verdict = Verdict(fact.value, "decided", fact.probabilities[fact.value], fact.probabilities)
+        return verdict_record(replace(evidence, facts={}), verdict, background=background)
 
 
 def open_judges(domain: Domain, models: Sequence[Path]) -> list[Judge]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from hybrid.annotations import Annotation, Finding
 from hybrid.annotations.report import true_facts
-from hybrid.classification.case import Case
+from hybrid.classification.evidence import Evidence
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.parallel import Report, ordered_map, reported
@@ -33,7 +33,7 @@ class _Seen:
     annotation: Annotation
     facts: dict[str, str]
     given: dict[str, Fact]
-    answers: list[tuple[dict[str, str], Record]]  # each model's, before the rules
+    answers: list[tuple[dict[str, str], Evidence]]  # each model's, before the rules
 
 
 def run(
@@ -75,17 +75,19 @@ def _see(judges: Sequence[Judge], annotation: Annotation) -> _Seen | Finding:
         return Finding("error", "unreadable", str(error))
     if annotation.label and annotation.label == vocabulary.background:
         facts = {judge.focus: LEVELS[0] for judge in judges if judge.focus} | facts
-    cases = [judge.look(picture, str(annotation.image)) for judge in judges]
-    answers = [(_said(j, c, annotation), c.record) for j, c in zip(judges, cases, strict=True)]
+    seen = [judge.observe(picture, str(annotation.image)) for judge in judges]
+    answers = [
+        (_said(j, c, annotation), c.without_pixels()) for j, c in zip(judges, seen, strict=True)
+    ]
     return _Seen(annotation, facts, given, answers)
 
 
-def _said(judge: Judge, case: Case, annotation: Annotation) -> dict[str, str]:
+def _said(judge: Judge, seen: Evidence, annotation: Annotation) -> dict[str, str]:
     """A model that learnt outlines inside boxes is compared with a box by the box round its own."""
-    said = {name: fact.value for name, fact in case.record.facts.items()}
-    if case.observation and any(source.boxes == "bound" for source in judge.sources):
+    said = {name: fact.value for name, fact in seen.facts.items()}
+    if seen.observation and any(source.boxes == "bound" for source in judge.sources):
         boxed = {shape.cue for shape in annotation.shapes if shape.kind == "box"}
-        for cue in boxed & said.keys() & case.observation.maps.keys():
-            share = float(boxes_round(case.observation.maps[cue] > 0.5).mean())
+        for cue in boxed & said.keys() & seen.observation.maps.keys():
+            share = float(boxes_round(seen.observation.maps[cue] > 0.5).mean())
             said[cue] = judge.domain.vocabulary[cue].value_at(share)
     return said

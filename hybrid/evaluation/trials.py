@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.annotations import IGNORE, Annotation, Finding, Shape
+from hybrid.classification.evidence import Evidence
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 from hybrid.core.parallel import Report, ordered_map, reported
-from hybrid.core.record import Record
 from hybrid.evaluation import alterations
 from hybrid.evaluation.judge import Judge
 from hybrid.images.picture import Picture
@@ -97,16 +97,19 @@ def run_trials(
     """Each model's trials; an image's original comes before its other versions."""
     findings = []
 
-    def show(index: int) -> list[list[tuple[Trial, Record]]]:
+    def show(index: int) -> list[list[tuple[Trial, Evidence]]]:
         annotation, rows = bench.annotations[index], []
         try:
             for kind, picture in bench.versions(index, checks):
                 row = []
                 for judge in judges:
-                    case = judge.look(picture)
-                    seen: Any = case.observation if kind == ORIGINAL else None
+                    evidence = judge.observe(picture)
+                    seen: Any = evidence.observation if kind == ORIGINAL else None
                     row.append(
-                        (Trial(annotation, kind, None, seen and seen.embedding), case.record)
+                        (
+                            Trial(annotation, kind, None, seen and seen.embedding),
+                            evidence.without_pixels(),
+                        )
                     )
                 rows.append(row)
         except HybridError as error:
@@ -120,7 +123,7 @@ def run_trials(
         rows = list(chain.from_iterable(chunk))
         for own, judge, column in zip(trials, judges, zip(*rows, strict=True), strict=False):
             given = [trial.annotation.given for trial, _ in column]
-            records = judge.decide([record for _, record in column], given)
+            records = judge.decide([evidence for _, evidence in column], given)
             pairs = zip(column, records, strict=True)
             own += [replace(trial, label=record.label) for (trial, _), record in pairs]
     return trials, findings

@@ -11,6 +11,7 @@ from hybrid.core.errors import HybridError, UsageError
 from hybrid.images.picture import Picture
 
 Polygon = tuple[tuple[float, float], ...]
+Region = str | Sequence[Sequence[float]]  # a polygon as users give it
 
 MASK_SIDE = 512
 MAX_CORNERS = 10_000
@@ -21,7 +22,7 @@ _HOW = (
 )
 
 
-def parse_polygon(text: str | Sequence[Sequence[float]]) -> Polygon:
+def parse_polygon(text: Region) -> Polygon:
     """Read "x,y x,y x,y"; WKT and JSON lists work too. Two corners make a rectangle."""
     if isinstance(text, str):
         words = re.findall(r"[^\s,;()\[\]]+", text.upper().replace("POLYGON", ""))

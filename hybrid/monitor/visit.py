@@ -8,8 +8,10 @@ from typing import Any
 
 from PIL import Image, ImageDraw
 
-from hybrid.classification.case import Case, unseen
+from hybrid.classification.deciding import failed_record
 from hybrid.classification.domain import Domain
+from hybrid.classification.evidence import Case
+from hybrid.classification.observing import no_evidence
 from hybrid.core.errors import HybridError
 from hybrid.core.failures import describe
 from hybrid.images.find import readable
@@ -112,7 +114,8 @@ def _examine(
         if abs(now - frame.time) < WRITING_S or frame.changed():
             return None
         cause = describe(error).removeprefix("The image: ").removeprefix(f"{frame.path}: ")
-        return Case(unseen(domain, name, "error", f"{name}: {cause}"))
+        failed = no_evidence(domain.detector, name).failed("error", readable(f"{name}: {cause}"))
+        return Case(failed_record(failed))
     if frame.changed():
         return None
     facts = {"rain": rain} if rain else None

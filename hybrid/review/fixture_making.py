@@ -1,9 +1,9 @@
 """Turn a reviewed case into a regression fixture."""
 
-from hybrid.classification.fixtures import add_fixture
 from hybrid.core.errors import UsageError
 from hybrid.review.decisions import Reviewed
 from hybrid.review.session import ReviewSession
+from hybrid.workbench.fixtures import add_fixture
 
 
 def make_fixture(session: ReviewSession, case: Reviewed) -> str:

@@ -2,14 +2,16 @@
 
 import logging
 import threading
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from hybrid.authoring.new import copy_of
-from hybrid.classification.case import Case, look
-from hybrid.classification.choice import load
+from hybrid.classification.choice import choose_domain
+from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
+from hybrid.classification.evidence import Case, Evidence
+from hybrid.classification.loading import load
+from hybrid.classification.observing import observe, prepare
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 from hybrid.images.encode import to_png
@@ -33,7 +35,7 @@ class ReviewSession:
         self.names = sorted(run.domains()) or [self.about.get("domain") or load().name]
         self.editing = threading.RLock()
         self._domains: dict[str, tuple[list[int], Domain]] = {}
-        self._seen = lru_cache(8)(self._look)
+        self._seen = lru_cache(8)(self._observe)
         self._drawing = threading.Lock()
 
     def domain(self, name: str) -> Domain:
@@ -75,14 +77,15 @@ class ReviewSession:
             seen = self._seen(
                 id, self.domain(record.domain), record.provenance.get("image_sha256"), corners
             )
-        if seen.observation is None:
-            raise HybridError(seen.record.message)
-        return replace(seen, record=record)
+        if seen.observation is None and seen.failure:
+            raise HybridError(seen.failure.message)
+        return seen.case(record)
 
     def add(self, image: bytes, name: str) -> int:
         """Classify an uploaded image, keep it in the run, and return its id."""
-        cases = (self.domain(each).examine(image, name=name) for each in self.names)
-        case = min(cases, key=lambda each: not each.record.facts)
+        domains = [self.domain(each) for each in self.names]
+        seen = choose_domain(domains, prepare(domains[0].detector, image, name=name, region=None))
+        case = seen.case(decide(self.domain(seen.domain).rulebook, [seen])[0])
         if case.picture is None:
             raise HybridError(str(case.record.message).replace("The image", name, 1))
         key = f"upload:{case.picture.sha256}"
@@ -104,8 +107,8 @@ class ReviewSession:
         self._domains[name] = stamp, domain
         return domain
 
-    def _look(self, id: int, domain: Domain, sha256: str | None, region: tuple) -> Case:
-        return look(domain, self.source(id), region=region or None)
+    def _observe(self, id: int, domain: Domain, sha256: str | None, region: tuple) -> Evidence:
+        return observe(domain.detector, self.source(id), region=region or None)
 
 
 def rules_file(domain: Domain) -> Path:

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from hybrid.classification.choice import default_domain
 from hybrid.classification.domain import Domain
+from hybrid.classification.loading import default_domain
 from hybrid.core.errors import UsageError
 from hybrid.core.workspace import (
     BUILT_IN,

@@ -7,8 +7,8 @@ from pathlib import Path
 from hybrid import annotations
 from hybrid.annotations.model import Annotation
 from hybrid.annotations.report import true_facts
-from hybrid.classification.case import DECODED_SIDE, look
 from hybrid.classification.domain import Domain
+from hybrid.classification.observing import DECODED_SIDE, observe
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Fact
 from hybrid.core.parallel import Report, ordered_map, reported
@@ -58,7 +58,8 @@ def read_samples(domain: Domain, paths: Sequence[Path], report: Report | None = 
             true = true_facts(annotation, domain.vocabulary, within=region)
             seen = known = {name: Fact.certain(value) for name, value in true.items()}
             if detects:
-                seen = dict(look(domain, annotation.picture(at_least=DECODED_SIDE)).record.facts)
+                picture = annotation.picture(at_least=DECODED_SIDE)
+                seen = dict(observe(domain.detector, picture).facts)
         except HybridError as error:
             return error
         image, label = str(annotation.image), str(annotation.label)

@@ -110,7 +110,7 @@ def test_moved_cuts_give_a_stored_record_the_levels_of_a_fresh_one(
     ontology.write_bytes(ontology.read_bytes().replace(b">0.05<", b">0.001<"))
     edited = hybrid.load("sonar", workspace=tmp_path)
     stored, fresh = edited.decide(ship), edited.classify(examples / "ship-1.png")
-    assert edited.cuts != ship.provenance["cuts"]
+    assert stored.provenance["cuts"] != ship.provenance["cuts"]
     for name, fact in fresh.facts.items():
         assert stored.facts[name].value == fact.value
         assert stored.facts[name].probabilities == pytest.approx(fact.probabilities, abs=1e-3)

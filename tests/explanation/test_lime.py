@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hybrid import LimeOptions, UsageError
-from hybrid.classification.explained import surrogates
+from hybrid.classification.explaining import surrogates
 from hybrid.explanation.perturb import neutral_fill
 
 QUICK = LimeOptions(regions=11, samples=48)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from hybrid import LimeOptions
-from hybrid.classification.explained import surrogates
+from hybrid.classification.explaining import surrogates
 from hybrid.images.picture import Picture
 from hybrid.reports.case import write_case
 from hybrid.reports.picks import candidate, write_picks

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import hybrid
-from hybrid.classification.regression import run_fixtures
 from hybrid.runs.reviews import reviews_of
+from hybrid.workbench.regression import run_fixtures
 
 NO_BROWSER = "needs Playwright, and Chromium or Chrome on the PATH (or in HYBRID_BROWSER)"
 NAMES = os.environ.get("HYBRID_BROWSER", "chromium"), "chromium-browser", "google-chrome"

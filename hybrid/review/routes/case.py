@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from PIL import Image
 from pydantic import BaseModel, Field
 
-from hybrid.classification.explained import surrogates
+from hybrid.classification.explaining import surrogates
 from hybrid.core.errors import UsageError
 from hybrid.images.encode import encode
 from hybrid.reports.case import evidence, reasoning

@@ -7,11 +7,13 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.classification.case import relevelled, unseen
+from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.facts import cue_fact
+from hybrid.classification.observing import no_evidence
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import Fact
-from hybrid.core.record import Record
+from hybrid.core.record import UNFAMILIAR, Record
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.survey.reading.pieces import TILE, Box
@@ -48,37 +50,32 @@ def map_ground(
     if reason := fault(picture):
         raise HybridError(f"{source}: {reason}")
     ground = read_ground(detector, picture, cues, detector.settings.size * tile // TILE)
-    blank = unseen(domain, source, "unusable", "", picture)
-    records = [
-        _tile_record(
+    blank = no_evidence(detector, source, picture)
+    tiles = [
+        _tile_evidence(
             domain, ground, cues, box, replace(blank, extra={"source": source, "box": list(box)})
         )
         for box in _tiles(ground.indices.shape, tile)
     ]
     legend = dict(enumerate([*cues, NONE_OF_THEM])) | {NO_DATA: NOT_MAPPED}
-    return GroundMap(ground.indices, legend, domain.decide_many(records), pixel_m)
+    return GroundMap(ground.indices, legend, decide(domain.rulebook, tiles), pixel_m)
 
 
-def _tile_record(
-    domain: Domain, ground: Ground, cues: Sequence[str], box: Box, blank: Record
-) -> Record:
+def _tile_evidence(
+    domain: Domain, ground: Ground, cues: Sequence[str], box: Box, blank: Evidence
+) -> Evidence:
     """Coverage is counted on the map itself, so a verdict can be checked against it by eye."""
     left, top, right, bottom = box
     counts = np.bincount(ground.indices[top:bottom, left:right].ravel(), minlength=NO_DATA + 1)
     mapped, settings = counts[:NO_DATA].sum(), domain.detector.settings
     if mapped < counts[NO_DATA]:
-        return replace(blank, message=ground.refusal or "Most of this tile has no data.")
+        return blank.failed("unusable", ground.refusal or "Most of this tile has no data.")
     facts = {
-        name: relevelled(Fact("", {}, float(count / mapped)), domain.vocabulary[name], settings)
+        name: cue_fact(domain.vocabulary[name], float(count / mapped), settings.spreads)
         for name, count in zip(cues, counts, strict=False)
     }
-    return replace(
-        blank,
-        status="no_rule",
-        facts=facts,
-        unfamiliar=bool(ground.unfamiliar[top:bottom, left:right].mean() > 0.5),
-        provenance={**blank.provenance, "decided_from": settings.decided_from},
-    )
+    unfamiliar = ground.unfamiliar[top:bottom, left:right].mean() > 0.5
+    return replace(blank, facts=facts, doubts=(UNFAMILIAR,) if unfamiliar else ())
 
 
 def _tiles(shape: Sequence[int], tile: int) -> Iterator[Box]:

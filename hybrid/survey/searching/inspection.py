@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.classification.case import Case, look
 from hybrid.classification.domain import Domain
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import observe
 from hybrid.survey.reading.pieces import Box, Outline, Piece, Points
 from hybrid.survey.searching.candidates import OBJECT, grown, longest, overlap, propose
 
@@ -24,9 +25,9 @@ WIDER = 1.7
 
 @dataclass(frozen=True)
 class Find:
-    """`case` awaits the rules. `frame` is where its picture was cut from the piece."""
+    """`frame` is where its picture was cut from the piece."""
 
-    case: Case
+    evidence: Evidence
     frame: Box
     outline: Outline
 
@@ -66,11 +67,11 @@ def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
     """Crop again while the object turns out to be of another size than the crop was made for."""
     for _ in range(LOOKS):
         frame = _frame(box, piece)
-        case = look(domain, piece.cut(frame, longest=LARGEST_CROP))
-        outline = _outline(case, frame, box) if case.observation else None
+        evidence = observe(domain.detector, piece.cut(frame, longest=LARGEST_CROP))
+        outline = _outline(evidence, frame, box) if evidence.observation else None
         if not outline or longest(outline.box) < FEWEST_PIXELS:
             return None
-        find, box = Find(case, frame, outline), outline.box
+        find, box = Find(evidence, frame, outline), outline.box
         if overlap(frame, _frame(box, piece)) > 0.6:
             break
     return _confirmed(domain, piece, find)
@@ -78,22 +79,25 @@ def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
 
 def _confirmed(domain: Domain, piece: Piece, find: Find) -> Find:
     """Look again from further off. A shape that changes with the crop is not to be trusted."""
-    box, record = find.outline.box, find.case.record
+    box, evidence = find.outline.box, find.evidence
     frame = grown(find.frame, int(longest(find.frame) * (WIDER - 1) / 2), piece)
-    wide = look(domain, piece.cut(frame, longest=LARGEST_CROP))
+    wide = observe(domain.detector, piece.cut(frame, longest=LARGEST_CROP))
     outline = _outline(wide, frame, box) if wide.observation else None
     # A close crop of a large wreck can lose its faint end, which shows better from afar.
     if outline and SMALLEST_CROP < longest(box) < longest(outline.box) < WIDER * longest(box):
         find = replace(find, outline=outline)
     shapes = [
-        each.name for each in domain.vocabulary.of_kind("category") if each.name in record.facts
+        each.name for each in domain.vocabulary.of_kind("category") if each.name in evidence.facts
     ]
-    steady = bool(wide.record.facts) and all(
-        wide.record.facts[name].probabilities[record.facts[name].value] > 0.5 for name in shapes
+    steady = bool(wide.facts) and all(
+        wide.facts[name].probabilities[evidence.facts[name].value] > 0.5 for name in shapes
     )
-    if steady and longest(box) >= (TOO_FEW_TO_NAME if piece.geometry.pixel_m else TOO_FEW_UNSCALED):
-        return find
-    return replace(find, case=replace(find.case, record=replace(record, unfamiliar=True)))
+    if not steady:
+        evidence = evidence.doubted("unsteady_shape", "Its shape reads otherwise from further off.")
+    if longest(box) < (TOO_FEW_TO_NAME if piece.geometry.pixel_m else TOO_FEW_UNSCALED):
+        message = f"It spans only {longest(box)} pixels, which is too few to name it by."
+        evidence = evidence.doubted("small_contact", message)
+    return replace(find, evidence=evidence)
 
 
 def _frame(box: Box, piece: Piece) -> Box:
@@ -106,14 +110,14 @@ def _frame(box: Box, piece: Piece) -> Box:
     return tuple(np.concatenate([start, start + size]).tolist())
 
 
-def _outline(case: Case, frame: Box, expected: Box) -> Outline | None:
+def _outline(evidence: Evidence, frame: Box, expected: Box) -> Outline | None:
     """The object that covers most of the expected box, with the fragments close to it."""
-    assert case.observation is not None and case.view is not None
-    size = case.view.pixels.shape[1::-1]
-    seen = True if case.view.valid is None else case.view.valid
+    assert evidence.observation is not None and evidence.view is not None
+    size = evidence.view.pixels.shape[1::-1]
+    seen = True if evidence.view.valid is None else evidence.view.valid
     masks: Mapping[str, NDArray[np.bool_]] = {
         name: (cv2.resize(drawn, size) > 0.5) & seen
-        for name, drawn in case.observation.maps.items()
+        for name, drawn in evidence.observation.maps.items()
         if name in (OBJECT, SHADOW)
     }
     origin, scale = np.array(frame[:2]), np.subtract(frame[2:], frame[:2]) / size

@@ -9,12 +9,15 @@ from typing import Any
 import cv2
 import numpy as np
 
-from hybrid.classification.case import look, unseen
+from hybrid.classification.deciding import decide, failed_record
 from hybrid.classification.domain import Domain
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import no_evidence, observe
 from hybrid.core.failures import describe
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.images.encode import to_png
+from hybrid.images.find import readable
 from hybrid.survey import geodesy
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Hints, Piece
@@ -67,44 +70,59 @@ class Findings:
     patches: Sequence[Patch] = ()
 
 
+@dataclass(frozen=True)
+class _Placed:
+    """A sighting before the rules."""
+
+    evidence: Evidence
+    picture: bytes
+    inset: Sequence[float]
+    spot: Sequence[float]
+
+
 def search_file(
     domains: Sequence[Domain], task: Task, report: Callable[[float], None] = lambda share: None
 ) -> Findings:
     """Whatever is wrong with the file becomes a record, so that the other files go on."""
     (domain,) = domains
     try:
-        findings = _search(domain, task, report)
+        summary, placed, patches = _search(domain, task, report)
     except Exception as error:
         record = failed(domain, task, error)
         return Findings(Summary(task.name, record.message), [Sighting(record)])
-    records = [each.record for each in findings.sightings]
-    decided = domain.decide_many(records, [_measured(domain, each) for each in records])
-    pairs = zip(findings.sightings, decided, strict=True)
-    return replace(findings, sightings=[replace(each, record=record) for each, record in pairs])
+    seen = [each.evidence for each in placed]
+    records = decide(domain.rulebook, seen, [_measured(domain, each) for each in seen])
+    pairs = zip(records, placed, strict=True)
+    sightings = [Sighting(record, each.picture, each.inset, each.spot) for record, each in pairs]
+    return Findings(summary, sightings, patches)
 
 
 def failed(domain: Domain, task: Task, error: BaseException) -> Record:
     message = describe(error).replace(str(task.path), task.name)
-    record = unseen(domain, task.name, "unusable" if isinstance(error, Blank) else "error", message)
     extra = dict.fromkeys(CONTACT_KEYS) | {"source": task.name}
-    return replace(record, extra=extra)
+    evidence = replace(no_evidence(domain.detector, task.name), extra=extra)
+    return failed_record(
+        evidence.failed("unusable" if isinstance(error, Blank) else "error", readable(message))
+    )
 
 
-def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Findings:
+def _search(
+    domain: Domain, task: Task, report: Callable[[float], None]
+) -> tuple[Summary, list[_Placed], list[Patch]]:
     source = open_file(task.path, task.hints)
 
-    def work(index: int) -> tuple[list[Sighting], Patch, str | None]:
+    def work(index: int) -> tuple[list[_Placed], Patch, str | None]:
         piece = source.pieces[index]()
         finds = list(inspect(domain, piece))
         if source.unvouched and len(source.pieces) == 1:
             finds = _vouched(domain, task, piece, finds)
         return (
-            [_sighting(task, piece, index, each) for each in finds],
+            [_placed(task, piece, index, each) for each in finds],
             patch_of(piece),
             piece.warning,
         )
 
-    sightings, patches, warnings = list[Sighting](), list[Patch](), list(source.warnings)
+    sightings, patches, warnings = list[_Placed](), list[Patch](), list(source.warnings)
     count, threads = len(source.pieces), min(cores(), PIECES_AT_ONCE)
     for found, patch, warning in ordered_map(work, range(count), threads=threads):
         sightings += found
@@ -127,25 +145,23 @@ def _search(domain: Domain, task: Task, report: Callable[[float], None]) -> Find
         source.seconds,
         source.track,
     )
-    return Findings(summary, sightings, patches)
+    return summary, sightings, patches
 
 
 def _vouched(domain: Domain, task: Task, piece: Piece, finds: list[Find]) -> list[Find]:
     """A picture that the detector refuses as a whole gives no decided contact."""
-    whole = look(domain, piece.cut(piece.core)).observation
+    whole = observe(domain.detector, piece.cut(piece.core)).observation
     if whole is None or not whole.unusable:
         return finds
-    if not (seen := [each for each in finds if each.case.record.facts]):
+    if not (seen := [each for each in finds if each.evidence.facts]):
         raise Blank(f"{task.name}: {whole.unusable}")
-    doubted = (
-        replace(each.case, record=replace(each.case.record, unfamiliar=True)) for each in seen
-    )
-    return [replace(each, case=case) for each, case in zip(seen, doubted, strict=True)]
+    doubt = "refused_picture", f"The picture as a whole was refused. {whole.unusable}"
+    return [replace(each, evidence=each.evidence.doubted(*doubt)) for each in seen]
 
 
-def _sighting(task: Task, piece: Piece, index: int, find: Find) -> Sighting:
+def _placed(task: Task, piece: Piece, index: int, find: Find) -> _Placed:
     geometry, outline = piece.geometry, find.outline
-    assert find.case.picture is not None
+    assert find.evidence.picture is not None
     ((longitude, latitude),) = geodesy.wrapped(geometry.degrees(outline.centre[None]))
     plane = geometry.metres(outline.points)
     width = length = math.nan
@@ -169,9 +185,9 @@ def _sighting(task: Task, piece: Piece, index: int, find: Find) -> Sighting:
     frame, core = np.reshape(find.frame, (2, 2)), np.reshape(piece.core, (2, 2))
     inset = (np.reshape(outline.box, (2, 2)) - frame[0]) / (frame[1] - frame[0])
     spot = (outline.centre - core[0]) / (core[1] - core[0])
-    record = replace(find.case.record, image=task.name, extra=extra)
-    return Sighting(
-        record, to_png(find.case.picture), inset.ravel().tolist(), [index, *spot.tolist()]
+    evidence = replace(find.evidence.without_pixels(), image=task.name, extra=extra)
+    return _Placed(
+        evidence, to_png(find.evidence.picture), inset.ravel().tolist(), [index, *spot.tolist()]
     )
 
 
@@ -191,8 +207,8 @@ def plain(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _measured(domain: Domain, record: Record) -> Mapping[str, Any]:
-    length = record.extra["length_m"]
+def _measured(domain: Domain, evidence: Evidence) -> Mapping[str, Any]:
+    length = evidence.extra["length_m"]
     if length is None or LENGTH not in [each.name for each in domain.vocabulary.variables]:
         return {}
     return {LENGTH: replace(domain.rulebook.fact(LENGTH, str(length)), source="measured")}

@@ -12,6 +12,7 @@ import tomlkit
 from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.files import write
+from hybrid.core.formats import check_format
 from hybrid.core.record import Record
 from hybrid.core.text import read_text, read_toml
 from hybrid.core.verdict import Status
@@ -56,10 +57,7 @@ def read_fixtures(files: DomainFiles) -> list[Fixture]:
 
 def read_file(path: Path) -> list[Fixture]:
     document = read_toml(path)
-    if (version := document.pop("format", FORMAT)) != FORMAT:
-        raise HybridError(
-            f"{path}: it has format {version!r}, and this release reads format = {FORMAT}."
-        )
+    check_format(document.pop("format", FORMAT), FORMAT, path)
     cases = document.pop("case", [])
     if document or not isinstance(cases, list) or not all(isinstance(c, dict) for c in cases):
         raise HybridError(f"{path}: start each case with a line that says [[case]].")

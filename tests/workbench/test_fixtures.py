@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 import hybrid
-from hybrid.classification.fixtures import add_fixture, read_file, read_fixtures
-from hybrid.classification.regression import accept, run_fixtures, untested_rules
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import BUILT_IN, domains_in
+from hybrid.workbench.fixtures import add_fixture, read_file, read_fixtures
+from hybrid.workbench.regression import accept, run_fixtures, untested_rules
 
 CASE = '[[case]]\nname = "a"\n'
 
@@ -94,9 +94,11 @@ def test_a_slip_in_the_file_is_named(outcomes, text, message):
         outcomes(text)
 
 
-def test_an_added_case_passes_and_takes_a_free_name(sonar, examples, tmp_path):
+def test_an_added_case_passes_and_takes_a_free_name(sonar, repository, tmp_path):
     files = replace(sonar.files, root=tmp_path)
-    case = sonar.examine(examples / "ship-1.png", facts={"length": 25}, region="0,0 300,310")
+    case = sonar.examine(
+        repository / "data/sonar/ship-1.png", facts={"length": 25}, region="0,0 300,310"
+    )
     added = [add_fixture(files, case.record, picture) for picture in (case.picture, None)]
     added.append(add_fixture(files, case.record, case.picture, label="Plane"))
     assert [each.name for each in added] == ["ship-1", "ship-1-2", "ship-1-3"]

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from hybrid.classification.case import Case
-from hybrid.classification.domain import Domain
+from hybrid.classification.classifier import Classifier
+from hybrid.classification.evidence import Case
 from hybrid.core.record import Record, plain
 from hybrid.explanation.lime import Explanation, explain
 from hybrid.explanation.options import LimeOptions
@@ -14,9 +14,10 @@ from hybrid.runs import Run
 STEM_BYTES = 200  # file systems allow 255
 
 
-def explained(
-    domain: Domain, case: Case, *, out: Path | None, lime: LimeOptions | None, key: str | None
+def explain_case(
+    domain: Classifier, case: Case, *, out: Path | None, lime: LimeOptions | None, key: str | None
 ) -> Record:
+    """The case's record with its explanation. With `out`, its page and figure are written."""
     record, rulebook, lime = case.record, domain.rulebook, lime or LimeOptions()
     if not (record.facts and case.picture and case.view and case.observation):
         return record
@@ -40,7 +41,7 @@ def explained(
     return replace(record, explanation=summary)
 
 
-def surrogates(domain: Domain, case: Case, lime: LimeOptions | None = None) -> Explanation:
+def surrogates(domain: Classifier, case: Case, lime: LimeOptions | None = None) -> Explanation:
     """LIME on the model that decided: the detector, then the rules, with given facts held."""
     assert case.view and case.observation
     fixed = {name: fact for name, fact in case.record.facts.items() if fact.source != "detector"}

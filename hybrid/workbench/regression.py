@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hybrid.classification.case import look
+from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
-from hybrid.classification.fixtures import Fixture, change_fixtures, read_fixtures
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import observe
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.parallel import ordered_map
 from hybrid.core.record import Record
+from hybrid.workbench.fixtures import Fixture, change_fixtures, read_fixtures
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FixtureResult:
     fixture: Fixture
     record: Record
     differences: tuple[Difference, ...]
@@ -56,29 +58,29 @@ class Outcome:
         }
 
 
-def run_fixtures(domain: Domain, fixtures: Sequence[Fixture] | None = None) -> list[Outcome]:
+def run_fixtures(domain: Domain, fixtures: Sequence[Fixture] | None = None) -> list[FixtureResult]:
     """Run the domain's fixtures, asking Pellet at most once."""
     fixtures = read_fixtures(domain.files) if fixtures is None else fixtures
     domain.check_names((), ())
     seen = list(ordered_map(lambda fixture: _seen(domain, fixture), fixtures))
-    records = domain.decide_many(seen, [fixture.given for fixture in fixtures])
+    records = decide(domain.rulebook, seen, [fixture.given for fixture in fixtures])
     return [
-        Outcome(fixture, record, tuple(_differences(domain, fixture, record)))
+        FixtureResult(fixture, record, tuple(_differences(domain, fixture, record)))
         for fixture, record in zip(fixtures, records, strict=True)
     ]
 
 
-def untested_rules(domain: Domain, outcomes: Sequence[Outcome]) -> list[str]:
-    fired = {step.rule for outcome in outcomes for step in outcome.record.trace}
+def untested_rules(domain: Domain, results: Sequence[FixtureResult]) -> list[str]:
+    fired = {step.rule for result in results for step in result.record.trace}
     return [rule.name for rule in domain.rulebook.rules if rule.enabled and rule.name not in fired]
 
 
-def accept(outcomes: Sequence[Outcome]) -> None:
+def accept(results: Sequence[FixtureResult]) -> None:
     """Make what was found the expectation."""
     by_file: dict[Path, dict[str, dict[str, Any]]] = {}
-    for outcome in outcomes:
-        for each in outcome.differences:
-            case = by_file.setdefault(outcome.fixture.path, {}).setdefault(outcome.fixture.name, {})
+    for result in results:
+        for each in result.differences:
+            case = by_file.setdefault(result.fixture.path, {}).setdefault(result.fixture.name, {})
             if each.fact is None:
                 case[each.key] = each.found
             else:
@@ -87,16 +89,16 @@ def accept(outcomes: Sequence[Outcome]) -> None:
         change_fixtures(path, changes)
 
 
-def _seen(domain: Domain, fixture: Fixture) -> Record:
+def _seen(domain: Domain, fixture: Fixture) -> Evidence:
     try:
         domain.parse(fixture.given)
         for name, expected in fixture.facts.items():
             _allowed(domain, name, expected)
         if fixture.image is None:
-            return Record(None, domain.name, None, "no_rule")
-        return look(domain, fixture.image, region=fixture.region).record
+            return Evidence(None, domain.name)
+        return observe(domain.detector, fixture.image, region=fixture.region).without_pixels()
     except HybridError as error:
-        return Record(None, domain.name, None, "error", message=str(error))
+        return Evidence(None, domain.name).failed("error", str(error))
 
 
 def _differences(domain: Domain, fixture: Fixture, record: Record) -> Iterator[Difference]:

@@ -1,0 +1,98 @@
+"""A domain's detector and rules, each read on first use."""
+
+from __future__ import annotations
+
+import shlex
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hybrid import __version__
+from hybrid.classification.deciding import decide, stored_evidence
+from hybrid.classification.facts import Given, cuts_digest
+from hybrid.core.errors import HybridError
+from hybrid.core.facts import Vocabulary
+from hybrid.core.record import Record
+from hybrid.core.workspace import BUILT_IN, DomainFiles
+
+if TYPE_CHECKING:
+    from hybrid.perception.detector import Detector
+    from hybrid.reasoning.rulebook import Rulebook
+    from hybrid.runs import Run
+
+
+class Classifier:
+    """Threads may share it. It pickles as its paths, so another process reads its own copy."""
+
+    def __init__(
+        self,
+        files: DomainFiles,
+        *,
+        rules: Path | None = None,
+        reasoner: str = "table",
+        model: Path | None = None,
+    ) -> None:
+        self.files = files
+        self.name = files.name
+        self.model = model or files.model
+        self._rules, self._reasoner = rules, reasoner
+        self._detector: Detector | None = None
+        self._loading = threading.Lock()
+        self.origin: Mapping[str, str | None] = {
+            "domain": self.name,
+            "workspace": None if files.root == BUILT_IN else str(files.root),
+            "rules": str(rules.resolve()) if rules else None,
+            "model": str(model.resolve()) if model else None,
+        }
+        """The arguments with which `hybrid.load` opens this domain again."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        paths: Any = {key: Path(path) for key in ("rules", "model") if (path := self.origin[key])}
+        return partial(type(self), reasoner=self._reasoner, **paths), (self.files,)
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        from hybrid.reasoning.rulebook import Rulebook
+
+        return Rulebook.open(self.files, rules=self._rules, reasoner=self._reasoner)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.rulebook.vocabulary
+
+    @property
+    def detector(self) -> Detector:
+        with self._loading:
+            if self._detector is None:
+                from hybrid.perception.detector import Detector
+
+                if not self.model.is_file():
+                    root = self.origin["workspace"]
+                    where = f"--workspace {shlex.quote(root)} " if root else ""
+                    raise HybridError(
+                        f"The {self.name} domain has no detector yet: {self.model} is missing. "
+                        f"Run `hybrid train {where}--domain {self.name}`."
+                    )
+                self._detector = Detector(self.model, self.vocabulary)
+            return self._detector
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when stored facts no longer hold. The rules have no part in it."""
+        return f"{__version__} {self.detector.sha256[:16]} {cuts_digest(self.vocabulary)}"
+
+    def decide_many(
+        self, records: Sequence[Record], corrections: Sequence[Given] | None = None
+    ) -> list[Record]:
+        """Decide from records' facts, without the network and asking Pellet at most once."""
+        evidence = [
+            stored_evidence(record, self.vocabulary, lambda: self.detector.settings.spreads)
+            for record in records
+        ]
+        return decide(self.rulebook, evidence, corrections) if records else []
+
+    def refresh(self, run: Run) -> int:
+        """Decide again each record of the run that other rules decided. Returns how many."""
+        return run.redecide(self.name, self.rulebook.sha256, self.decide_many)

@@ -1,0 +1,100 @@
+"""From evidence to a record, by the rules. This is the only place where records are made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hybrid import __version__
+from hybrid.classification.doubts import probability_doubts
+from hybrid.classification.evidence import Evidence, Failure
+from hybrid.classification.facts import Given, cue_fact, cuts_digest, parse_facts, restated
+from hybrid.core.facts import Vocabulary
+from hybrid.core.record import DIGITS, Record
+from hybrid.core.verdict import Verdict
+
+if TYPE_CHECKING:
+    from hybrid.reasoning.rulebook import Rulebook
+
+
+def decide(
+    rulebook: Rulebook, evidence: Sequence[Evidence], given: Sequence[Given] | None = None
+) -> list[Record]:
+    """A record for each piece of evidence, asking Pellet at most once. `given` facts override."""
+    pairs = zip(evidence, given or [{}] * len(evidence), strict=True)
+    facts = {
+        at: restated(rulebook, {**each.facts, **parse_facts(rulebook, more)})
+        for at, (each, more) in enumerate(pairs)
+        if not each.failure
+    }
+    verdicts = dict(zip(facts, rulebook.decide_many(list(facts.values())), strict=True))
+    vocabulary = rulebook.vocabulary
+    stamps = {"rules": rulebook.sha256, "cuts": cuts_digest(vocabulary), "version": __version__}
+
+    def record(at: int, each: Evidence) -> Record:
+        provenance = {"image_sha256": None, "model": None, **each.provenance, **stamps}
+        stated = replace(each, facts=facts[at], provenance=provenance)
+        return verdict_record(stated, verdicts[at], background=vocabulary.background)
+
+    return [
+        failed_record(each) if each.failure else record(at, each)
+        for at, each in enumerate(evidence)
+    ]
+
+
+def verdict_record(evidence: Evidence, verdict: Verdict, *, background: str | None) -> Record:
+    """The record of a verdict, with every doubt. A doubt never changes the label."""
+    decided_from = evidence.provenance.get("decided_from", 0)
+    weighed = probability_doubts(verdict, decided_from=decided_from, background=background)
+    doubts = (*verdict.doubts, *weighed, *evidence.doubts)
+    if verdict.label and doubts:
+        message = " ".join(doubt.message for doubt in doubts)
+        verdict = replace(verdict, status="uncertain", message=message)
+    ranked = sorted(verdict.probabilities.items(), key=lambda pair: -pair[1])
+    return Record(
+        evidence.image,
+        evidence.domain,
+        verdict.label,
+        verdict.status,
+        probability=verdict.probability and round(verdict.probability, DIGITS),
+        message=verdict.message,
+        probabilities={name: round(chance, DIGITS) for name, chance in ranked},
+        facts=evidence.facts,
+        trace=verdict.trace,
+        doubts=doubts,
+        provenance=evidence.provenance,
+        extra=evidence.extra,
+    )
+
+
+def failed_record(evidence: Evidence) -> Record:
+    """The record of a picture that gave no facts."""
+    assert evidence.failure is not None
+    return Record(
+        evidence.image,
+        evidence.domain,
+        None,
+        evidence.failure.status,
+        message=evidence.failure.message,
+        provenance=evidence.provenance,
+        extra=evidence.extra,
+    )
+
+
+def stored_evidence(
+    record: Record, vocabulary: Vocabulary, spreads: Callable[[], Mapping[str, Sequence[float]]]
+) -> Evidence:
+    """What a record was decided from. The model's `spreads` are read only if cuts have moved."""
+    facts, cuts = dict(record.facts), cuts_digest(vocabulary)
+    if record.provenance.get("cuts", cuts) != cuts:
+        for cue in vocabulary.of_kind("cue"):
+            if (fact := facts.get(cue.name)) and fact.coverage is not None:
+                relevelled = cue_fact(cue, fact.coverage, spreads())
+                facts[cue.name] = replace(relevelled, source=fact.source)
+    failure = None
+    if record.status == "unusable" or record.status == "error":
+        failure = Failure(record.status, record.message or "")
+    doubts = tuple(doubt for doubt in record.doubts if doubt.about == "picture")
+    extra = {key: value for key, value in record.extra.items() if key != "why_not"}
+    return Evidence(record.image, record.domain, facts, doubts, failure, record.provenance, extra)

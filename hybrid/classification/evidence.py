@@ -1,0 +1,69 @@
+"""What is known of a picture before the rules (`Evidence`), and after them (`Case`)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from hybrid.core.facts import Fact
+from hybrid.core.record import Record
+from hybrid.core.verdict import Doubt
+
+if TYPE_CHECKING:
+    from hybrid.images.picture import Picture
+    from hybrid.perception.detector import Observation
+    from hybrid.perception.view import View
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a picture gave no facts."""
+
+    status: Literal["unusable", "error"]
+    message: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that goes into a record but the verdict.
+
+    `picture` is None if it could not be read; `view` and `observation` if the network did not run.
+    """
+
+    image: str | None
+    domain: str
+    facts: Mapping[str, Fact] = field(default_factory=dict)
+    doubts: tuple[Doubt, ...] = ()
+    failure: Failure | None = None
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    picture: Picture | None = None
+    view: View | None = None
+    observation: Observation | None = None
+
+    def doubted(self, kind: str, message: str) -> Evidence:
+        """With one more doubt about the picture, which will outlast any change of rules."""
+        return replace(self, doubts=(*self.doubts, Doubt(kind, message, about="picture")))
+
+    def failed(self, status: Literal["unusable", "error"], message: str) -> Evidence:
+        """Without facts, and with the reason."""
+        return replace(self, facts={}, doubts=(), failure=Failure(status, message))
+
+    def without_pixels(self) -> Evidence:
+        """Small enough to hold by the thousand, or to send between machines."""
+        return replace(self, picture=None, view=None, observation=None)
+
+    def case(self, record: Record) -> Case:
+        """`record`, with the picture and maps that are here."""
+        return Case(record, self.picture, self.view, self.observation)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A record, with the picture and the maps behind it."""
+
+    record: Record
+    picture: Picture | None = None
+    view: View | None = None
+    observation: Observation | None = None

@@ -1,0 +1,92 @@
+"""Opening domains: the one that the user names, or those to try when none is named."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from hybrid.classification.domain import Domain
+from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.text import read_toml
+from hybrid.core.workspace import BUILT_IN, DomainFiles, find_domain, own_domains
+
+PathLike = str | os.PathLike[str]
+
+
+def load(
+    name: str | None = None,
+    *,
+    workspace: PathLike | None = None,
+    rules: PathLike | None = None,
+    reasoner: str = "table",
+    model: PathLike | None = None,
+) -> Domain:
+    """Open a domain; without a name, the default one. Its model is read on first use.
+
+    `rules` is an ontology or .swrl file, and `model` an ONNX file, to use in place of its own.
+    `reasoner="pellet"` asks Pellet afresh for each verdict instead of using its kept answers.
+    """
+    root = _path(workspace)
+    files = default_domain(root) if name is None else find_domain(name, root)
+    return Domain(files, rules=_path(rules), reasoner=reasoner, model=_path(model))
+
+
+def default_domain(workspace: Path | None = None) -> DomainFiles:
+    return default_domains(workspace)[0]
+
+
+def default_domains(workspace: Path | None = None) -> list[DomainFiles]:
+    """A workspace's only domain, else those that detectors/defaults.toml lists, in its order."""
+    own = own_domains(workspace)
+    if len(own) == 1:
+        return list(own.values())
+    listed = next((names for files in own.values() if (names := _listed(files.root))), None)
+    if listed is None:
+        listed = _listed(BUILT_IN)
+        if not set(own) <= set(listed):
+            raise UsageError(
+                f"This workspace has several domains ({', '.join(own)}). Choose one with --domain."
+            )
+    return [find_domain(name, workspace) for name in listed]
+
+
+def candidates(
+    name: str | None,
+    *,
+    workspace: Path | None = None,
+    rules: Path | None = None,
+    reasoner: str = "table",
+    model: Path | None = None,
+    facts: Iterable[str] = (),
+    classes: Iterable[str] = (),
+) -> list[Domain]:
+    """The domains to try on an image, less those that the user's rules or names do not fit."""
+    if name is not None or model is not None:
+        return [load(name, workspace=workspace, rules=rules, reasoner=reasoner, model=model)]
+    fitting, misfits = [], []
+    for files in default_domains(workspace):
+        try:
+            domain = Domain(files, rules=rules, reasoner=reasoner)
+            if rules or facts or classes:
+                domain.check_names(facts, classes)
+            fitting.append(domain)
+        except HybridError as error:
+            misfits.append(error)
+    if not fitting:
+        if len(misfits) > 1:
+            misfits[0].args = (f"{misfits[0]}\nTo use another domain, name it with --domain.",)
+        raise misfits[0]
+    return [domain for domain in fitting if domain.files.model.is_file()] or fitting
+
+
+def _listed(root: Path) -> list[str]:
+    path = root / "detectors" / "defaults.toml"
+    if not path.is_file():
+        return []
+    names = read_toml(path).get("domains")
+    if not isinstance(names, str | list):
+        raise HybridError(f'{path}: it needs one line such as domains = ["a", "b"].')
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)

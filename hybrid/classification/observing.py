@@ -1,0 +1,87 @@
+"""From a picture to evidence: read it, check it and run the detector. The rules have no part."""
+
+import os
+from dataclasses import replace
+
+from hybrid import __version__
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.facts import rounded
+from hybrid.core.errors import HybridError
+from hybrid.core.record import DIGITS, UNFAMILIAR
+from hybrid.images.find import readable
+from hybrid.images.picture import Picture
+from hybrid.images.quality import fault, is_noise
+from hybrid.images.read import Source, read_image
+from hybrid.images.region import Region, in_fractions, parse_polygon, polygon_mask
+from hybrid.perception.detector import Detector
+
+FOREIGN = "other"  # a gate's reason for refusing a picture of another kind
+DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
+
+
+def observe(
+    detector: Detector,
+    source: Source | Picture,
+    *,
+    name: str | None = None,
+    region: Region | None = None,
+) -> Evidence:
+    """The facts that a detector reads in a picture, or the reason why it gives none."""
+    return detect(detector, prepare(detector, source, name=name, region=region))
+
+
+def prepare(
+    detector: Detector, source: Source | Picture, *, name: str | None, region: Region | None
+) -> Evidence:
+    """The first half of `observe`: read the picture and make the network's view of it."""
+    name, settings = name or name_of(source), detector.settings
+    polygon = None if region is None else parse_polygon(region)
+    evidence, mask = no_evidence(detector, name), None
+    try:
+        side = max(DECODED_SIDE, settings.size)
+        picture = source if isinstance(source, Picture) else read_image(source, at_least=side)
+        evidence = no_evidence(detector, name, picture)
+        if reason := fault(picture):
+            return evidence.failed("unusable", reason)
+        # A network takes noise for fine sand. A user's own domain may well mean it as a class.
+        if FOREIGN in settings.unusable and is_noise(picture):
+            return evidence.failed("unusable", "The image is only noise.")
+        if polygon is not None:
+            mask = polygon_mask(polygon, picture)
+            corners = in_fractions(polygon, picture).round(DIGITS).tolist()
+            evidence = replace(evidence, extra={"region": corners})
+    except HybridError as error:
+        return evidence.failed("error", readable(str(error)))
+    return replace(evidence, view=detector.view(picture, region=mask))
+
+
+def detect(detector: Detector, prepared: Evidence) -> Evidence:
+    """The second half of `observe`: run the network."""
+    if prepared.view is None:
+        return prepared
+    try:
+        seen = detector.observe(prepared.view)
+    except HybridError as error:
+        return prepared.failed("error", str(error))
+    facts = {name: rounded(fact) for name, fact in seen.facts.items()}
+    doubts = (UNFAMILIAR,) if seen.unfamiliar else ()
+    evidence = replace(prepared, facts=facts, doubts=doubts, observation=seen)
+    return evidence.failed("unusable", seen.unusable) if seen.unusable else evidence
+
+
+def no_evidence(detector: Detector, name: str | None, picture: Picture | None = None) -> Evidence:
+    """A picture's name and provenance, to which facts or a failure are still to be added."""
+    provenance = {
+        "image_sha256": (picture and picture.sha256) or None,
+        "model": detector.sha256,
+        "rules": None,
+        "version": __version__,
+        "decided_from": detector.settings.decided_from,
+    }
+    return Evidence(name, detector.vocabulary.domain, provenance=provenance, picture=picture)
+
+
+def name_of(source: object) -> str | None:
+    """The path of a file, or of a Pillow image that came from one."""
+    path = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
+    return readable(path) if path else None
