@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hybrid.annotations import Annotation, Dataset, load
-from hybrid.annotations.report import Summary, summarise
+from hybrid.annotations.report import DatasetSummary, summarise
 from hybrid.annotations.scenes import with_scenes
 from hybrid.annotations.splits import Split, balance, folds, split
 from hybrid.core.errors import HybridError, suggest
@@ -35,7 +35,7 @@ class Plan:
     names: list[str]  # the maps that samples carry
     settings: Settings
     sources: Sequence[Source]
-    summary: Summary
+    summary: DatasetSummary
     stamp: str  # changes when an image or a label does
 
 
