@@ -1,17 +1,20 @@
 """Facts: all that perception and reasoning know of each other."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from hybrid.core.errors import UsageError, suggest
 
 LEVELS = ("zero", "one", "two", "three")
 UNKNOWN = "unknown"
+COVERAGE, COUNT = "coverage", "count"  # the measures that every cue has
 
-Kind = Literal["cue", "category", "measurement", "context"]
-Source = Literal["detector", "measured", "user", "default"]
+Kind = Literal["cue", "category", "measurement", "context", "calculation"]
+FactSource = Literal["detector", "measured", "user", "default"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Variable:
 
     A cue's values are LEVELS and its cuts are the shares (0 to 1) at which `one`, `two` and
     `three` start. A category, such as shape, is read by the detector from the whole image.
-    Measurements and context come from outside the detector and may be UNKNOWN.
+    A measurement's values are the bins between the rules' thresholds, and then UNKNOWN.
     """
 
     name: str
@@ -28,10 +31,44 @@ class Variable:
     values: tuple[str, ...]
     cuts: tuple[float, ...] = ()
     comment: str = ""
+    measure: str = ""  # how a measurement is taken from a picture, such as "elongation"
+    cue: str = ""  # whose map it is taken from
+    unit: str = ""
+    read: bool = True  # whether any rule or axiom reads it
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The values that a user can give: a category can also be withheld."""
+        withheld = self.kind == "category" and UNKNOWN not in self.values
+        return (*self.values, UNKNOWN) if withheld else self.values
 
     def value_at(self, number: float) -> str:
         """The level of a coverage, or the bin of a measurement."""
         return self.values[bisect_right(self.cuts, number)]
+
+    def measured(
+        self,
+        number: float,
+        uncertainty: float = 0.0,
+        *,
+        at_least: bool = False,
+        source: FactSource = "measured",
+    ) -> "Fact":
+        """A measurement's fact. Its error is normal, or for a lower limit all upwards."""
+        value, spread = self.value_at(number), error_scale(number, uncertainty, at_least)
+        chances = {value: 1.0}
+        if spread and self.cuts:
+            half = 0.5 if self.measure == COUNT and not at_least else 0.0
+            errors = [math.erf((cut - half - number) / spread / math.sqrt(2)) for cut in self.cuts]
+            below = [max(each, 0.0) if at_least else (1 + each) / 2 for each in errors]
+            shares = (round(high - low, 6) for low, high in pairwise([0.0, *below, 1.0]))
+            chances = {name: each for name, each in zip(self.values, shares, strict=False) if each}
+        return Fact(value, chances, None, number, source, uncertainty, at_least)
+
+
+def error_scale(number: float, uncertainty: float, at_least: bool) -> float:
+    """The standard deviation of a measurement's error. A lower limit may well be half the truth."""
+    return math.hypot(number, uncertainty) if at_least else uncertainty
 
 
 @dataclass(frozen=True)
@@ -63,8 +100,11 @@ class Fact:
     probabilities: Mapping[str, float]
     coverage: float | None = None  # cues only: the share of the measured area, 0 to 1
     number: float | None = None  # measurements only: the value before binning
-    source: Source = "detector"
+    source: FactSource = "detector"
+    uncertainty: float = 0.0  # of the number: one standard deviation
+    at_least: bool = False  # the number is a lower limit, as for a shadow that runs off the range
 
     @classmethod
-    def certain(cls, value: str, *, source: Source = "user") -> "Fact":
+    def certain(cls, value: str, *, source: FactSource = "user") -> "Fact":
+        """A fact that can have no other value."""
         return cls(value, {value: 1.0}, source=source)

@@ -16,6 +16,7 @@ class Step:
     comment: str
     bindings: Mapping[str, str]  # the facts that it matched, by name
     concludes: str
+    decisive: bool = True  # the derivation of the class, or of a doubt about it, uses this step
 
 
 @dataclass(frozen=True)
@@ -38,3 +39,4 @@ class Verdict:
     trace: tuple[Step, ...] = ()
     message: str | None = None
     doubts: tuple[Doubt, ...] = ()
+    values: Mapping[str, str | float] = field(default_factory=dict)  # such as a priority or a note
