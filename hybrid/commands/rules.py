@@ -15,8 +15,8 @@ from hybrid.commands.rules_analysis import chosen, print_changes
 from hybrid.core.errors import HybridError
 
 if TYPE_CHECKING:
-    from hybrid.workbench.check import Report
-    from hybrid.workbench.draft import Draft
+    from hybrid.workbench.check import CheckReport
+    from hybrid.workbench.draft import RuleDraft
 
 
 @click.group(epilog=usage.examples(["rules check --domain drain"]))
@@ -138,7 +138,7 @@ def _rules_in(text: str) -> list[str]:
 
 
 def _edit(
-    change: Callable[[Draft, str], Draft],
+    change: Callable[[RuleDraft, str], RuleDraft],
     items: tuple[str, ...],
     domain: str | None,
     workspace: Path | None,
@@ -159,7 +159,7 @@ def _edit(
     _print_report(effect.report)
 
 
-def _print_report(report: Report) -> None:
+def _print_report(report: CheckReport) -> None:
     for title, colour, findings in (
         ("error", "red", report.errors),
         ("warning", "yellow", report.warnings),

@@ -24,7 +24,7 @@ from hybrid.commands.output import (
 if TYPE_CHECKING:
     from hybrid.classification.domain import Domain
     from hybrid.workbench.diff import Diff
-    from hybrid.workbench.samples import Samples
+    from hybrid.workbench.samples import LabelledCases
 
 MISTAKES_SHOWN = 20
 _domain = options.domain("the one that --rules fits, a workspace's only one, or sonar")
@@ -211,7 +211,7 @@ def _open(domain: str | None, workspace: Path | None, rules: Path | None) -> Dom
     return Domain(domain_for(domain, workspace, rules), rules=rules)
 
 
-def _samples(domain: Domain, paths: tuple[Path, ...]) -> Samples:
+def _samples(domain: Domain, paths: tuple[Path, ...]) -> LabelledCases:
     from hybrid.workbench.samples import read_samples
 
     with progress("Reading facts") as report:

@@ -12,7 +12,7 @@ from hybrid.core.facts import LEVELS, UNKNOWN, Kind, Variable, Vocabulary
 from hybrid.ontology.builtins import BUILT_INS
 from hybrid.ontology.loader import Document, read_document, with_imports
 from hybrid.ontology.rule import HYBRID, SWRLB, Atom, AtomKind, Rule, local_name
-from hybrid.ontology.source import Source
+from hybrid.ontology.source import OntologyFiles
 from hybrid.ontology.swrl_rdf import EQUALITY_FORMS, text_of
 
 HY = Namespace(HYBRID)
@@ -29,13 +29,13 @@ _DECLARATIONS = {"class": OWL.Class, "object": OWL.ObjectProperty, "data": OWL.D
 
 @dataclass(frozen=True)
 class Knowledge:
-    source: Source
+    source: OntologyFiles
     documents: tuple[Document, ...]
     missing: tuple[str, ...]  # a message for each import that was not found
     graph: Graph
 
     @classmethod
-    def load(cls, source: Source) -> "Knowledge":
+    def load(cls, source: OntologyFiles) -> "Knowledge":
         own = [read_document(path, content) for path, content in source.contents.items()]
         documents, missing = with_imports(own)
         graph = Graph()

@@ -21,7 +21,7 @@ def digest(content: bytes) -> str:
 
 
 @dataclass(frozen=True)
-class Source:
+class OntologyFiles:
     """The rules file, then the vocabulary and the core, each read once."""
 
     domain: str
@@ -30,7 +30,7 @@ class Source:
     @classmethod
     def read(
         cls, files: DomainFiles, rules: Path | None = None, content: bytes | None = None
-    ) -> "Source":
+    ) -> "OntologyFiles":
         """`content` stands in for the rules file, which then need not exist."""
         path = rules or files.rules
         contents = {path: read_source(path) if content is None else content}

@@ -19,7 +19,7 @@ from hybrid.ontology import xml_writer as xml
 from hybrid.ontology.knowledge import CUE_PROPERTIES, CUTS, DEFAULT_CUTS, HY, PARENTS, Knowledge
 from hybrid.ontology.loader import read_document
 from hybrid.ontology.rule import HOST, Rule, local_name
-from hybrid.ontology.source import CATALOG, Source, read_source
+from hybrid.ontology.source import CATALOG, OntologyFiles, read_source
 from hybrid.ontology.swrl_rdf import ENABLED, SWRL, term_node
 from hybrid.ontology.swrl_text import parse_rules
 
@@ -45,7 +45,7 @@ def write_domain(
     ontology = xml.document(_vocabulary_blocks(vocabulary, names, comments or {}))
     text = _starter_rules(vocabulary, names) if rules is None else rules
     contents = {files.ontology: ontology.encode(), CORE: read_source(CORE)}
-    knowledge = Knowledge.load(Source(files.name, contents))
+    knowledge = Knowledge.load(OntologyFiles(files.name, contents))
     resolved = [knowledge.resolve(rule) for rule in parse_rules(text, source="The rules")]
     write(files.ontology, ontology)
     write(files.rules, rules_document(files.name, resolved, knowledge))

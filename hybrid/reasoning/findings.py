@@ -11,7 +11,7 @@ SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Finding:
+class RuleFinding:
     kind: str
     message: str
     rules: tuple[str, ...] = ()
@@ -24,7 +24,7 @@ class Finding:
 class FaultyRules(HybridError):
     """The rules cannot be trusted to run as written."""
 
-    def __init__(self, path: Path, errors: Sequence[Finding]) -> None:
+    def __init__(self, path: Path, errors: Sequence[RuleFinding]) -> None:
         lines = [f"{path}, {each.message}" if each.rules else each.message for each in errors]
         if len(lines) > SHOWN:
             lines[SHOWN:] = [f"`hybrid rules check` lists {len(lines) - SHOWN} more."]

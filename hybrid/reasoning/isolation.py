@@ -8,7 +8,7 @@ from rdflib import OWL, RDF, RDFS, URIRef
 from hybrid.ontology.expressions import describe
 from hybrid.ontology.knowledge import HY, Knowledge
 from hybrid.ontology.rule import SAME_AS, Atom, Rule, Term, local_name
-from hybrid.reasoning.findings import Finding
+from hybrid.reasoning.findings import RuleFinding
 
 _OF_COVERAGE = {str(each) for each in (HY.Coverage, HY.has_object, HY.has_coverage_level)}
 _BETWEEN_LEVELS = {str(each) for each in (HY.at_least, HY.at_most)}
@@ -71,7 +71,7 @@ def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
         )
 
 
-def leaking_axioms(knowledge: Knowledge) -> list[Finding]:
+def leaking_axioms(knowledge: Knowledge) -> list[RuleFinding]:
     """Images share their levels and values, so nothing may flow from an image into those."""
     graph = knowledge.graph
     facts = [*map(URIRef, knowledge.fact_terms), HY.has_coverage]
@@ -95,7 +95,7 @@ def leaking_axioms(knowledge: Knowledge) -> list[Finding]:
                 faults.append(f'"{describe(graph, restriction)}"')
     faults += [f"the key of {describe(graph, each)}" for each in graph.subjects(OWL.hasKey)]
     return [
-        Finding(
+        RuleFinding(
             "leaking_axiom",
             f"{knowledge.source.rules}: {fault} could carry a conclusion from one image to "
             'another. Remove it, or say the same with "some", "value" or a rule.',

@@ -14,7 +14,7 @@ from hybrid.core.cache import cache_folder
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
 from hybrid.core.workspace import BUILT_IN
-from hybrid.ontology.source import Source, digest, read_source
+from hybrid.ontology.source import OntologyFiles, digest, read_source
 from hybrid.reasoning import pellet
 from hybrid.reasoning.table import NOT_ASKED, Table
 from hybrid.reasoning.theory import Theory
@@ -23,7 +23,7 @@ FORMAT = 1  # also raised when the same files would compile to another theory
 MAX_CACHED = 200
 
 
-def key_of(source: Source) -> str:
+def key_of(source: OntologyFiles) -> str:
     parts = [str(FORMAT), pellet.version(), *source.digests]
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
@@ -36,7 +36,7 @@ def cache_path(key: str) -> Path:
     return cache_folder() / "answers" / f"{key}.json.gz"
 
 
-def find(source: Source, root: Path, key: str) -> Table | None:
+def find(source: OntologyFiles, root: Path, key: str) -> Table | None:
     """The answers that come with the domain, else those in the user's cache."""
     for folder in (root, BUILT_IN):
         if table := _read(shipped_path(folder, source.domain), source, key):
@@ -69,7 +69,7 @@ def _cache(table: Table, key: str) -> None:
             old.unlink()
 
 
-def _read(path: Path, source: Source, key: str) -> Table | None:
+def _read(path: Path, source: OntologyFiles, key: str) -> Table | None:
     """None if the file is absent, damaged or out of date: Pellet then answers afresh."""
     try:
         stored = json.loads(gzip.decompress(path.read_bytes()))

@@ -10,7 +10,7 @@ from hybrid.ontology.knowledge import HY, Knowledge
 from hybrid.ontology.rule import MAX_ATOMS, MAX_RULES, NUMBER, SWRLB, Atom, Rule, Term, local_name
 from hybrid.ontology.swrl_rdf import EQUALITY_FORMS
 from hybrid.reasoning.endless import endless_rules
-from hybrid.reasoning.findings import Finding
+from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.isolation import leaking_axioms, leaks
 
 MOST_FINDINGS = 100
@@ -22,12 +22,12 @@ _ENDLESS = (
 Faults = Iterator[tuple[str, str]]  # each a kind and a message
 
 
-def lint(knowledge: Knowledge) -> list[Finding]:
+def lint(knowledge: Knowledge) -> list[RuleFinding]:
     rules = knowledge.rules
     if len(rules) > MAX_RULES or any(len([*rule.atoms]) > MAX_ATOMS for rule in rules):
         limits = f"{MAX_RULES} rules, of {MAX_ATOMS} conditions each"
-        return [Finding("too_large", f"{knowledge.source.rules}: the limit is {limits}.")]
-    findings = [Finding("missing_import", message) for message in knowledge.missing]
+        return [RuleFinding("too_large", f"{knowledge.source.rules}: the limit is {limits}.")]
+    findings = [RuleFinding("missing_import", message) for message in knowledge.missing]
     classes, endless = _classes(knowledge), endless_rules(rules)
     for rule in rules:
         if rule.enabled and len(findings) < MOST_FINDINGS:
@@ -39,13 +39,13 @@ def lint(knowledge: Knowledge) -> list[Finding]:
             ]
             faults = faults or [*leaks(rule, knowledge)]
             findings += [
-                Finding(kind, f'rule "{rule.name}": {message}', (rule.name,))
+                RuleFinding(kind, f'rule "{rule.name}": {message}', (rule.name,))
                 for kind, message in dict.fromkeys(faults)
             ]
     for name, count in Counter(rule.name for rule in rules).items():
         if count > 1:
             message = f'rule "{name}": {count} rules have this name. Rename all but one.'
-            findings.append(Finding("duplicate_name", message, (name,)))
+            findings.append(RuleFinding("duplicate_name", message, (name,)))
     return findings + leaking_axioms(knowledge)
 
 

@@ -13,7 +13,7 @@ from hybrid.core.errors import UsageError, suggest
 from hybrid.core.facts import Fact
 from hybrid.core.verdict import Verdict
 from hybrid.core.workspace import DomainFiles
-from hybrid.ontology.source import Source
+from hybrid.ontology.source import OntologyFiles
 from hybrid.reasoning import kept, pellet, whatif
 from hybrid.reasoning.question import Question
 from hybrid.reasoning.table import Table
@@ -29,7 +29,7 @@ REMEMBERED = 2**14
 class Rulebook:
     """Threads may share it. A cue or category with no fact is open; others are unknown."""
 
-    def __init__(self, source: Source, table: Table, literal: Theory | None = None) -> None:
+    def __init__(self, source: OntologyFiles, table: Table, literal: Theory | None = None) -> None:
         self.source = source
         self.table = table
         self.vocabulary = table.theory.vocabulary
@@ -54,7 +54,7 @@ class Rulebook:
         """
         if reasoner not in REASONERS:
             raise UsageError(f'There is no reasoner "{reasoner}". {suggest(reasoner, REASONERS)}')
-        source = Source.read(files, rules, content)
+        source = OntologyFiles.read(files, rules, content)
         key = kept.key_of(source)
         if reasoner == "table" and (table := kept.find(source, files.root, key)):
             return cls(source, table)
@@ -117,17 +117,17 @@ class Rulebook:
         """The smallest changes of facts that alter the verdict, the likeliest first."""
         return whatif.alternatives(self.question(facts))
 
-    def second_look(self, facts: Facts) -> whatif.Doubt | None:
+    def second_look(self, facts: Facts) -> whatif.DoubtfulFact | None:
         """The fact most likely to be wrong in a way that matters, if any is in doubt."""
         return whatif.second_look(self.question(facts))
 
-    def why_not(self, facts: Facts, label: str) -> list[whatif.Failure]:
+    def why_not(self, facts: Facts, label: str) -> list[whatif.UnmetRule]:
         """Each rule that gives the class, with the conditions that failed, the nearest first."""
         classes = self.vocabulary.classes
         if label not in classes:
             raise UsageError(f'There is no class "{label}". {suggest(label, classes)}')
         failures = whatif.why_not(self.question(facts), label)
-        return failures or [whatif.Failure("", "", {}, f"No rule concludes {label}.")]
+        return failures or [whatif.UnmetRule("", "", {}, f"No rule concludes {label}.")]
 
     def question(self, facts: Facts) -> Question:
         """The facts, placed in the table that answers for them."""

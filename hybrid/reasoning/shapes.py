@@ -9,20 +9,20 @@ from hybrid.core.workspace import BUILT_IN
 from hybrid.ontology.expressions import describe
 from hybrid.ontology.knowledge import CUE_PROPERTIES, Knowledge
 from hybrid.ontology.swrl_rdf import add_list
-from hybrid.reasoning.findings import Finding
+from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.pellet import assertions
 
 SHAPES = BUILT_IN / "ontology" / "shapes.ttl"
 
 
-def validate(knowledge: Knowledge, images: Sequence[Iterable[str]] = ()) -> list[Finding]:
+def validate(knowledge: Knowledge, images: Sequence[Iterable[str]] = ()) -> list[RuleFinding]:
     """`images` are statements as Pellet is given them."""
     import pyshacl
 
     data = Graph().parse(data=assertions(images), format="nt") + knowledge.graph
     _, report, _ = pyshacl.validate(data, shacl_graph=_shapes(knowledge), inplace=True)
     findings = {
-        Finding(
+        RuleFinding(
             "shacl" if (result, SH.resultSeverity, SH.Violation) in report else "shacl_warning",
             f"{describe(data, report.value(result, SH.focusNode))}: "
             f"{report.value(result, SH.resultMessage)}",

@@ -26,7 +26,7 @@ class Alternative:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class DoubtfulFact:
     """`chance` is how likely it is that this fact alone is wrong enough to change the verdict."""
 
     name: str
@@ -35,7 +35,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Failure:
+class UnmetRule:
     """A rule for the class, and the values that its failed conditions need."""
 
     rule: str
@@ -63,7 +63,7 @@ def alternatives(question: Question) -> list[Alternative]:
     return []
 
 
-def second_look(question: Question) -> Doubt | None:
+def second_look(question: Question) -> DoubtfulFact | None:
     doubts = Counter[str]()
     for other in alternatives(question):
         if len(other.changes) == 1 and other.changes.keys() <= question.facts.keys():
@@ -75,22 +75,22 @@ def second_look(question: Question) -> Doubt | None:
         f"Look again at {name}: there is a {max(doubts[name], 0.01):.0%} chance that its true "
         "value gives another verdict."
     )
-    return Doubt(name, doubts[name], sentence)
+    return DoubtfulFact(name, doubts[name], sentence)
 
 
-def why_not(question: Question, label: str) -> list[Failure]:
+def why_not(question: Question, label: str) -> list[UnmetRule]:
     """For each rule or axiom that gives the class, the fewest changes that would fire it."""
     table = question.table
     failures = [_failure(question, each) for each in table.theory.clauses if label in each.gives]
     return sorted(failures, key=lambda each: (len(each.needs) or len(table.shape) + 1, each.rule))
 
 
-def _failure(question: Question, clause: Clause) -> Failure:
+def _failure(question: Question, clause: Clause) -> UnmetRule:
     table, name = question.table, f'{"Rule" if clause.kind == "rule" else "Axiom"} "{clause.name}"'
     fires = table.holds(clause.fired).ravel()
     if not fires.any() or fires[question.rows].all():
         said = "fired" if fires.any() else "never fires" if clause.enabled else "is switched off"
-        return Failure(clause.name, clause.swrl, {}, f"{name} {said}.")
+        return UnmetRule(clause.name, clause.swrl, {}, f"{name} {said}.")
     rows = np.flatnonzero(fires)
     own = question.rows[~fires[question.rows]][0]
     distances = table.distances(rows, own)
@@ -103,7 +103,7 @@ def _failure(question: Question, clause: Clause) -> Failure:
         for variable, _, place in question.variables
         if variable.name in needs
     ]
-    return Failure(clause.name, clause.swrl, needs, f"{name} needs {', and '.join(parts)}.")
+    return UnmetRule(clause.name, clause.swrl, needs, f"{name} needs {', and '.join(parts)}.")
 
 
 def _boxes(

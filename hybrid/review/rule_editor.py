@@ -15,9 +15,9 @@ from hybrid.reasoning.findings import FaultyRules
 from hybrid.review.decisions import all_reviewed
 from hybrid.review.session import ReviewSession, rules_file
 from hybrid.runs import Entry
-from hybrid.workbench.check import Report
-from hybrid.workbench.draft import ChangedMeanwhile, Draft
-from hybrid.workbench.score import Score, score_rules
+from hybrid.workbench.check import CheckReport
+from hybrid.workbench.draft import ChangedMeanwhile, RuleDraft
+from hybrid.workbench.score import RuleSetScore, score_rules
 
 SHOWN = 24
 
@@ -36,10 +36,10 @@ class Edit:
 class Preview:
     """`moves` counts the pictures that would go from one result to another."""
 
-    report: Report
+    report: CheckReport
     moves: Counter[tuple[str, str]] = field(default_factory=Counter)
     examples: list[tuple[Entry, str]] = field(default_factory=list)
-    scores: tuple[Score, Score] | None = None  # before and after
+    scores: tuple[RuleSetScore, RuleSetScore] | None = None  # before and after
 
 
 def version(domain: Domain) -> str:
@@ -51,7 +51,7 @@ def is_built_in(domain: Domain) -> bool:
     return rules_file(domain).parent == BUILT_IN / "rules"
 
 
-def score(session: ReviewSession, domain: Domain) -> Score:
+def score(session: ReviewSession, domain: Domain) -> RuleSetScore:
     """On the pictures whose class a person gave, with their corrections of the facts."""
     cases = (each for each in all_reviewed(session) if each.corrected.domain == domain.name)
     judged = [each for each in cases if each.decision and each.label and each.corrected.facts]
@@ -97,8 +97,8 @@ def save(session: ReviewSession, edit: Edit) -> Path:
     return draft.path
 
 
-def _draft(domain: Domain, edit: Edit) -> Draft:
-    draft = Draft.open(domain.files, rules_file(domain))
+def _draft(domain: Domain, edit: Edit) -> RuleDraft:
+    draft = RuleDraft.open(domain.files, rules_file(domain))
     if draft.sha256 != edit.version:
         raise ChangedMeanwhile(
             f"{draft.path} has changed since this page was opened, and is left as it is. "

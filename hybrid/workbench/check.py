@@ -12,11 +12,11 @@ import numpy as np
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import DomainFiles
 from hybrid.ontology.knowledge import Knowledge
-from hybrid.ontology.source import Source
+from hybrid.ontology.source import OntologyFiles
 from hybrid.reasoning import kept, pellet
 from hybrid.reasoning.axioms import logic_of
 from hybrid.reasoning.compiler import compile_theory
-from hybrid.reasoning.findings import Finding
+from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.lint import lint
 from hybrid.reasoning.ntriples import ntriples
 from hybrid.reasoning.shapes import validate
@@ -30,14 +30,16 @@ MOST_CONDITIONS = 3  # in one finding
 
 
 @dataclass(frozen=True)
-class Report:
-    errors: tuple[Finding, ...]
-    warnings: tuple[Finding, ...]
+class CheckReport:
+    errors: tuple[RuleFinding, ...]
+    warnings: tuple[RuleFinding, ...]
     rules: int = 0  # that are switched on
     combinations: int = 0  # that were tried; none if the rules cannot run
 
     @classmethod
-    def of(cls, findings: list[Finding], rules: int = 0, combinations: int = 0) -> "Report":
+    def of(
+        cls, findings: list[RuleFinding], rules: int = 0, combinations: int = 0
+    ) -> "CheckReport":
         errors = tuple(each for each in findings if each.is_error)
         return cls(
             errors, tuple(each for each in findings if not each.is_error), rules, combinations
@@ -53,19 +55,19 @@ def check(
     rules: Path | None = None,
     content: bytes | None = None,
     keep: bool = False,
-) -> Report:
+) -> CheckReport:
     """`content` stands in for the rules file. `keep` stores the answers in the workspace."""
-    findings: list[Finding] = []
+    findings: list[RuleFinding] = []
     try:
-        source = Source.read(files, rules, content)
+        source = OntologyFiles.read(files, rules, content)
         knowledge = Knowledge.load(source)
         findings += lint(knowledge)
         if any(each.is_error for each in findings):
-            return Report.of(findings + validate(knowledge))
+            return CheckReport.of(findings + validate(knowledge))
         key = kept.key_of(source)
         table = kept.find(source, files.root, key) or kept.new_table(compile_theory(knowledge), key)
     except HybridError as error:
-        return Report.of([*findings, Finding("unreadable", str(error))])
+        return CheckReport.of([*findings, RuleFinding("unreadable", str(error))])
     with ThreadPoolExecutor() as pool:  # each of these mostly waits for Java
         asked = [
             pool.submit(table.fill, table.rows),
@@ -75,7 +77,7 @@ def check(
         for future in asked:
             if isinstance(failure := future.exception(), HybridError):
                 kind = "inconsistency" if isinstance(failure, pellet.Inconsistent) else "reasoner"
-                return Report.of([*findings, Finding(kind, f"{source.rules}: {failure}")])
+                return CheckReport.of([*findings, RuleFinding(kind, f"{source.rules}: {failure}")])
             future.result()
     findings += [
         *_conflicts(table),
@@ -85,7 +87,7 @@ def check(
     ]
     if keep:
         kept.store(table, key, kept.shipped_path(files.root, files.name))
-    return Report.of(
+    return CheckReport.of(
         findings, sum(rule.enabled for rule in knowledge.rules), Grid.of(table).count()
     )
 
@@ -108,7 +110,7 @@ def _where(grid: Grid, mask: Mask) -> str:
     return f"{grid.summary(mask, MOST_CONDITIONS)} ({share})"
 
 
-def _conflicts(table: Table) -> Iterator[Finding]:
+def _conflicts(table: Table) -> Iterator[RuleFinding]:
     """A finding for each pair of rules or axioms whose conclusions exclude each other."""
     theory, grid = table.theory, Grid.of(table)
     pairs: dict[tuple[tuple[str, str], ...], list[int]] = {}
@@ -135,31 +137,33 @@ def _conflicts(table: Table) -> Iterator[Finding]:
             f'rule "{rule}" gives {name}' if rule else f"it is {name}" for rule, name in pair
         )
         message = f"{sides_said} when {_where(grid, masks[pair])}."
-        yield Finding("conflict", message, tuple(rule for rule, _ in pair if rule))
+        yield RuleFinding("conflict", message, tuple(rule for rule, _ in pair if rule))
     if len(ranked) > MOST_FINDINGS:
-        yield Finding("conflict", f"{len(ranked) - MOST_FINDINGS} more pairs of rules conflict.")
+        yield RuleFinding(
+            "conflict", f"{len(ranked) - MOST_FINDINGS} more pairs of rules conflict."
+        )
     verdicts = set(theory.vocabulary.classes)
     if clash := next((pair for pair in ranked if not verdicts >= {name for _, name in pair}), None):
         image = table.statements(int(masks[clash].argmax()))
         reason = pellet.justify(theory.triples + theory.disjointness + pellet.assertions([image]))
-        yield Finding(
+        yield RuleFinding(
             "inconsistency",
             f"Some facts make the ontology inconsistent. Pellet's reason:\n{reason}",
         )
 
 
-def _gaps(table: Table) -> Iterator[Finding]:
+def _gaps(table: Table) -> Iterator[RuleFinding]:
     grid = Grid.of(table)
     mask = (table.results(table.rows) == table.no_rule).reshape(table.shape)
     regions = list(islice(grid.regions(mask), MOST_FINDINGS + 1))
     for region in regions[:MOST_FINDINGS]:
         share = f"{region.combinations:,} of {grid.count():,} combinations"
-        yield Finding("gap", f"no rule gives a class when {region.condition} ({share}).")
+        yield RuleFinding("gap", f"no rule gives a class when {region.condition} ({share}).")
     if len(regions) > MOST_FINDINGS:
-        yield Finding("gap", f"there are more gaps: {grid.count(mask):,} combinations in all.")
+        yield RuleFinding("gap", f"there are more gaps: {grid.count(mask):,} combinations in all.")
 
 
-def _idle_rules(table: Table, knowledge: Knowledge) -> Iterator[Finding]:
+def _idle_rules(table: Table, knowledge: Knowledge) -> Iterator[RuleFinding]:
     """Rules that never fire, and a set of rules that can all go without changing a conclusion."""
     theory = table.theory
     sampled = {axis.name for axis in theory.axes if axis.exact}
@@ -177,7 +181,7 @@ def _idle_rules(table: Table, knowledge: Knowledge) -> Iterator[Finding]:
             objects = [atom.arguments[0] for atom in {*rule.body} if atom.name == "has_object"]
             if len(objects) > len(set(objects)):
                 message += " A coverage has one object, so give each cue a variable of its own."
-            yield Finding("never_fires", message, (clause.name,))
+            yield RuleFinding("never_fires", message, (clause.name,))
         elif all(atom.kind == "class" for atom in rule.head):
             others = [
                 each
@@ -192,7 +196,7 @@ def _idle_rules(table: Table, knowledge: Knowledge) -> Iterator[Finding]:
                 alone = [each for each in others if fires[each][own].all()]
                 names = ", ".join(f'"{each.name}"' for each in alone[:1] or others)
                 message = f"{start} is redundant: whenever it fires, the same follows from {names}."
-                yield Finding("redundant", message, (clause.name,))
+                yield RuleFinding("redundant", message, (clause.name,))
 
 
 def _reach(theory: Theory, clause: Clause) -> set[str]:
@@ -205,10 +209,10 @@ def _reach(theory: Theory, clause: Clause) -> set[str]:
     return names
 
 
-def _sampled(table: Table) -> Iterator[Finding]:
+def _sampled(table: Table) -> Iterator[RuleFinding]:
     for axis in table.theory.axes:
         if axis.exact:
-            yield Finding(
+            yield RuleFinding(
                 "sampled",
                 f"the rules calculate with {axis.name}, so it was checked at only one value "
                 "between each pair of thresholds. Verdicts always use its real value.",

@@ -14,13 +14,13 @@ from hybrid.ontology.editing import edit
 from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.loader import Document, read_document
 from hybrid.ontology.rule import Rule
-from hybrid.ontology.source import Source, digest, read_source
+from hybrid.ontology.source import OntologyFiles, digest, read_source
 from hybrid.ontology.swrl_text import parse_rule
 from hybrid.ontology.writer import declarations
-from hybrid.reasoning.findings import Finding
+from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.lint import lint
 from hybrid.reasoning.rulebook import Rulebook
-from hybrid.workbench.check import Report, check
+from hybrid.workbench.check import CheckReport, check
 
 
 class ChangedMeanwhile(HybridError):
@@ -28,7 +28,7 @@ class ChangedMeanwhile(HybridError):
 
 
 @dataclass(frozen=True)
-class Draft:
+class RuleDraft:
     """Each edit returns a new draft. Text that does not parse raises; other faults are findings."""
 
     files: DomainFiles
@@ -36,7 +36,7 @@ class Draft:
     sha256: str  # of the file as it was opened
 
     @classmethod
-    def open(cls, files: DomainFiles, rules: Path | None = None) -> "Draft":
+    def open(cls, files: DomainFiles, rules: Path | None = None) -> "RuleDraft":
         document = read_document(rules or files.rules)
         return cls(files, document, digest(document.content))
 
@@ -55,7 +55,7 @@ class Draft:
         name: str | None = None,
         comment: str | None = None,
         overwrite: bool = False,
-    ) -> "Draft":
+    ) -> "RuleDraft":
         """`text` may start with `name:` and end with `# sentence`."""
         taken = {rule.name for rule in self.rules}
         spare = next(f"rule_{n}" for n in count(len(taken) + 1) if f"rule_{n}" not in taken)
@@ -65,7 +65,7 @@ class Draft:
             return self.replace(rule.name, text, comment=comment)
         return self._with(None, rule)
 
-    def replace(self, name: str, text: str, *, comment: str | None = None) -> "Draft":
+    def replace(self, name: str, text: str, *, comment: str | None = None) -> "RuleDraft":
         """The rule keeps its place, and its name and sentence unless new ones are given."""
         index, rule = self._index(name), parse_rule(text)
         old = self.rules[index]
@@ -74,19 +74,19 @@ class Draft:
             index, Rule(rule.name or old.name, rule.body, rule.head, sentence, old.enabled)
         )
 
-    def remove(self, name: str) -> "Draft":
+    def remove(self, name: str) -> "RuleDraft":
         return replace(self, document=edit(self.document, self._index(name), None))
 
-    def switch(self, name: str, on: bool) -> "Draft":
+    def switch(self, name: str, on: bool) -> "RuleDraft":
         index = self._index(name)
         rule = replace(self.rules[index], enabled=on)
         return replace(self, document=edit(self.document, index, rule))
 
-    def faults(self) -> list[Finding]:
+    def faults(self) -> list[RuleFinding]:
         """The errors that stop the rules from running. Unlike `check`, this starts no Pellet."""
         return [each for each in lint(self._knowledge()) if each.is_error]
 
-    def check(self) -> Report:
+    def check(self) -> CheckReport:
         return check(self.files, rules=self.path, content=self.document.content)
 
     def rulebook(self) -> Rulebook:
@@ -104,7 +104,7 @@ class Draft:
             write(path, self.document.content)
 
     def _knowledge(self) -> Knowledge:
-        return Knowledge.load(Source.read(self.files, self.path, self.document.content))
+        return Knowledge.load(OntologyFiles.read(self.files, self.path, self.document.content))
 
     def _index(self, name: str) -> int:
         names = [rule.name for rule in self.rules]
@@ -115,7 +115,7 @@ class Draft:
             raise HybridError(f'{self.path}: several rules are called "{name}". Rename them first.')
         return names.index(name)
 
-    def _with(self, index: int | None, rule: Rule) -> "Draft":
+    def _with(self, index: int | None, rule: Rule) -> "RuleDraft":
         others = [each for n, each in enumerate(self.rules) if n != index]
         if rule.name in {each.name for each in others}:
             raise HybridError(

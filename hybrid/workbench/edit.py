@@ -11,22 +11,24 @@ from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import DomainFiles
 from hybrid.reasoning.findings import FaultyRules
-from hybrid.workbench.check import Report
+from hybrid.workbench.check import CheckReport
 from hybrid.workbench.diff import Diff, diff
-from hybrid.workbench.draft import Draft
+from hybrid.workbench.draft import RuleDraft
 
 
 @dataclass(frozen=True)
 class Effect:
     path: Path
-    report: Report
+    report: CheckReport
     diff: Diff | None  # None if the rules could not run before, or cannot now
 
     def to_dict(self) -> dict[str, Any]:
         return {"file": self.path, **self.report.to_dict(), "diff": self.diff}
 
 
-def apply_edit(files: DomainFiles, rules: Path | None, change: Callable[[Draft], Draft]) -> Effect:
+def apply_edit(
+    files: DomainFiles, rules: Path | None, change: Callable[[RuleDraft], RuleDraft]
+) -> Effect:
     """Refuses an edit that brings in a rule that cannot run.
 
     A conflict or a gap is saved and reported, since the next edit may be the one that mends it.
@@ -36,8 +38,10 @@ def apply_edit(files: DomainFiles, rules: Path | None, change: Callable[[Draft],
         return _apply(files, rules, change)
 
 
-def _apply(files: DomainFiles, rules: Path | None, change: Callable[[Draft], Draft]) -> Effect:
-    before = Draft.open(files, rules)
+def _apply(
+    files: DomainFiles, rules: Path | None, change: Callable[[RuleDraft], RuleDraft]
+) -> Effect:
+    before = RuleDraft.open(files, rules)
     after = change(before)
     running = {(rule.name, rule.swrl) for rule in before.rules if rule.enabled}
     new = {rule.name for rule in after.rules if (rule.name, rule.swrl) not in running}

@@ -15,7 +15,7 @@ from hybrid.core.parallel import Report, ordered_map, reported
 
 
 @dataclass(frozen=True)
-class Sample:
+class LabelledCase:
     facts: Mapping[str, Fact]  # as `classify` would have them
     label: str
     labelled: Mapping[str, Fact] = field(default_factory=dict)  # as the labels have them
@@ -28,13 +28,15 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Samples:
-    samples: tuple[Sample, ...]
+class LabelledCases:
+    samples: tuple[LabelledCase, ...]
     notes: tuple[str, ...]
     failures: tuple[str, ...]  # files that could not be read
 
 
-def read_samples(domain: Domain, paths: Sequence[Path], report: Report | None = None) -> Samples:
+def read_samples(
+    domain: Domain, paths: Sequence[Path], report: Report | None = None
+) -> LabelledCases:
     """Without a detector, the labelled facts stand in for those that it would read."""
     detects = domain.model.is_file()
     region = domain.detector.settings.region if detects else None
@@ -52,7 +54,7 @@ def read_samples(domain: Domain, paths: Sequence[Path], report: Report | None = 
             + "".join(f"\n{each.message}" for each in findings[:1])
         )
 
-    def sample(annotation: Annotation) -> Sample | HybridError | None:
+    def sample(annotation: Annotation) -> LabelledCase | HybridError | None:
         try:
             given = domain.parse(annotation.given)
             true = true_facts(annotation, domain.vocabulary, within=region)
@@ -63,10 +65,10 @@ def read_samples(domain: Domain, paths: Sequence[Path], report: Report | None = 
         except HybridError as error:
             return error
         image, label = str(annotation.image), str(annotation.label)
-        return Sample(seen | given, label, known, image, annotation.group) if seen else None
+        return LabelledCase(seen | given, label, known, image, annotation.group) if seen else None
 
     read = list(reported(ordered_map(sample, labelled), len(labelled), report))
-    samples = [each for each in read if isinstance(each, Sample)]
+    samples = [each for each in read if isinstance(each, LabelledCase)]
     failures += [str(each) for each in read if isinstance(each, HybridError)]
     if unlabelled := sum(map(len, sets)) - len(labelled):
         notes.append(f"{unlabelled:,} images have no class, and were left out.")
@@ -75,4 +77,4 @@ def read_samples(domain: Domain, paths: Sequence[Path], report: Report | None = 
     if not samples:
         why = "every image is unusable" if detects else "there is no detector and no labelled fact"
         raise HybridError(f"{paths[0]}: there are no facts to work from, because {why}.")
-    return Samples(tuple(samples), tuple(notes), tuple(failures))
+    return LabelledCases(tuple(samples), tuple(notes), tuple(failures))

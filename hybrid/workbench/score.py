@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from hybrid.core.verdict import Verdict
 from hybrid.reasoning.rulebook import Facts, Rulebook
-from hybrid.workbench.samples import Sample
+from hybrid.workbench.samples import LabelledCase
 
 Cause = Literal["detector", "rule", "unknown"]
 
@@ -23,7 +23,7 @@ class RuleScore:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class RuleMistake:
     image: str
     label: str
     verdict: str  # a class, or `no_rule` or `conflict`
@@ -32,10 +32,10 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Score:
+class RuleSetScore:
     images: int
     rules: tuple[RuleScore, ...]
-    mistakes: tuple[Mistake, ...]
+    mistakes: tuple[RuleMistake, ...]
 
     @property
     def right(self) -> int:
@@ -51,9 +51,11 @@ class Score:
         return {"right": self.right, "causes": self.causes, **asdict(self)}
 
 
-def score_rules(rulebook: Rulebook, labelled: Iterable[Sample | tuple[Facts, str]]) -> Score:
+def score_rules(
+    rulebook: Rulebook, labelled: Iterable[LabelledCase | tuple[Facts, str]]
+) -> RuleSetScore:
     """Each item is a sample, or just an image's facts and its true class."""
-    samples = [each if isinstance(each, Sample) else Sample(*each) for each in labelled]
+    samples = [each if isinstance(each, LabelledCase) else LabelledCase(*each) for each in labelled]
     verdicts = rulebook.decide_many([each.facts for each in samples])
     classes = set(rulebook.vocabulary.classes)
     gives = {rule.name: classes.intersection(rule.gives) for rule in rulebook.rules}
@@ -74,7 +76,7 @@ def score_rules(rulebook: Rulebook, labelled: Iterable[Sample | tuple[Facts, str
     )
     corrected = rulebook.decide_many([sample.best for sample, _ in wrong])
     mistakes = [
-        Mistake(
+        RuleMistake(
             sample.image,
             sample.label,
             verdict.label or verdict.status,
@@ -82,15 +84,15 @@ def score_rules(rulebook: Rulebook, labelled: Iterable[Sample | tuple[Facts, str
         )
         for (sample, verdict), *others in zip(wrong, by_labels, corrected, strict=True)
     ]
-    return Score(len(samples), tuple(scores), tuple(mistakes))
+    return RuleSetScore(len(samples), tuple(scores), tuple(mistakes))
 
 
-def _given(sample: Sample) -> dict[str, Any]:
+def _given(sample: LabelledCase) -> dict[str, Any]:
     return {name: fact for name, fact in sample.facts.items() if fact.source != "detector"}
 
 
 def _blame(
-    rulebook: Rulebook, sample: Sample, by_labels: Verdict, corrected: Verdict
+    rulebook: Rulebook, sample: LabelledCase, by_labels: Verdict, corrected: Verdict
 ) -> tuple[Cause, str]:
     if corrected.label == sample.label:
         read = {name: fact.value for name, fact in sample.facts.items()}

@@ -13,7 +13,7 @@ from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.rule import local_name
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.reasoning.values import condition
-from hybrid.workbench.samples import Sample
+from hybrid.workbench.samples import LabelledCase
 
 Allowed = dict[str, tuple[str, ...]]
 Test = tuple[Variable, tuple[str, ...]]  # passed by these values
@@ -35,7 +35,7 @@ class Suggestion:
 
 def suggest_rules(
     rulebook: Rulebook,
-    samples: Sequence[Sample],
+    samples: Sequence[LabelledCase],
     *,
     conditions: int = 4,
     support: int = 3,

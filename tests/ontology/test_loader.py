@@ -12,7 +12,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.workspace import find_domain
 from hybrid.ontology import source
 from hybrid.ontology.loader import read_document, with_imports
-from hybrid.workbench.draft import Draft
+from hybrid.workbench.draft import RuleDraft
 
 RDF = """<?xml version="1.0"?>{doctype}
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -41,7 +41,7 @@ def test_other_peoples_files_give_their_true_rule_count_and_can_be_edited(shared
     rows = list(csv.DictReader((folder / "expected.csv").read_text().splitlines()))
     assert len(rows) >= 13
     for row in rows:
-        draft = Draft.open(find_domain("drain"), folder / row["file"])
+        draft = RuleDraft.open(find_domain("drain"), folder / row["file"])
         assert len(draft.rules) == int(row["rules"]), row["file"]
         assert all("->" in rule.swrl for rule in draft.rules)
         off = draft.switch(draft.rules[0].name, False)

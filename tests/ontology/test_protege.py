@@ -12,7 +12,7 @@ import hybrid
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import BUILT_IN, find_domain
 from hybrid.ontology.loader import read_document
-from hybrid.workbench.draft import Draft
+from hybrid.workbench.draft import RuleDraft
 
 HERE = Path(__file__).parent
 JARS = Path("/usr/share/java")
@@ -112,7 +112,7 @@ def test_edits_leave_the_rest_of_each_file_and_protege_reads_them(saved, tmp_pat
     edited = []
     for syntax in SYNTAXES:
         original = (saved / f"drain-{syntax}.owl").read_text("utf-8")
-        draft = Draft.open(find_domain("drain"), saved / f"drain-{syntax}.owl")
+        draft = RuleDraft.open(find_domain("drain"), saved / f"drain-{syntax}.owl")
         off = draft.switch("clear", False).document.content.decode().splitlines()
         assert sum(a != b for a, b in zip(original.splitlines(), off, strict=True)) == 1
         added = draft.add(NEW, comment='Deep & "still" <water>.')

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from hybrid.core.workspace import find_domain
-from hybrid.workbench.draft import Draft
+from hybrid.workbench.draft import RuleDraft
 
 PREFIXES = """@prefix : <https://hybrid.example/ontology#> .
 @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -19,7 +19,7 @@ def rules_file(tmp_path):
     def make(domain: str, axioms: str, *rules: str) -> Path:
         path = tmp_path / f"rules-{len([*tmp_path.iterdir()])}.ttl"
         path.write_text(PREFIXES + axioms + "\n")
-        draft = Draft.open(find_domain(domain), path)
+        draft = RuleDraft.open(find_domain(domain), path)
         for rule in rules:
             draft = draft.add(rule)
         draft.save()

@@ -9,7 +9,7 @@ import pytest
 import hybrid
 from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.workspace import BUILT_IN, domains_in, find_domain
-from hybrid.ontology.source import Source
+from hybrid.ontology.source import OntologyFiles
 from hybrid.reasoning import kept
 from hybrid.reasoning.rulebook import Rulebook
 
@@ -21,7 +21,7 @@ def test_the_shipped_answers_are_current_and_cover_everything_without_conflict(
     name, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("HYBRID_CACHE", str(tmp_path))
-    source = Source.read(find_domain(name))
+    source = OntologyFiles.read(find_domain(name))
     table = kept.find(source, BUILT_IN, kept.key_of(source))
     assert table and table.complete, f"run `hybrid rules check --domain {name} --keep`"
     assert table.results(table.rows).max() < table.no_rule

@@ -5,14 +5,14 @@ import pytest
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import find_domain
 from hybrid.ontology.knowledge import Knowledge
-from hybrid.ontology.source import Source
+from hybrid.ontology.source import OntologyFiles
 from hybrid.reasoning.lint import lint
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.reasoning.shapes import validate
 
 
 def knowledge_of(path, text=None):
-    return Knowledge.load(Source.read(find_domain("sonar"), path, text and text.encode()))
+    return Knowledge.load(OntologyFiles.read(find_domain("sonar"), path, text and text.encode()))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hybrid.reasoning import kept, pellet
 from hybrid.reasoning.export import export_owl
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.reasoning.values import span
-from hybrid.workbench.draft import Draft
+from hybrid.workbench.draft import RuleDraft
 
 WRECK = {"highlight": "one", "shadow": "one", "seafloor": "three", "object": "one", "shape": "hull"}
 
@@ -163,7 +163,7 @@ def test_an_edit_is_picked_up_filled_as_needed_and_kept(tmp_path, runs, monkeypa
     shipped = Rulebook.open(files)
     assert (shipped.decide(facts_of(shipped, WRECK)).label, runs) == ("Ship", [])
 
-    Draft.open(files).switch("wreck", False).save()
+    RuleDraft.open(files).switch("wreck", False).save()
     edited = Rulebook.open(files)
     assert edited.sha256 != shipped.sha256
     assert edited.decide(facts_of(edited, WRECK)).status == "no_rule"

@@ -6,7 +6,7 @@ from rdflib import Graph
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import find_domain
 from hybrid.ontology.writer import copy_domain
-from hybrid.workbench.draft import ChangedMeanwhile, Draft
+from hybrid.workbench.draft import ChangedMeanwhile, RuleDraft
 
 RULE = "sunk: Image(?i) ^ water_level(?i, three) -> Fully_Blocked(?i)"
 
@@ -20,7 +20,7 @@ def files(tmp_path):
 def test_an_edit_and_its_reverse_leave_every_byte(files, newline):
     original = files.rules.read_bytes().replace(b"\n", newline)
     files.rules.write_bytes(original)
-    draft = Draft.open(files)
+    draft = RuleDraft.open(files)
     assert draft.add(RULE).remove("sunk").document.content == original
     assert draft.switch("clear", False).switch("clear", True).document.content == original
     assert (
@@ -36,7 +36,7 @@ def test_a_text_file_keeps_its_comments_and_layout(files, tmp_path):
         f"# Mine.\n\n# Why a.\na:Image(?i)->No_Debris(?i)\n{RULE}"
     )
     draft = (
-        Draft.open(files, path)
+        RuleDraft.open(files, path)
         .switch("a", False)
         .add("b: Image(?i) -> Some_Debris(?i)", comment="Why b.")
     )
@@ -50,7 +50,7 @@ def test_a_text_file_keeps_its_comments_and_layout(files, tmp_path):
 
 def test_a_file_whose_rules_are_scattered_can_be_edited(files):
     Graph().parse(data=files.rules.read_bytes(), format="xml").serialize(files.rules, format="xml")
-    before = Draft.open(files)
+    before = RuleDraft.open(files)
     after = before.remove("silted").switch("clear", False).add(RULE)
     assert {each.name for each in before.rules} ^ {each.name for each in after.rules} == {
         "silted",
@@ -61,7 +61,7 @@ def test_a_file_whose_rules_are_scattered_can_be_edited(files):
 
 
 def test_a_new_class_is_declared_only_once_a_rule_uses_it(files):
-    draft = Draft.open(files).add("a: water_level(?i, three) -> Sunk(?i)")
+    draft = RuleDraft.open(files).add("a: water_level(?i, three) -> Sunk(?i)")
     assert [each.kind for each in draft.faults()] == ["unknown_name"]
     draft = draft.add("b: Sunk(?i) -> Fully_Blocked(?i)")
     assert draft.faults() == []
@@ -72,13 +72,13 @@ def test_a_new_class_is_declared_only_once_a_rule_uses_it(files):
 
 def test_names_must_exist_and_be_distinct(files):
     with pytest.raises(HybridError, match=r'no rule "silt"\. Did you mean "silted"'):
-        Draft.open(files).remove("silt")
+        RuleDraft.open(files).remove("silt")
     with pytest.raises(HybridError, match='has a rule "silted" already'):
-        Draft.open(files).add(RULE, name="silted")
+        RuleDraft.open(files).add(RULE, name="silted")
 
 
 def test_of_edits_made_at_once_one_is_saved_and_the_others_are_told(files):
-    opened = Draft.open(files)
+    opened = RuleDraft.open(files)
     drafts = [opened.add(RULE, name=f"sunk_{n}") for n in range(4)]
     with ThreadPoolExecutor() as pool:
         failures = [each.exception() for each in [pool.submit(draft.save) for draft in drafts]]

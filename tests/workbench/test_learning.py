@@ -5,7 +5,7 @@ import pytest
 from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.workspace import find_domain
 from hybrid.reasoning.rulebook import Rulebook
-from hybrid.workbench.samples import Sample
+from hybrid.workbench.samples import LabelledCase
 from hybrid.workbench.score import score_rules
 from hybrid.workbench.suggest import suggest_rules
 
@@ -27,9 +27,9 @@ def test_rules_are_scored_and_each_error_is_traced_to_its_cause(drain):
         drain,
         [
             (silted, "Fully_Blocked"),
-            Sample(facts(CLEAR), "Fully_Blocked", facts({"mud": "three"})),
-            Sample(silted, "Partially_Blocked", facts({"mud": "three"})),
-            Sample(facts(CLEAR), "Fully_Blocked", facts({"mud": "zero"})),
+            LabelledCase(facts(CLEAR), "Fully_Blocked", facts({"mud": "three"})),
+            LabelledCase(silted, "Partially_Blocked", facts({"mud": "three"})),
+            LabelledCase(facts(CLEAR), "Fully_Blocked", facts({"mud": "zero"})),
         ],
     )
     fired = {each.name: (each.fired, each.right) for each in score.rules if each.fired}
@@ -46,7 +46,7 @@ def test_suggestions_find_the_rule_behind_the_labels_and_run_as_offered(drain, t
     for water, leaves, rain in product(LEVELS, LEVELS[:2], ("none", "light", "heavy")):
         flooded = water in LEVELS[2:] and rain != "heavy"
         given = CLEAR | {"water": water, "leaves": leaves, "rain": rain}
-        samples.append(Sample(facts(given), "Fully_Blocked" if flooded else "No_Blockage"))
+        samples.append(LabelledCase(facts(given), "Fully_Blocked" if flooded else "No_Blockage"))
     found = suggest_rules(drain, samples)
     assert (
         found[0].comment == "When water is at least two and rain is not heavy, it is Fully_Blocked."
