@@ -33,10 +33,13 @@ def repository() -> Path:
 
 @pytest.fixture(scope="session")
 def shared_data() -> Path:
-    """Other people's data, which the project does not hold."""
+    """Other people's data, which the project does not hold. Only its absence skips a test."""
     folder = Path(os.environ.get("HYBRID_SHARED_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
+    try:
+        folder.lstat()
+    except FileNotFoundError:
         pytest.skip(f"needs the public data sets in {folder} (or set HYBRID_SHARED_DATA)")
+    assert any(folder.iterdir()), f"{folder} is empty"
     return folder
 
 

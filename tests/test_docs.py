@@ -1,14 +1,17 @@
-"""The commands in the manual's `console` blocks work.
+"""The manual's `console` and `python` blocks work.
 
 Each page runs as one shell script, in an empty folder that holds a copy of data/. A command that
-is meant to fail ends with a comment such as `# exit status 1`.
+is meant to fail ends with a comment such as `# exit status 1`. The page's Python blocks then run
+there as one program.
 """
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -16,6 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^ *```console\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+PYTHON = re.compile(r"^ *```python\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(
     r"^ *\$ (.*<< ?'?(\w+)'?.*\n(?:.*\n)*?\2$|(?:.*\\\n)*.*)",  # a here-document, or joined lines
     re.MULTILINE,
@@ -23,8 +27,12 @@ COMMAND = re.compile(
 
 
 def commands(page: Path) -> list[str]:
-    blocks = BLOCK.findall(page.read_text("utf-8"))
-    return [match[1] for block in blocks for match in COMMAND.finditer(block)]
+    text = page.read_text("utf-8")
+    found = [match[1] for block in BLOCK.findall(text) for match in COMMAND.finditer(block)]
+    if program := "".join(map(textwrap.dedent, PYTHON.findall(text))):
+        found.append(f"cat > example.py <<'PROGRAM'\n{program}PROGRAM")
+        found.append(f"{shlex.quote(sys.executable)} example.py")
+    return found
 
 
 def checked(command: str) -> str:

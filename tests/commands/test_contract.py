@@ -27,7 +27,7 @@ JOBS = {
     "rules diff": "roofs roofs/rules/roofs.owl",
     "rules table": "--domain seabed",
     "rules score": "wrecks",
-    "rules suggest": "wrecks",
+    "rules suggest": "wrecks --support 1",
     "test": "--domain seabed --reasoner table",
     "new": "walls --cues crack --classes Bad,Good",
     "annotate": "wrecks --no-open",
@@ -36,6 +36,23 @@ JOBS = {
     "train": "--workspace roofs --check --data roofs.csv",
     "evaluate": "wrecks",
     "audit": "wrecks --only stability",
+}
+# A key of its JSON document, or of the document's first item, that the job must fill.
+SHOWS = {
+    **dict.fromkeys(["classify", "reason"], "facts"),
+    **dict.fromkeys(["rules add", "rules remove", "rules disable", "rules enable"], "file"),
+    **dict.fromkeys(["rules show", "rules suggest"], "swrl"),
+    **dict.fromkeys(["rules check", "rules diff"], "combinations"),
+    **dict.fromkeys(["rules score", "simulate", "train"], "images"),
+    **dict.fromkeys(["evaluate", "audit"], "models"),
+    "scan": "box",
+    "monitor": "work_list",
+    "review": "files",
+    "rules table": "status",
+    "test": "passed",
+    "new": "classes",
+    "annotate": "command",
+    "fuse": "tile-1",
 }
 
 
@@ -60,6 +77,9 @@ def flags(name):
 def desk(run_hybrid, tmp_path, repository, name):
     (tmp_path / "wrecks/Ship").mkdir(parents=True)
     shutil.copy(repository / "data/sonar/ship-1.png", tmp_path / "wrecks/Ship")
+    if name == "rules suggest":  # which needs two classes to tell apart
+        (tmp_path / "wrecks/Seafloor").mkdir()
+        shutil.copy(repository / "data/sonar/seafloor-1.png", tmp_path / "wrecks/Seafloor")
     shutil.copy(repository / "data/seabed/opinions.csv", tmp_path)
     (tmp_path / "cameras.csv").write_text("id,folder\nA,wrecks")
     (tmp_path / "roofs.csv").write_text("image,moss\nwrecks/Ship/ship-1.png,two")
@@ -73,9 +93,9 @@ def desk(run_hybrid, tmp_path, repository, name):
 
 @every_command
 def test_json_is_one_document_and_all_that_is_printed(run_hybrid, desk, name):
-    assert isinstance(
-        json.loads(run_hybrid(*name.split(), *desk, "--format=json").stdout), dict | list
-    )
+    document = json.loads(run_hybrid(*name.split(), *desk, "--format=json").stdout)
+    first = document[0] if isinstance(document, list) else document
+    assert first[SHOWS[name]]
 
 
 @every_command
