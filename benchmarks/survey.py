@@ -71,10 +71,10 @@ def real(domain, folder, options):
     for each in records:
         if each.label == "Ship":
             print(f"  {each.extra['length_m']} m long, {distance(each, *SCOTSMAN):.1f} m off")
-    frames = sorted((SURVEY / "waterfalls").iterdir())[1::2]  # the others are trained on
-    records = scan(domain, frames, folder / "waterfalls").records
+    frames = sorted((SURVEY.parent / "sonar-mines" / "val" / "images").iterdir())
+    records = scan(domain, frames, folder / "frames").records
     flagged = {each.image for each in records if each.status == "decided" and each.label in NAMED}
-    print(f"Waterfalls: {len(flagged)} of {len(frames)} have a decided ship, plane or human")
+    print(f"Real frames: {len(flagged)} of {len(frames)} have a decided ship, plane or human")
     print(f"  contacts: {dict(Counter(f'{each.status} {each.label}' for each in records))}")
 
 
