@@ -1,0 +1,258 @@
+"""Numbers that a person can check with a ruler, taken from an object's mask and its shadow's.
+
+Masks are (rows, columns) on any grid, and span one picture. Points are (x, y).
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Points = NDArray[np.float64]
+
+# The measures that an ontology can name in `measured_by`.
+OF_ANY_PICTURE = (
+    *("coverage", "count", "pixels", "elongation", "solidity", "symmetry", "neighbours"),
+    *("shadow_ratio", "shadow_regularity"),
+)
+OF_A_SURVEY = ("length", "width", "height", "range", "shadow_length", "known_distance")
+
+SIDE = 160  # the longer side of the grid on which masks are measured
+# One standard deviation of each error.
+SPAN_ERROR = 0.1  # of a distance across an outline, besides a pixel at each end
+SHADOW_ERROR = 0.2
+SHARE_ERROR = 0.06  # of solidity, symmetry and regularity, besides what few pixels add
+ALTITUDE_ERROR = 0.1
+RANGE_ERROR = 0.03
+ALIKE, NEAR = 2.0, 10.0  # a neighbour is within this factor in size, and this many spans away
+
+
+@dataclass(frozen=True)
+class Measure:
+    number: float
+    uncertainty: float = 0.0  # one standard deviation
+    at_least: bool = False  # what was measured runs off the picture
+
+    def times(self, factor: float) -> "Measure":
+        return Measure(self.number * factor, self.uncertainty * factor, self.at_least)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What a survey knows of a picture. `height` takes a shadow's two ends, in its pixels."""
+
+    pixel_m: float | None = None
+    range_m: float | None = None
+    away: tuple[float, float] | None = None  # the direction in which shadows must fall
+    height: Callable[[Points, Points], float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`drawing` shows what was measured, in fractions of the picture.
+
+    `outline` and `shadow` are lists of polygons; `length`, `width` and `shadow_length` are lines.
+    """
+
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    drawing: Mapping[str, Any] = field(default_factory=dict)
+
+
+def measure_object(
+    mask: Mask,
+    shadow: Mask | None = None,
+    *,
+    size: Sequence[float] | None = None,
+    valid: Mask | None = None,
+    scale: Scale | None = None,
+) -> Measured:
+    """Measure all of `mask` as one object. What cannot be known is left out.
+
+    `size` is the picture's (width, height) in its own pixels, if the masks are on another grid.
+    Of `shadow`, only what lies against the object counts.
+    """
+    size, scale = size or mask.shape[::-1], scale or Scale()
+    pixel = max(size) / min(SIDE, 2 * max(mask.shape))  # a cell's side, in the picture's pixels
+    grid = max(round(size[0] / pixel), 1), max(round(size[1] / pixel), 1)
+    solid, seen = regridded(mask, grid), None if valid is None else regridded(valid, grid)
+    if not solid.any():
+        return Measured()
+    measures, drawing = _shape(solid, seen, pixel)
+    if shadow is not None:
+        cast = _cast_shadow(solid, regridded(shadow, grid), scale.away)
+        of_shadow, drawn = _shadow(solid, cast, seen, pixel, scale.away)
+        length, span = of_shadow["shadow_length"], measures["pixels"]
+        measures |= of_shadow | {"shadow_ratio": length.times(1 / span.number)}
+        drawing |= drawn
+        ends = drawn.get("shadow_length")
+        height = scale.height(*ends * pixel) if scale.height and ends is not None else None
+        if height is not None and math.isfinite(height):
+            error = math.hypot(length.uncertainty / length.number, ALTITUDE_ERROR)
+            measures["height"] = Measure(height, height * error, length.at_least)
+    for name in measures.keys() & {"length", "width", "shadow_length"}:
+        in_pixels = measures.pop(name)
+        if scale.pixel_m:
+            measures[name] = in_pixels.times(scale.pixel_m)
+    if scale.range_m is not None and math.isfinite(scale.range_m):
+        measures["range"] = Measure(scale.range_m, RANGE_ERROR * scale.range_m)
+    return Measured(measures, moved(drawing, (0, 0), (1 / grid[0], 1 / grid[1])))
+
+
+def moved(drawing: Mapping[str, Any], corner: Sequence[float], extent: Sequence[float]) -> dict:
+    """A drawing in a larger picture, of which its own takes `extent` from `corner`."""
+
+    def placed(points: Any) -> list[list[float]]:
+        return (np.multiply(points, extent) + corner).round(4).tolist()
+
+    return {
+        name: list(map(placed, each)) if name in ("outline", "shadow") else placed(each)
+        for name, each in drawing.items()
+    }
+
+
+def main_patch(mask: Mask) -> Mask:
+    """The largest patch of a mask, with the fragments that lie close to it."""
+    reach = int(math.sqrt(np.count_nonzero(mask)) / 4) + 1
+    labels = _patches(_grown(mask, reach)) * mask
+    return labels == np.bincount(labels[mask], minlength=2)[1:].argmax() + 1
+
+
+def count_patches(cue_map: NDArray[np.float32]) -> Measure:
+    """How many separate patches a map shows. It is as unsure as other thresholds make it."""
+    low, usual, high = (int(_patches(cue_map > bar).max()) for bar in (0.35, 0.5, 0.65))
+    return Measure(usual, max(abs(low - usual), abs(high - usual)) / 2)
+
+
+def count_neighbours(centres: Sequence[Sequence[float]], spans: Sequence[float]) -> list[Measure]:
+    """For each contact, how many of about its size lie near it, as in a field of boulders."""
+    places, sizes = np.reshape(centres, (-1, 2)), np.asarray(spans)
+
+    def count(place: Points, span: float) -> Measure:
+        alike = (sizes <= ALIKE * span) & (span <= ALIKE * sizes)
+        found = int((alike & (np.hypot(*(places - place).T) <= NEAR * span)).sum()) - 1
+        return Measure(found, math.sqrt(found) / 2)
+
+    return list(map(count, places, sizes))
+
+
+def regridded(cells: NDArray[Any], grid: Sequence[int]) -> Mask:
+    """Where a mask, or a map from 0 to 1, is set on a (width, height) grid."""
+    return cv2.resize(cells.astype(np.float32), (grid[0], grid[1])) >= 0.5
+
+
+def _shape(solid: Mask, seen: Mask | None, pixel: float) -> tuple[dict[str, Measure], dict]:
+    polygons, hull = _polygons(solid), _hull(solid)
+    # An aircraft's tightest rectangle lies askew, so length is the greatest span instead.
+    gaps = np.hypot(*(hull[:, None] - hull).T)
+    length = hull[list(np.unravel_index(gaps.argmax(), gaps.shape))]
+    moments = cv2.moments(solid.view(np.uint8), binaryImage=True)
+    area, centre = moments["m00"], np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
+    variances, axes = np.linalg.eigh(spread / area + np.eye(2) / 12)
+    across = (hull - centre) @ axes[:, 0]
+    width = centre + np.outer([across.min(), across.max()], axes[:, 0])
+    cut_off = _runs_off(solid, seen)
+    long, short = (_distance(line, pixel, SPAN_ERROR, cut_off) for line in (length, width))
+    short = Measure(short.number, short.uncertainty)
+    elongation = math.sqrt(variances[1] / variances[0])
+    unsure = math.hypot(long.uncertainty / long.number, short.uncertainty / short.number)
+    mirrored = max(_mirror_overlap(solid, centre, normal) for normal in axes.T)
+    measures = {
+        "pixels": long,
+        "length": long,
+        "width": short,
+        "elongation": Measure(elongation, elongation * unsure),
+        "solidity": _share(_solidity(solid, hull), short.number),
+        "symmetry": _share(mirrored, short.number),
+    }
+    return measures, {"outline": polygons, "length": length + 0.5, "width": width + 0.5}
+
+
+def _cast_shadow(solid: Mask, shadow: Mask, away: Sequence[float] | None) -> Mask:
+    """The largest patch of shadow that lies against the object, and not on its lit side."""
+    dark = shadow & ~solid
+    if away is not None:
+        rows, columns = np.ogrid[: len(solid), : solid.shape[1]]
+        behind = columns * away[0] + rows * away[1]
+        dark &= behind > behind[solid].min()
+    labels = _patches(dark)
+    reach = int(math.sqrt(np.count_nonzero(solid)) / 2) + 3
+    touching = np.unique(labels[dark & _grown(solid, reach)])
+    if not touching.size:
+        return np.zeros_like(solid)
+    return labels == touching[np.bincount(labels.ravel())[touching].argmax()]
+
+
+def _shadow(
+    solid: Mask, cast: Mask, seen: Mask | None, pixel: float, away: Sequence[float] | None
+) -> tuple[dict[str, Measure], dict]:
+    if not cast.any():
+        return {"shadow_length": Measure(0.0, math.sqrt(2))}, {}
+    lit, dark = (np.argwhere(each)[:, ::-1] for each in (solid, cast))
+    towards = dark.mean(axis=0) - lit.mean(axis=0) if away is None else away
+    angle = math.atan2(towards[1], towards[0])
+    axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
+    along, across = axes @ dark.T
+    # The shadow is cut into strips along the beam. The longest few show the object's top.
+    strips = np.floor(across / 2)
+    names, cells = np.unique(strips, return_counts=True)
+    strip = strips == names[cells.argsort()[len(cells) * 9 // 10]]
+    ends = [[along[strip].min(), across[strip].mean()], [along[strip].max(), across[strip].mean()]]
+    line, tip = ends @ axes, np.zeros_like(cast)
+    far = dark[along >= along[strip].max() - 1]
+    tip[far[:, 1], far[:, 0]] = True
+    length = _distance(line, pixel, SHADOW_ERROR, _runs_off(tip, seen))
+    regularity = _share(_solidity(cast, _hull(cast)), math.sqrt(len(dark)) * pixel)
+    drawing = {"shadow": _polygons(cast), "shadow_length": line + 0.5}
+    return {"shadow_length": length, "shadow_regularity": regularity}, drawing
+
+
+def _distance(line: Points, pixel: float, error: float, at_least: bool) -> Measure:
+    """Between two cells, from the outer side of one to that of the other."""
+    span = (math.dist(*line) + 1) * pixel
+    return Measure(span, math.hypot(error * span, math.sqrt(2)), at_least)
+
+
+def _share(number: float, pixels_across: float) -> Measure:
+    return Measure(min(number, 1.0), min(math.hypot(SHARE_ERROR, 0.5 / pixels_across), 0.25))
+
+
+def _hull(mask: Mask) -> Points:
+    return cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))).reshape(-1, 2).astype(float)
+
+
+def _solidity(mask: Mask, hull: Points) -> float:
+    filled = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), hull.astype(np.int32), (1,))
+    return np.count_nonzero(mask) / np.count_nonzero(filled)
+
+
+def _mirror_overlap(solid: Mask, centre: Points, normal: Points) -> float:
+    mirror = np.eye(2) - 2 * np.outer(normal, normal)
+    matrix = np.column_stack([mirror, centre - mirror @ centre])
+    image = cv2.warpAffine(solid.view(np.uint8), matrix, solid.shape[::-1], flags=cv2.INTER_NEAREST)
+    return np.count_nonzero(image[solid]) / np.count_nonzero(solid)
+
+
+def _patches(mask: Mask) -> NDArray[np.int32]:
+    return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
+
+
+def _polygons(mask: Mask) -> list[Points]:
+    edges = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return [cv2.approxPolyDP(edge, 0.9, closed=True)[:, 0].astype(float) + 0.5 for edge in edges]
+
+
+def _runs_off(mask: Mask, seen: Mask | None) -> bool:
+    """Whether it reaches the picture's edge, or a part with no data."""
+    if mask[[0, -1]].any() or mask[:, [0, -1]].any():
+        return True
+    return seen is not None and not seen[_grown(mask, 5)].all()
+
+
+def _grown(mask: Mask, side: int) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), np.ones((side | 1,) * 2, np.uint8)).view(bool)
