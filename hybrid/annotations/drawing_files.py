@@ -21,7 +21,7 @@ from hybrid.annotations.layout import (
     read_legend,
 )
 from hybrid.annotations.masks import read_map, read_mask
-from hybrid.annotations.model import Finding
+from hybrid.annotations.model import LabelProblem
 from hybrid.annotations.shapes import Drawing, Size, upright
 from hybrid.annotations.voc import read_voc
 from hybrid.annotations.yolo import read_yolo
@@ -38,7 +38,7 @@ class FiledDrawing:
 class DrawingFiles:
     """A file that cannot be read becomes a finding, and its image stays unlabelled."""
 
-    def __init__(self, images: list[Path], findings: list[Finding]) -> None:
+    def __init__(self, images: list[Path], findings: list[LabelProblem]) -> None:
         self.findings = findings
         self.index = ImageIndex(images)
         self.drawings: dict[Path, list[FiledDrawing]] = defaultdict(list)
@@ -156,7 +156,7 @@ class DrawingFiles:
         self._note("error", "missing", message)
 
     def _note(self, severity: Any, kind: str, message: str) -> None:
-        self.findings.append(Finding(severity, kind, message))
+        self.findings.append(LabelProblem(severity, kind, message))
 
     @contextmanager
     def _noting(self, kind: str) -> Iterator[None]:

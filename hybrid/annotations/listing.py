@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hybrid.annotations.model import Finding
+from hybrid.annotations.model import LabelProblem
 from hybrid.annotations.names import Names, split_name
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.facts import LEVELS, Variable
@@ -31,7 +31,7 @@ class ListedImage:
 
 
 def read_listing(
-    path: Path, names: Names, findings: list[Finding], *, group: str | None = None
+    path: Path, names: Names, findings: list[LabelProblem], *, group: str | None = None
 ) -> dict[Path, ListedImage]:
     """Entries by image. Paths are from the file's folder; a bad row becomes a finding."""
     aliases = _ALIASES | {
@@ -46,7 +46,7 @@ def read_listing(
         hint = suggest(column, [*known, *_OWN_COLUMNS])
         if column not in (*known, *_OWN_COLUMNS, group) and hint.startswith("Did"):
             message = f'{path}: the column "{column}" was not read. {hint}'
-            findings.append(Finding("warning", "unknown_column", message))
+            findings.append(LabelProblem("warning", "unknown_column", message))
     group = group or ("group" if "group" in table.columns else "scene")
     by_number = {cue for cue in names.cues if _numbered_levels(table, cue)}
     entries: dict[Path, ListedImage] = {}
@@ -61,7 +61,7 @@ def read_listing(
                 disputed.append(image)
                 raise row.error(f"{image.name} has other labels at {first.where}. Keep one row.")
         except HybridError as error:
-            findings.append(Finding("error", "bad_row", str(error)))
+            findings.append(LabelProblem("error", "bad_row", str(error)))
     return entries | {image: ListedImage(entries[image].where) for image in disputed}
 
 

@@ -18,7 +18,7 @@ from hybrid.annotations.layout import (
     is_label_folder,
 )
 from hybrid.annotations.listing import LISTING, ListedImage, read_listing
-from hybrid.annotations.model import Annotation, Dataset, Finding
+from hybrid.annotations.model import Annotation, Dataset, LabelProblem
 from hybrid.annotations.names import NOTHING, Names, split_name
 from hybrid.annotations.shapes import CERTAINTIES, CHECKED, IGNORE, MODEL_LABELLED, Shape, flag_key
 from hybrid.core.errors import HybridError, suggest
@@ -48,7 +48,7 @@ def load(
     source = Path(os.path.normpath(Path(path).absolute()))
     if not source.exists():
         raise HybridError(f"{path}: there is no such file or folder.")
-    names, findings = Names(vocabulary, rename or {}, extra), list[Finding]()
+    names, findings = Names(vocabulary, rename or {}, extra), list[LabelProblem]()
     root = source if source.is_dir() else source.parent
     if source.suffix.lower() in _TABLES and source.is_file():
         entries = read_listing(source, names, findings, group=group)
@@ -61,7 +61,7 @@ def load(
         entries = _respelt(_listing_of(root, names, findings, group), images)
     for image in sorted(entries.keys() - set(images)):
         message = f"{entries[image].where}: there is no image {image}. Correct the path."
-        findings.append(Finding("error", "missing", message))
+        findings.append(LabelProblem("error", "missing", message))
 
     files = DrawingFiles(images, findings)
     near = _near(images, root) if source.is_dir() or not own else []
@@ -102,7 +102,7 @@ def _near(images: list[Path], root: Path) -> Iterable[Path]:
 
 
 def _listing_of(
-    root: Path, names: Names, findings: list[Finding], group: str | None
+    root: Path, names: Names, findings: list[LabelProblem], group: str | None
 ) -> dict[Path, ListedImage]:
     """The folder's rows of the nearest labels.csv, which may also list its neighbours."""
     for folder in (root, *root.parents[:2]):
@@ -170,7 +170,7 @@ class _Builder:
             or any(shape.model_labelled for shape in shapes),
         )
 
-    def unknown_names(self) -> Iterable[Finding]:
+    def unknown_names(self) -> Iterable[LabelProblem]:
         advice = {
             "label": ("Its areas count as unlabelled.", self.names.cues),
             "class": ("Its images have no class.", self.names.classes),
@@ -182,7 +182,7 @@ class _Builder:
             quoted = json.dumps(name[:100], ensure_ascii=False)
             hint = suggest(name, known) if known else ""
             message = f"{next(iter(places))}{more}: unknown {kind} {quoted}. {effect} {hint}"
-            yield Finding("warning", f"unknown_{kind}", message.strip())
+            yield LabelProblem("warning", f"unknown_{kind}", message.strip())
 
     def _shapes(self, filed: FiledDrawing) -> list[Shape]:
         ticked = {flag_key(flag) for flag, on in filed.drawing.flags.items() if on}
@@ -235,7 +235,7 @@ class _Builder:
             return label
         if len(flagged) > 1:
             message = f"{image}: it is flagged as {' and '.join(flagged)}. Tick one class."
-            self.files.findings.append(Finding("error", "two_classes", message))
+            self.files.findings.append(LabelProblem("error", "two_classes", message))
             return None
         plain = [name for name in folders if not split_name(name) and name.casefold() not in ROLES]
         named = [*reversed(folders)] if self.names.vocabulary else plain

@@ -74,7 +74,7 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Finding:
+class LabelProblem:
     """After an error, the file was left out. After a warning, it was used as the message says."""
 
     severity: Literal["error", "warning"]
@@ -85,7 +85,7 @@ class Finding:
 @dataclass(frozen=True)
 class Dataset:
     annotations: tuple[Annotation, ...]
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[LabelProblem, ...] = ()
 
     def __iter__(self) -> Iterator[Annotation]:
         return iter(self.annotations)

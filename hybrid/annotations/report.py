@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hybrid.annotations.model import Annotation, Dataset, Finding
+from hybrid.annotations.model import Annotation, Dataset, LabelProblem
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 
@@ -19,7 +19,7 @@ class DatasetSummary:
     model_labelled: int
     classes: dict[str, int]
     facts: dict[str, dict[str, int]]  # the count of each level or value
-    findings: tuple[Finding, ...]
+    findings: tuple[LabelProblem, ...]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -74,7 +74,7 @@ def summarise(
         try:
             stated = true_facts(annotation, vocabulary, within=within)
         except HybridError as error:
-            findings.append(Finding("error", "unreadable", str(error)))
+            findings.append(LabelProblem("error", "unreadable", str(error)))
             continue
         unlabelled += not stated and annotation.label is None
         for name, value in stated.items():

@@ -21,6 +21,7 @@ from hybrid.authoring.drafts import DraftAnnotation
 from hybrid.authoring.routes import route
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
+from hybrid.core.formats import check_format
 
 FOLDER = ".drafts"
 FORMAT = 1
@@ -63,8 +64,7 @@ def collect(queue: Path) -> int:
     if manifest.is_file():
         with reading(manifest, "a list of drafts"):
             stored = read_json(manifest)
-            if stored["format"] != FORMAT:
-                raise HybridError(f"{manifest}: it is from a later release. Upgrade hybrid.")
+            check_format(stored["format"], FORMAT, manifest)
             for entry in stored["drafts"]:
                 file = queue / entry["draft"]
                 if file.is_file() and _digest(file) != entry["sha256"]:

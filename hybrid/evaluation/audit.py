@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from hybrid.annotations import Annotation, Finding
+from hybrid.annotations import Annotation, LabelProblem
 from hybrid.classification.domain import Domain
 from hybrid.core.files import write
 from hybrid.core.parallel import Report, reported
 from hybrid.evaluation.alterations import MIN_BACKGROUND, object_area
-from hybrid.evaluation.judge import Judge, open_judges
 from hybrid.evaluation.metrics import Estimate, difference, proportion
 from hybrid.evaluation.reliance import Forgetting, embed, forgetting, share_on
 from hybrid.evaluation.scores import NO_LABEL
 from hybrid.evaluation.selection import Choice, select
+from hybrid.evaluation.tested_model import TestedModel, open_models
 from hybrid.evaluation.trials import ORIGINAL, Bench, Trial, run_trials
 from hybrid.explanation.options import LimeOptions
 from hybrid.reports.pages import data_uri, render
@@ -70,7 +70,7 @@ class Audit:
     models: list[Reliance]
     forgetting: list[Forgetting]  # from the first model to the last
     notes: list[str]
-    findings: list[Finding]
+    findings: list[LabelProblem]
 
     def to_dict(self) -> dict[str, Any]:
         document = {"format": FORMAT, **asdict(self)}
@@ -92,22 +92,22 @@ def audit(
     progress: Progress = lambda _: nullcontext(),
 ) -> Audit:
     """`cue` outlines the object. With `out`, audit.html and the picks' pages are written there."""
-    judges, vocabulary = open_judges(domain, models), domain.vocabulary
-    selection = select(judges, choice or Choice())
-    cue = vocabulary[cue].name if cue else judges[0].focus
-    side = max(judge.side for judge in judges)
+    tested, vocabulary = open_models(domain, models), domain.vocabulary
+    selection = select(tested, choice or Choice())
+    cue = vocabulary[cue].name if cue else tested[0].focus
+    side = max(model.side for model in tested)
     bench = Bench(selection.annotations, vocabulary, cue=cue, side=side, seed=seed)
     with progress("Altering images") as report:
-        trials, unread = run_trials(judges, bench, checks, report)
+        trials, unread = run_trials(tested, bench, checks, report)
     figures = [
-        _figures(judge.name, own, vocabulary.background)
-        for judge, own in zip(judges, trials, strict=True)
+        _figures(model.name, own, vocabulary.background)
+        for model, own in zip(tested, trials, strict=True)
     ]
     forgotten: list[Forgetting] = []
     if "lime" in checks:
         chosen = _spread([each.annotation for each in trials[0] if each.kind == ORIGINAL], bench)
         with progress("Explaining") as report:
-            lime = _Lime(judges, bench, LimeOptions(seed=seed), chosen[:explained], report)
+            lime = _Lime(tested, bench, LimeOptions(seed=seed), chosen[:explained], report)
         figures = [lime.added_to(each, index, out) for index, each in enumerate(figures)]
         forgotten = sorted(lime.forgotten, key=lambda each: -each.forgotten)
     notes = [*selection.notes, *(_gaps(bench) if "background" in checks else ())]
@@ -191,15 +191,15 @@ class _Lime:
 
     def __init__(
         self,
-        judges: Sequence[Judge],
+        tested: Sequence[TestedModel],
         bench: Bench,
         options: LimeOptions,
         annotations: Sequence[Annotation],
         report: Report | None,
     ) -> None:
-        self.judges, self.bench, self.options = judges, bench, options
-        self.shares: list[list[tuple[float, float]]] = [[] for _ in judges]
-        self.candidates: list[list[Candidate]] = [[] for _ in judges]
+        self.tested, self.bench, self.options = tested, bench, options
+        self.shares: list[list[tuple[float, float]]] = [[] for _ in tested]
+        self.candidates: list[list[Candidate]] = [[] for _ in tested]
         self.forgotten: list[Forgetting] = []
         for annotation in reported(annotations, len(annotations), report):
             self._explain(annotation)
@@ -220,18 +220,18 @@ class _Lime:
         area = object_area(self.bench.objects(annotation), picture)
         measurable = 0 < area.mean() <= 1 - MIN_BACKGROUND
         found = {}
-        for index, judge in enumerate(self.judges):
-            seen = judge.observe(picture, annotation.image.name)
+        for index, model in enumerate(self.tested):
+            seen = model.observe(picture, annotation.image.name)
             if not seen.facts:
                 continue
-            (record,) = judge.decide([seen], [annotation.given])
+            (record,) = model.decide([seen], [annotation.given])
             label = annotation.label or record.label
-            found[index] = explanation = judge.explain(seen, record, label, self.options)
+            found[index] = explanation = model.explain(seen, record, label, self.options)
             if measurable and (share := share_on(area, explanation)) is not None:
                 self.shares[index].append((share, float(area.mean())))
-            if record.label == label and not judge.black_box:
+            if record.label == label and not model.black_box:
                 self.candidates[index].append(candidate(record, picture, explanation))
-        last = len(self.judges) - 1
+        last = len(self.tested) - 1
         if measurable and last and {0, last} <= found.keys():
             name = str(annotation.image)
             self.forgotten.append(forgetting(name, picture, area, found[0], found[last]))

@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from hybrid.annotations import Annotation, Finding
+from hybrid.annotations import Annotation, LabelProblem
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import UsageError
 from hybrid.core.files import write
 from hybrid.core.parallel import Report
-from hybrid.evaluation.judge import open_judges
-from hybrid.evaluation.outcomes import Outcome, run
+from hybrid.evaluation.predictions import Prediction, predict
 from hybrid.evaluation.scores import Scores, score
 from hybrid.evaluation.selection import Choice, select
+from hybrid.evaluation.tested_model import open_models
 from hybrid.reports.pages import render
 
 FORMAT = 1
@@ -26,7 +26,7 @@ class Evaluation:
     source: str
     models: list[Scores]
     notes: list[str]
-    findings: list[Finding]
+    findings: list[LabelProblem]
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
@@ -47,24 +47,24 @@ def evaluate(
     choice = choice or Choice()
     if pool and choice.paths:
         raise UsageError("--pool joins each model's own held-out images, so name no others.")
-    judges = open_judges(domain, models)
-    results: list[list[Outcome]] = []
+    tested = open_models(domain, models)
+    results: list[list[Prediction]] = []
     notes: list[str] = []
-    findings: list[Finding] = []
-    for team in [judges] if choice.paths else [[judge] for judge in judges]:
+    findings: list[LabelProblem] = []
+    for team in [tested] if choice.paths else [[model] for model in tested]:
         selection = select(team, choice)
-        outcomes, unread = run(team, selection.annotations, report)
-        results += outcomes
-        whose = "" if len(team) == len(judges) else f"{team[0].name}: "
+        predictions, unread = predict(team, selection.annotations, report)
+        results += predictions
+        whose = "" if len(team) == len(tested) else f"{team[0].name}: "
         notes += [whose + note for note in selection.notes]
         findings += [*selection.findings, *unread]
 
-    images = [[each.annotation.image for each in outcomes] for outcomes in results]
-    names = [judge.name for judge in judges]
+    images = [[each.annotation.image for each in predictions] for predictions in results]
+    names = [model.name for model in tested]
     if pool:
         if sum(map(len, images)) > len(set().union(*images)):
             raise UsageError("These models held out some of the same images, so they are no folds.")
-        names, results = [f"{len(judges)} folds"], [[o for each in results for o in each]]
+        names, results = [f"{len(tested)} folds"], [[o for each in results for o in each]]
     elif any(each != images[0] for each in images):
         notes.append("The models held out different images.")
     if derived := sum(bool(each.truth and not each.annotation.label) for each in results[0]):

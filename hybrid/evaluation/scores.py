@@ -9,7 +9,7 @@ import numpy as np
 from hybrid.core.facts import Vocabulary
 from hybrid.evaluation import metrics
 from hybrid.evaluation.metrics import Bin, ClassScore, Confusion, Estimate, proportion
-from hybrid.evaluation.outcomes import Outcome
+from hybrid.evaluation.predictions import Prediction
 
 NO_LABEL = "no label"
 MISTAKES = 12
@@ -57,12 +57,12 @@ class Scores:
 
 def score(
     name: str,
-    outcomes: Sequence[Outcome],
+    predictions: Sequence[Prediction],
     vocabulary: Vocabulary,
     *,
-    against: Sequence[Outcome] | None = None,
+    against: Sequence[Prediction] | None = None,
 ) -> Scores:
-    classed = [each for each in outcomes if each.truth]
+    classed = [each for each in predictions if each.truth]
     truths = np.array([each.truth for each in classed], str)
     answers = np.array([each.record.label or NO_LABEL for each in classed], str)
     scenes = np.array([each.annotation.group for each in classed], str)
@@ -75,22 +75,22 @@ def score(
         gain = metrics.difference([each.right for each in against if each.truth], right, scenes)
     return Scores(
         name,
-        len(outcomes),
-        len({each.annotation.group for each in outcomes}),
+        len(predictions),
+        len({each.annotation.group for each in predictions}),
         proportion(right, scenes),
         metrics.macro_f1(truths, answers, scenes) if classed else None,
         proportion(decided, scenes),
         proportion(right[decided], scenes[decided]),
         metrics.calibration_error(bins),
         gain,
-        dict(Counter(each.record.status for each in outcomes).most_common()),
+        dict(Counter(each.record.status for each in predictions).most_common()),
         {
             label: metrics.class_score(truths == label, answers == label, scenes)
             for label in vocabulary.classes
             if label in truths
         },
         metrics.confusion(truths.tolist(), answers.tolist(), vocabulary.classes),
-        _fact_scores(outcomes, vocabulary),
+        _fact_scores(predictions, vocabulary),
         _alone(classed, vocabulary),
         bins,
         metrics.error_curve(chances, right) if classed else [],
@@ -98,11 +98,11 @@ def score(
     )
 
 
-def _fact_scores(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[str, FactScore]:
+def _fact_scores(predictions: Sequence[Prediction], vocabulary: Vocabulary) -> dict[str, FactScore]:
     scores = {}
     for variable in vocabulary.of_kind("cue", "category"):
         name = variable.name
-        if known := [each for each in outcomes if name in each.facts and name in each.said]:
+        if known := [each for each in predictions if name in each.facts and name in each.said]:
             true = [each.facts[name] for each in known]
             said = [each.said[name] for each in known]
             scenes = [str(each.annotation.group) for each in known]
@@ -111,28 +111,28 @@ def _fact_scores(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[st
     return scores
 
 
-def _alone(outcomes: Sequence[Outcome], vocabulary: Vocabulary) -> dict[str, Estimate | None]:
+def _alone(predictions: Sequence[Prediction], vocabulary: Vocabulary) -> dict[str, Estimate | None]:
     """How much of the class a part of the facts tells without the rules."""
-    detected = {name for each in outcomes for name in each.record.facts}
+    detected = {name for each in predictions for name in each.record.facts}
     parts = {each.name: [each.name] for each in vocabulary.of_kind("category")}
     parts["levels"] = [each.name for each in vocabulary.of_kind("cue")]
-    truths = [str(each.truth) for each in outcomes]
-    scenes = [each.annotation.group for each in outcomes]
+    truths = [str(each.truth) for each in predictions]
+    scenes = [each.annotation.group for each in predictions]
 
-    def values(outcome: Outcome, names: list[str]) -> tuple[str, ...]:
-        return tuple(fact.value for name, fact in outcome.record.facts.items() if name in names)
+    def values(prediction: Prediction, names: list[str]) -> tuple[str, ...]:
+        return tuple(fact.value for name, fact in prediction.record.facts.items() if name in names)
 
     return {
-        part: metrics.lookup_accuracy([values(each, names) for each in outcomes], truths, scenes)
+        part: metrics.lookup_accuracy([values(each, names) for each in predictions], truths, scenes)
         for part, names in parts.items()
         if detected.intersection(names) and len(detected) > 1  # one fact alone is the whole model
     }
 
 
-def _mistakes(outcomes: Sequence[Outcome]) -> list[Mistake]:
+def _mistakes(predictions: Sequence[Prediction]) -> list[Mistake]:
     """The most confident wrong answer of each scene, the worst first."""
-    worst: dict[str | None, Outcome] = {}
-    for each in sorted(outcomes, key=lambda each: -(each.record.probability or 0)):
+    worst: dict[str | None, Prediction] = {}
+    for each in sorted(predictions, key=lambda each: -(each.record.probability or 0)):
         if not each.right:
             worst.setdefault(each.annotation.group, each)
     return [

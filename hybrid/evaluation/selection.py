@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hybrid.annotations import Annotation, Dataset, Finding, load
+from hybrid.annotations import Annotation, Dataset, LabelProblem, load
 from hybrid.annotations.scenes import with_scenes
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import LEVELS
-from hybrid.evaluation.judge import Judge
+from hybrid.evaluation.tested_model import TestedModel
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Selection:
     annotations: tuple[Annotation, ...]  # each has a group
     source: str
     notes: tuple[str, ...]  # what a reader of the figures must know
-    findings: tuple[Finding, ...]
+    findings: tuple[LabelProblem, ...]
 
 
-def select(judges: Sequence[Judge], choice: Choice) -> Selection:
+def select(tested: Sequence[TestedModel], choice: Choice) -> Selection:
     """The labelled images that none of the models has seen, nor any copy of them in the set."""
-    first = judges[0]
+    first = tested[0]
     classes = [first.domain.class_named(name) for name in choice.classes]
-    dataset = _named(judges, choice) if choice.paths else _held_out(first, choice)
+    dataset = _named(tested, choice) if choice.paths else _held_out(first, choice)
     source = ", ".join(map(str, choice.paths)) or "the images that training held out"
     labelled = [each for each in dataset if each.label or each.facts or each.cues]
     notes = []
@@ -50,7 +50,7 @@ def select(judges: Sequence[Judge], choice: Choice) -> Selection:
             "another --domain." + "".join(f"\n{each.message}" for each in dataset.findings[:1])
         )
     kept = with_scenes(labelled)
-    seen = _seen(kept, judges)
+    seen = _seen(kept, tested)
     if seen and choice.include_trained:
         notes.append(
             f"{len(seen)} of these images, or their scenes, were trained on. The figures are "
@@ -73,19 +73,19 @@ def select(judges: Sequence[Judge], choice: Choice) -> Selection:
     return Selection(kept, source, tuple(notes), dataset.findings)
 
 
-def _load(judge: Judge, path: Path, rename: Mapping[str, str], group: str | None) -> Dataset:
-    extra = [judge.settings.region] if judge.settings.region else []
-    return load(path, judge.domain.vocabulary, rename=rename, group=group, extra=extra)
+def _load(model: TestedModel, path: Path, rename: Mapping[str, str], group: str | None) -> Dataset:
+    extra = [model.settings.region] if model.settings.region else []
+    return load(path, model.domain.vocabulary, rename=rename, group=group, extra=extra)
 
 
-def _named(judges: Sequence[Judge], choice: Choice) -> Dataset:
+def _named(tested: Sequence[TestedModel], choice: Choice) -> Dataset:
     """Labels are renamed as for training, and a class has the facts that the recipe gave it."""
-    sources = [source for judge in reversed(judges) for source in judge.sources]
+    sources = [source for model in reversed(tested) for source in model.sources]
     rename = {old: new for source in sources for old, new in source.rename.items()}
     facts = {label: source.facts for source in sources for label in source.classes}
     rename |= choice.rename
     whole = sum(
-        (_load(judges[0], path, rename, choice.group) for path in choice.paths), Dataset(())
+        (_load(tested[0], path, rename, choice.group) for path in choice.paths), Dataset(())
     )
     return whole.keeping(
         replace(each, facts={**facts.get(each.label or "", {}), **each.facts})
@@ -93,16 +93,16 @@ def _named(judges: Sequence[Judge], choice: Choice) -> Dataset:
     )
 
 
-def _held_out(judge: Judge, choice: Choice) -> Dataset:
-    root, listed = judge.domain.files.root, judge.settings.training.get("held_out", [])
+def _held_out(model: TestedModel, choice: Choice) -> Dataset:
+    root, listed = model.domain.files.root, model.settings.training.get("held_out", [])
     held = {(root / entry["image"]).resolve(): entry["group"] for entry in listed}
     found: dict[Path, Annotation] = {}
-    findings: list[Finding] = []
-    for source in judge.sources:
+    findings: list[LabelProblem] = []
+    for source in model.sources:
         path = (root / Path(source.path).expanduser()).resolve()
         if not (held and path.exists()):
             continue
-        dataset = _load(judge, path, {**source.rename, **choice.rename}, source.group)
+        dataset = _load(model, path, {**source.rename, **choice.rename}, source.group)
         findings += dataset.findings
         for each in dataset:
             if (not source.classes or each.label in source.classes) and (
@@ -117,16 +117,16 @@ def _held_out(judge: Judge, choice: Choice) -> Dataset:
     if not found:
         why = "are not where they were" if held else "are not listed in its model"
         raise HybridError(
-            f"The images held out from training {judge.name} {why}. Name a folder or a CSV file "
+            f"The images held out from training {model.name} {why}. Name a folder or a CSV file "
             "of labelled images."
         )
     lost = [f"{image}: this held-out image is gone." for image in held.keys() - found.keys()]
-    findings += [Finding("error", "missing", message) for message in sorted(lost)]
+    findings += [LabelProblem("error", "missing", message) for message in sorted(lost)]
     return Dataset(tuple(found.values()), tuple(dict.fromkeys(findings)))
 
 
-def _seen(annotations: Sequence[Annotation], judges: Sequence[Judge]) -> set[Path]:
-    trained = {each for judge in judges for each in judge.settings.training.get("trained_on", [])}
+def _seen(annotations: Sequence[Annotation], tested: Sequence[TestedModel]) -> set[Path]:
+    trained = {each for model in tested for each in model.settings.training.get("trained_on", [])}
 
     def was_trained_on(annotation: Annotation) -> bool:
         with annotation.image.open("rb") as file:

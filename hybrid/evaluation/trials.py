@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.annotations import IGNORE, Annotation, Finding, Shape
+from hybrid.annotations import IGNORE, Annotation, LabelProblem, Shape
 from hybrid.classification.evidence import Evidence
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.evaluation import alterations
-from hybrid.evaluation.judge import Judge
+from hybrid.evaluation.tested_model import TestedModel
 from hybrid.images.picture import Picture
 
 ORIGINAL = "original"
@@ -92,8 +92,8 @@ class Bench:
 
 
 def run_trials(
-    judges: Sequence[Judge], bench: Bench, checks: Collection[str], report: Report | None
-) -> tuple[list[list[Trial]], list[Finding]]:
+    tested: Sequence[TestedModel], bench: Bench, checks: Collection[str], report: Report | None
+) -> tuple[list[list[Trial]], list[LabelProblem]]:
     """Each model's trials; an image's original comes before its other versions."""
     findings = []
 
@@ -102,8 +102,8 @@ def run_trials(
         try:
             for kind, picture in bench.versions(index, checks):
                 row = []
-                for judge in judges:
-                    evidence = judge.observe(picture)
+                for model in tested:
+                    evidence = model.observe(picture)
                     seen: Any = evidence.observation if kind == ORIGINAL else None
                     row.append(
                         (
@@ -113,17 +113,17 @@ def run_trials(
                     )
                 rows.append(row)
         except HybridError as error:
-            findings.append(Finding("error", "unreadable", str(error)))
+            findings.append(LabelProblem("error", "unreadable", str(error)))
         return rows
 
-    trials: list[list[Trial]] = [[] for _ in judges]
+    trials: list[list[Trial]] = [[] for _ in tested]
     total = len(bench.annotations)
     shown = reported(ordered_map(show, range(total)), total, report)
     while chunk := list(islice(shown, CHUNK)):
         rows = list(chain.from_iterable(chunk))
-        for own, judge, column in zip(trials, judges, zip(*rows, strict=True), strict=False):
+        for own, model, column in zip(trials, tested, zip(*rows, strict=True), strict=False):
             given = [trial.annotation.given for trial, _ in column]
-            records = judge.decide([evidence for _, evidence in column], given)
+            records = model.decide([evidence for _, evidence in column], given)
             pairs = zip(column, records, strict=True)
             own += [replace(trial, label=record.label) for (trial, _), record in pairs]
     return trials, findings

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError, suggest
+from hybrid.core.formats import check_format
 from hybrid.core.text import read_toml
 from hybrid.core.workspace import BUILT_IN
 
@@ -29,8 +30,7 @@ class Severity:
         places = domain.files.data / FILE, BUILT_IN / "data" / domain.name / FILE
         vocabulary, path = domain.vocabulary, next(filter(Path.is_file, places), None)
         table = {key.casefold(): value for key, value in (read_toml(path) if path else {}).items()}
-        if str(table.pop("format", FORMAT)) != str(FORMAT):
-            raise HybridError(f"{path}: this release reads format {FORMAT}. Upgrade.")
+        check_format(table.pop("format", FORMAT), FORMAT, path)
         for key in table.keys() - KEYS:
             raise HybridError(f'{path}: there is no setting "{key}". {suggest(key, KEYS)}')
         table.setdefault("clear", vocabulary.background or [])

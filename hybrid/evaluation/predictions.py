@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from hybrid.annotations import Annotation, Finding
+from hybrid.annotations import Annotation, LabelProblem
 from hybrid.annotations.report import true_facts
 from hybrid.classification.evidence import Evidence
 from hybrid.core.errors import HybridError
@@ -12,11 +12,11 @@ from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
 from hybrid.evaluation.alterations import boxes_round
-from hybrid.evaluation.judge import Judge
+from hybrid.evaluation.tested_model import TestedModel
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Prediction:
     annotation: Annotation
     truth: str | None  # its class, or failing that what the rules make of its true facts
     facts: Mapping[str, str]  # the true ones
@@ -36,58 +36,58 @@ class _Seen:
     answers: list[tuple[dict[str, str], Evidence]]  # each model's, before the rules
 
 
-def run(
-    judges: Sequence[Judge], annotations: Sequence[Annotation], report: Report | None = None
-) -> tuple[list[list[Outcome]], list[Finding]]:
-    """Each model's outcomes, and the images that could not be read. An image is decoded once."""
-    read = list(reported(ordered_map(partial(_see, judges), annotations), len(annotations), report))
+def predict(
+    tested: Sequence[TestedModel], annotations: Sequence[Annotation], report: Report | None = None
+) -> tuple[list[list[Prediction]], list[LabelProblem]]:
+    """Each model's predictions, and the images that could not be read. An image is decoded once."""
+    read = list(reported(ordered_map(partial(_see, tested), annotations), len(annotations), report))
     seen = [each for each in read if isinstance(each, _Seen)]
-    findings = [each for each in read if isinstance(each, Finding)]
+    findings = [each for each in read if isinstance(each, LabelProblem)]
     if not seen:
         raise HybridError(f"No image could be read. {findings[0].message}")
-    domain = judges[0].domain
+    domain = tested[0].domain
     stated = [domain.parse(each.facts) | each.given for each in seen if not each.annotation.label]
     derived = iter(domain.rulebook.decide_many(stated))
     truths = [each.annotation.label or next(derived).label for each in seen]
-    outcomes = []
-    for at, judge in enumerate(judges):
-        records = judge.decide([s.answers[at][1] for s in seen], [s.given for s in seen])
-        outcomes.append(
+    predictions = []
+    for at, model in enumerate(tested):
+        records = model.decide([s.answers[at][1] for s in seen], [s.given for s in seen])
+        predictions.append(
             [
-                Outcome(each.annotation, truth, each.facts, each.answers[at][0], record)
+                Prediction(each.annotation, truth, each.facts, each.answers[at][0], record)
                 for each, truth, record in zip(seen, truths, records, strict=True)
             ]
         )
-    return outcomes, findings
+    return predictions, findings
 
 
-def _see(judges: Sequence[Judge], annotation: Annotation) -> _Seen | Finding:
-    first = judges[0]
+def _see(tested: Sequence[TestedModel], annotation: Annotation) -> _Seen | LabelProblem:
+    first = tested[0]
     vocabulary = first.domain.vocabulary
     try:
         given = first.domain.parse(annotation.given)
     except HybridError as error:
-        return Finding("error", "bad_row", f"{annotation.image}: {error}")
+        return LabelProblem("error", "bad_row", f"{annotation.image}: {error}")
     try:
-        picture = annotation.picture(at_least=max(judge.side for judge in judges))
+        picture = annotation.picture(at_least=max(model.side for model in tested))
         facts = true_facts(annotation, vocabulary, within=first.settings.region)
     except HybridError as error:
-        return Finding("error", "unreadable", str(error))
+        return LabelProblem("error", "unreadable", str(error))
     if annotation.label and annotation.label == vocabulary.background:
-        facts = {judge.focus: LEVELS[0] for judge in judges if judge.focus} | facts
-    seen = [judge.observe(picture, str(annotation.image)) for judge in judges]
+        facts = {model.focus: LEVELS[0] for model in tested if model.focus} | facts
+    seen = [model.observe(picture, str(annotation.image)) for model in tested]
     answers = [
-        (_said(j, c, annotation), c.without_pixels()) for j, c in zip(judges, seen, strict=True)
+        (_said(j, c, annotation), c.without_pixels()) for j, c in zip(tested, seen, strict=True)
     ]
     return _Seen(annotation, facts, given, answers)
 
 
-def _said(judge: Judge, seen: Evidence, annotation: Annotation) -> dict[str, str]:
+def _said(model: TestedModel, seen: Evidence, annotation: Annotation) -> dict[str, str]:
     """A model that learnt outlines inside boxes is compared with a box by the box round its own."""
     said = {name: fact.value for name, fact in seen.facts.items()}
-    if seen.observation and any(source.boxes == "bound" for source in judge.sources):
+    if seen.observation and any(source.boxes == "bound" for source in model.sources):
         boxed = {shape.cue for shape in annotation.shapes if shape.kind == "box"}
         for cue in boxed & said.keys() & seen.observation.maps.keys():
             share = float(boxes_round(seen.observation.maps[cue] > 0.5).mean())
-            said[cue] = judge.domain.vocabulary[cue].value_at(share)
+            said[cue] = model.domain.vocabulary[cue].value_at(share)
     return said

@@ -20,7 +20,7 @@ from hybrid.training.recipe import Data
 from hybrid.training.targets import BLACK_BOX
 
 
-class Judge:
+class TestedModel:
     """Threads may share it. A baseline's class is read here and nowhere else."""
 
     def __init__(self, domain: Domain, name: str) -> None:
@@ -78,7 +78,7 @@ class Judge:
         return verdict_record(replace(evidence, facts={}), verdict, background=background)
 
 
-def open_judges(domain: Domain, models: Sequence[Path]) -> list[Judge]:
+def open_models(domain: Domain, models: Sequence[Path]) -> list[TestedModel]:
     """Each of `models` is an ONNX file or a folder that `hybrid train` wrote. None: its own."""
     files = [path / "model.onnx" if path.is_dir() else path for path in models]
     if missing := [path for path in files if not path.is_file()]:
@@ -88,8 +88,8 @@ def open_judges(domain: Domain, models: Sequence[Path]) -> list[Judge]:
     names = [path.resolve().parent.name if path.stem == "model" else path.stem for path in files]
     names = names if len(set(names)) == len(names) else list(map(str, models))
     rules = Path(named) if (named := domain.origin["rules"]) else None
-    judges = [
-        Judge(Domain(domain.files, rules=rules, model=path), name)
+    tested = [
+        TestedModel(Domain(domain.files, rules=rules, model=path), name)
         for path, name in zip(files, names, strict=True)
     ]
-    return judges or [Judge(domain, domain.name)]
+    return tested or [TestedModel(domain, domain.name)]
