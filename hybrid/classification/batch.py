@@ -123,12 +123,27 @@ class _Batch:
             row = self.context.row(source)
             if self.run is not None:
                 job = self.run.job(source, f"{self.stamp} {row and row.cells}")
-                if (earlier := self.run.finished(job)) and self._holds(earlier[0]):
-                    known = replace(earlier[0], image=name)
+                known = self._known(self.run, job, name)
         elif isinstance(source, np.ndarray):
             source = source.copy()  # it is read later, and a camera may reuse its buffer
         stored, explained = self.run is not None, self.request.explain
         return ImageTask(source, name, self.facts, self.region, stored, explained, row, job, known)
+
+    def _known(self, run: Run, job: Job, name: str | None) -> Record | None:
+        """The run's current record of a file, under the name that the file has now."""
+        (entry,) = run.finished(job) or [None]
+        if entry is None or not self._holds(entry.record):
+            return None
+        if entry.record.image != name:
+            run.update(entry.id, replace(entry.record, image=name))
+            return self._current(run, entry.id)
+        return entry.current
+
+    def _current(self, run: Run, id: int) -> Record:
+        if (entry := run.entry(id)).reviewed:
+            self._domain(entry.record).refresh(run)
+            entry = run.entry(id)
+        return entry.current
 
     def _holds(self, stored: Record) -> bool:
         """Whether a stored record is what would be computed now."""
@@ -156,10 +171,9 @@ class _Batch:
         if self.request.explain and job is not None:
             record = explain_case(domain, result.case, out=self.out, lime=self.lime, key=job.source)
         if self.run is not None and job is not None:
-            # Another picture under the same name is another record: its reviews do not carry over.
-            key = f"{job.source}#{(digest or '')[:16]}"
             original = task.source if isinstance(task.source, Path) else None
-            self.run.store(job, [Item(key, record, result.picture, original)])
+            for id in self.run.store(job, [Item("", record, result.picture, original)]):
+                record = self._current(self.run, id)
         return record
 
     def _domain(self, record: Record) -> Classifier:

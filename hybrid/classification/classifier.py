@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from hybrid import __version__
 from hybrid.classification.deciding import decide, stored_evidence
-from hybrid.classification.facts import Given, cuts_digest
+from hybrid.classification.facts import Given, cuts_digest, still_known
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 from hybrid.core.record import Record
@@ -94,5 +94,9 @@ class Classifier:
         return decide(self.rulebook, evidence, corrections) if records else []
 
     def refresh(self, run: Run) -> int:
-        """Decide again each record of the run that other rules decided. Returns how many."""
-        return run.redecide(self.name, self.rulebook.sha256, self.decide_many)
+        """Apply the rules to the run's records and corrections. Returns how many were stale."""
+
+        def decide_corrected(records: list[Record], facts: list[Mapping[str, str]]) -> list[Record]:
+            return self.decide_many(records, [still_known(self.rulebook, each) for each in facts])
+
+        return run.refresh(self.name, self.rulebook.sha256, decide_corrected)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hybrid.core.errors import UsageError
 from hybrid.core.facts import UNKNOWN, Fact, Variable, Vocabulary
 from hybrid.core.record import DIGITS
 
@@ -23,6 +25,15 @@ def parse_facts(rulebook: Rulebook, given: Given) -> dict[str, Fact]:
         name = rulebook.vocabulary[name].name
         facts[name] = value if isinstance(value, Fact) else rulebook.fact(name, str(value))
     return facts
+
+
+def still_known(rulebook: Rulebook, corrections: Mapping[str, str]) -> dict[str, Fact]:
+    """A correction of a fact that the ontology has since lost stays in the history only."""
+    known: dict[str, Fact] = {}
+    for name, value in corrections.items():
+        with suppress(UsageError):
+            known |= parse_facts(rulebook, {name: value})
+    return known
 
 
 def restated(rulebook: Rulebook, facts: Mapping[str, Fact]) -> dict[str, Fact]:

@@ -12,7 +12,7 @@ import click
 from hybrid.commands.output import printable, tally, to_json
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
-from hybrid.reports.wording import percent
+from hybrid.reports.wording import percent, standing, who_decided
 
 COLOURS = {"decided": "green", "uncertain": "yellow", "unusable": "magenta"}
 SOURCES = {"user": "as given", "measured": "measured", "default": "not given"}
@@ -41,12 +41,12 @@ def print_records(records: Iterable[Record], output_format: str, *, detail: bool
 
 def describe(record: Record) -> str:
     """The verdict, then the facts and the rules behind it."""
-    verdict = _styled(record.label or record.status.replace("_", " "), record, bold=True)
+    verdict = _styled(record.label or standing(record).replace("_", " "), record, bold=True)
     if record.label:
-        verdict += f", {percent(record.probability)} probable, {_styled(record.status, record)}"
+        verdict += f", {percent(record.probability)} probable, {_styled(standing(record), record)}"
     title = f"{printable(record.image)}: " if record.image else ""
     lines = [f"{title}{verdict} {_dim(f'({record.domain} domain)')}"]
-    lines += _wrapped(record.message or "")
+    lines += _wrapped(record.message or "") + _wrapped(who_decided(record))
     unsaid = (
         each for each in record.probabilities.items() if each[0] not in (record.message or "")
     )
@@ -70,7 +70,7 @@ def _print_text(records: Iterable[Record], *, detail: bool) -> None:
         gap = "\n" if statuses else ""
         click.echo(gap + describe(record) if detail else _line(record))
         labels.update([record.label] if record.label else [])
-        statuses[record.status] += 1
+        statuses[standing(record)] += 1
         domains.update([record.domain] if record.label else [])
     if statuses.total() > 1:
         click.echo(f"\n{statuses.total():,} images: {tally(statuses)}.")
@@ -81,8 +81,8 @@ def _print_text(records: Iterable[Record], *, detail: bool) -> None:
 def _line(record: Record) -> str:
     chance = percent(record.probability) if record.label else ""
     name = printable(record.image or "")
-    reason = printable(record.message or "").removeprefix(f"{name}: ")
-    status = _styled(f"{record.status:9}", record)
+    reason = printable(who_decided(record) or record.message or "").removeprefix(f"{name}: ")
+    status = _styled(f"{standing(record):9}", record)
     return f"{record.label or '-':17} {chance:>4}  {status}  {name}{reason and _dim('  ' + reason)}"
 
 

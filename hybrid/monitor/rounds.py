@@ -156,7 +156,7 @@ class Monitor:
             extra |= {"latitude": camera.latitude, "longitude": camera.longitude}
         key = readable(f"{camera.id}/{frame.name}@{frame.modified_ns}")
         preview, path = to_preview(case.picture) if case.picture else None, Path(frame.path)
-        job = replace(self._run.job(path, self._recipe), source=f"camera {camera.id.casefold()}")
+        job = self._run.job(path, self._recipe, source=f"camera {camera.id.casefold()}")
         original = None if frame.changed() else path
         self._run.store(job, [Item(key, replace(case.record, extra=extra), preview, original)])
 

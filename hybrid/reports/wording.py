@@ -37,6 +37,22 @@ def headline(record: Record) -> str:
     return f"The rules say {words(record.label)} ({percent(record.probability)} probable){doubt}."
 
 
+def who_decided(record: Record) -> str:
+    """What a person made of the verdict, in a sentence, or nothing if nobody has decided."""
+    if not (decision := record.extra.get("decision")):
+        return ""
+    said = words(decision["machine_label"] or decision["machine_status"])
+    differs = "" if decision["machine_label"] == record.label else f" The machine said {said}."
+    dispute = " Another reviewer disagrees." if decision["disputed"] else ""
+    signed = f"by {decision['reviewer']} on {decision['time'][:10]}"
+    return f"{decision['outcome'].capitalize()} {signed}.{differs}{dispute}"
+
+
+def standing(record: Record) -> str:
+    """What a person decided, such as `accepted`, or else the machine's status."""
+    return (record.extra.get("decision") or {}).get("outcome") or record.status
+
+
 def reason(record: Record) -> str:
     """The sentence of the rule that gave the label."""
     giving = (step for step in record.trace if record.label in step.concludes.split(", "))

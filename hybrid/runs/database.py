@@ -1,49 +1,20 @@
-"""A run's SQLite file: its tables, and one connection that threads can share."""
+"""An SQLite file with a format version, and one connection that threads can share."""
 
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from hybrid.core.errors import HybridError
+from hybrid.core.formats import check_format, migrate
 
-FORMAT = 1
+Migration = Callable[[sqlite3.Connection], sqlite3.Connection]
+
 WAIT_S = 60  # for another writer
 
-SCHEMA = (
-    "CREATE TABLE about (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "CREATE TABLE jobs (source TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID",
-    """CREATE TABLE records (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE,
-        source TEXT NOT NULL, position INTEGER, original TEXT,
-        domain TEXT, rules TEXT, label TEXT, status TEXT, latitude REAL, longitude REAL,
-        reviewed INTEGER NOT NULL DEFAULT 0, words TEXT, record TEXT NOT NULL)""",
-    "CREATE INDEX records_by_source ON records (source, position)",
-    "CREATE INDEX records_by_rules ON records (domain, rules)",
-    """CREATE TABLE pictures (
-        id INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, data BLOB NOT NULL)""",
-    "CREATE TABLE names (name TEXT PRIMARY KEY COLLATE NOCASE, owner TEXT NOT NULL UNIQUE)",
-    """CREATE TABLE reviews (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, record INTEGER NOT NULL REFERENCES records,
-        reviewer TEXT NOT NULL, time TEXT NOT NULL, action TEXT NOT NULL, label TEXT,
-        facts TEXT NOT NULL, comment TEXT NOT NULL, machine_label TEXT, undone TEXT)""",
-    "CREATE INDEX reviews_by_record ON reviews (record)",
-    # The queue's index: each filter is a tag, under which the records stand in queue order.
-    """CREATE TABLE tags (
-        tag TEXT, rank REAL, id INTEGER REFERENCES records ON DELETE CASCADE,
-        PRIMARY KEY (tag, rank, id)) WITHOUT ROWID""",
-    "CREATE INDEX tags_by_record ON tags (id)",
-    "CREATE TABLE counts (tag TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID",
-    """CREATE TRIGGER tagged AFTER INSERT ON tags BEGIN
-        INSERT INTO counts VALUES (new.tag, 1) ON CONFLICT (tag) DO UPDATE SET count = count + 1;
-        END""",
-    """CREATE TRIGGER untagged AFTER DELETE ON tags BEGIN
-        UPDATE counts SET count = count - 1 WHERE tag = old.tag; END""",
-    f"PRAGMA user_version = {FORMAT}",
-)
 ADVICE = {
     "SQLITE_FULL": "Free some space and run the same command again; it will resume.",
     "SQLITE_IOERR": "Check the disk and its free space, then run the same command again.",
@@ -56,13 +27,15 @@ ADVICE = {
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    """An empty file gets the `schema`, and an older one goes through the `migrations`."""
+
+    def __init__(self, path: Path, schema: Sequence[str], migrations: Sequence[Migration]) -> None:
         self.path = path
         self._lock = threading.RLock()
         with self._explained():
             self._db = sqlite3.connect(path, WAIT_S, isolation_level=None, check_same_thread=False)
         try:
-            self._prepare()
+            self._prepare(schema, migrations)
         except BaseException:
             self.close()
             raise
@@ -90,26 +63,26 @@ class Database:
             with self._db:
                 yield self._db
 
-    def _prepare(self) -> None:
-        self.query("PRAGMA foreign_keys = ON")
-        if self._version() == 0:
+    def _prepare(self, schema: Sequence[str], migrations: Sequence[Migration]) -> None:
+        newest = len(migrations) + 1
+        if self._version(newest) < newest:
             self._log_ahead()
             with self.transaction() as db:
-                for statement in SCHEMA if self._version() == 0 else ():
-                    db.execute(statement)
+                if version := self._version(newest):  # another process may have come first
+                    migrate(db, version, migrations, self.path)
+                else:
+                    for statement in schema:
+                        db.execute(statement)
+                db.execute(f"PRAGMA user_version = {newest}")
+        self.query("PRAGMA foreign_keys = ON")  # only now, since a migration replaces tables
 
-    def _version(self) -> int:
+    def _version(self, newest: int) -> int:
         ((version, tables),) = self.query(
             "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         )
         if version == 0 and tables:
             raise HybridError(f"{self.path}: another program's database. Choose another folder.")
-        if version not in (0, FORMAT):
-            raise HybridError(
-                f"{self.path}: the run has format {version}, and this release reads {FORMAT}. "
-                "Upgrade hybrid."
-            )
-        return version
+        return version and check_format(version, newest, self.path)
 
     def _log_ahead(self) -> None:
         # SQLite does not wait for its turn here, so two processes that start together collide.

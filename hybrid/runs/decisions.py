@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Action = Literal["accept", "reject", "relabel", "correct", "comment"]
+Action = Literal["accept", "reject", "relabel", "correct", "comment", "mark"]
 OUTCOMES = {
     "accept": "accepted",
     "correct": "corrected",

@@ -43,9 +43,27 @@ def record_row(record: Record) -> dict[str, Any]:
             row[f"{name}_coverage"] = fact.coverage
     row["rules"] = " ".join(step.rule for step in record.trace)
     row["message"] = record.message
+    row |= _review_cells(record)
     if record.explanation:
         row["report"] = record.explanation.get("report")
     return row
+
+
+def _review_cells(record: Record) -> dict[str, Any]:
+    cells = {}
+    if decision := record.extra.get("decision"):
+        corrections = (f"{name}={value}" for name, value in decision["corrections"].items())
+        cells = {
+            "decision": decision["outcome"],
+            "reviewer": decision["reviewer"],
+            "reviewed_at": decision["time"],
+            "machine_label": decision["machine_label"],
+            "machine_status": decision["machine_status"],
+            "corrections": " ".join(corrections),
+        }
+    if comments := record.extra.get("comments"):
+        cells["comments"] = "\n".join(f"{each['by']}: {each['text']}" for each in comments)
+    return cells
 
 
 def export(path: Path, rows: Iterable[Row], **options: Any) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hybrid.core.errors import UsageError
-from hybrid.runs.run import ENTRY, Entry, Run
+from hybrid.runs.entries import ENTRY, Entry
+from hybrid.runs.run import Run
 
 FEW = 2000  # matches of a search; more than this are met soon enough along the queue
 _ADD = "INSERT INTO search (rowid, words) VALUES (new.id, new.words);"
@@ -46,11 +47,14 @@ def page(
     rule: str | None = None,
     fact: str | Iterable[str] | None = None,
     reviewed: bool | None = None,
+    outcome: str | None = None,
     search: str | None = None,
     after: str | None = None,
     size: int = 48,
 ) -> Page:
     """`fact` is "name=value"; `search` looks in names, labels, messages and comments.
+
+    `outcome` is what people decided, or "disputed", or "none".
 
     A page is read along the index of its rarest filter, or of its words if they are rare, so its
     cost does not grow with the run.
@@ -58,7 +62,7 @@ def page(
     done = None if reviewed is None else "yes" if reviewed else "no"
     facts = [fact] if isinstance(fact, str) else fact or ()
     wanted = [("label", label), ("status", status), ("rule", rule), ("reviewed", done)]
-    wanted += [("fact", each) for each in facts]
+    wanted += [("outcome", outcome), *(("fact", each) for each in facts)]
     tags = [f"{kind}:{value}" for kind, value in wanted if value] or [""]
     known = dict(run.query("SELECT * FROM counts"))
     rarest, *others = sorted(tags, key=lambda tag: known.get(tag, 0))
@@ -82,9 +86,9 @@ def page(
 
 
 def counts(run: Run) -> dict[str, dict[str, int]]:
-    """How many records have each label, status, rule, fact ("name=value") and reviewed state."""
+    """How many records have each label, status, rule, fact ("name=value") and review outcome."""
     found: dict[str, dict[str, int]] = {
-        kind: {} for kind in ("label", "status", "rule", "fact", "reviewed")
+        kind: {} for kind in ("label", "status", "rule", "fact", "reviewed", "outcome")
     }
     for tag, count in run.query("SELECT * FROM counts WHERE tag <> '' AND count ORDER BY tag"):
         kind, _, value = tag.partition(":")

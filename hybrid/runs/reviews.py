@@ -1,12 +1,12 @@
 """What people decided. Reviews are added beside a record and never change or replace it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from hybrid.core.errors import HybridError
 from hybrid.runs.decisions import Action, Review
+from hybrid.runs.entries import parse_review
 from hybrid.runs.run import Run
 
 
@@ -19,16 +19,18 @@ def add_review(
     label: str | None = None,
     facts: Mapping[str, str] | None = None,
     comment: str = "",
+    shown: str | None = None,
 ) -> Review:
-    """On disk when it returns. `accept` without a label takes the record's present one."""
+    """On disk when it returns. `shown` is the class that the reviewer saw: by default, today's."""
     with run.transaction() as db:
-        stored = run.entry(record).record
-        label = label or (stored.label if action == "accept" else None)
+        entry = run.entry(record)
+        stored, shown = entry.record, shown or entry.current.label
+        label = label or ((shown or stored.label) if action == "accept" else None)
         corrected = json.dumps(dict(facts or {}))
         added = db.execute(
             "INSERT INTO reviews (record, reviewer, time, action, label, facts, comment,"
-            " machine_label) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (record, reviewer, _now(), action, label, corrected, comment, stored.label),
+            " machine_label, shown) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (record, reviewer, _now(), action, label, corrected, comment, stored.label, shown),
         )
         run.update(record, stored)
         return _stored(run, added.lastrowid)
@@ -48,13 +50,13 @@ def undo(run: Run, review: int) -> Review:
 def reviews_of(run: Run, record: int) -> list[Review]:
     """Oldest first, with those that were taken back."""
     rows = run.query("SELECT * FROM reviews WHERE record = ? ORDER BY id", (record,))
-    return [_review(row) for row in rows]
+    return [parse_review(row) for row in rows]
 
 
 def all_reviews(run: Run) -> dict[int, list[Review]]:
     """Each record's reviews, for the records that have any."""
     found: dict[int, list[Review]] = {}
-    for review in map(_review, run.query("SELECT * FROM reviews ORDER BY id")):
+    for review in map(parse_review, run.query("SELECT * FROM reviews ORDER BY id")):
         found.setdefault(review.record, []).append(review)
     return found
 
@@ -63,13 +65,7 @@ def _stored(run: Run, id: int | None) -> Review:
     rows = run.query("SELECT * FROM reviews WHERE id = ?", (id,))
     if not rows:
         raise HybridError(f"{run.folder} has no review {id}.")
-    return _review(rows[0])
-
-
-def _review(row: Sequence[Any]) -> Review:
-    values = list(row)
-    values[6] = json.loads(values[6])
-    return Review(*values)
+    return parse_review(rows[0])
 
 
 def _now() -> str:

@@ -6,38 +6,34 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
 from hybrid.core.errors import HybridError
+from hybrid.core.formats import migrate
 from hybrid.core.record import Record
-from hybrid.images.find import RUN_FILE, readable
-from hybrid.runs.database import Database
+from hybrid.images.find import RUN_FILE
+from hybrid.runs.database import Database, Migration
+from hybrid.runs.entries import ENTRY, UNDECIDED, Entry, parse_record, write_entry
+from hybrid.runs.jobs import ABSENT, UNFINISHED, InputFiles, Job
+from hybrid.runs.migration import from_format_1
+from hybrid.runs.origin import PLACES, found_place, stored_place
+from hybrid.runs.schema import SCHEMA
 
-ABSENT = "absent"  # the stamp of a file that cannot be found
 BATCH = 500
 REDECIDED_AT_ONCE = 2000
 ABANDONED_S = 600
-ENTRY = "records.id, key, record, reviewed, position IS NULL"  # the columns of an Entry
+PAGES = ("report", "figure")  # the files of an explanation
+HAS_REVIEWS = "EXISTS (SELECT 1 FROM reviews WHERE reviews.record = records.id)"
 
-# The queue's order: what the rules could not settle, then doubt, then what could not be seen.
-URGENCY = {"conflict": 0, "no_rule": 1, "uncertain": 2, "error": 4, "unusable": 5, "decided": 6}
-REVIEWED = 10
-
-
-@dataclass(frozen=True)
-class Job:
-    """One input's work. It is done again when `stamp` differs from the stored one."""
-
-    source: str
-    stamp: str
+Decide = Callable[[list[Record], list[Mapping[str, str]]], Iterable[Record]]
 
 
 @dataclass(frozen=True)
 class Item:
-    """A record to store. Reviews follow `key`, so it must be the same at every rerun."""
+    """A record to store. Reviews follow its input's content and its `key` within that input."""
 
     key: str
     record: Record
@@ -45,29 +41,24 @@ class Item:
     original: Path | None = None  # the user's own image file, if the record is of a whole one
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A stored record. One that a rerun no longer gives stays, `superseded`, for its reviews."""
-
-    id: int
-    key: str
-    record: Record
-    reviewed: bool = False
-    superseded: bool = False
-
-    @classmethod
-    def from_row(cls, row: Sequence[Any]) -> "Entry":
-        return cls(row[0], row[1], _parsed(row[2]), bool(row[3]), bool(row[4]))
-
-
 class Run(Database):
     """Threads may share one Run, and processes may each open the same folder."""
 
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder.resolve() / RUN_FILE, SCHEMA, [from_format_1])
+        self.inputs = InputFiles(self)
+        self._named = folder
+
     @classmethod
     def open(
-        cls, folder: Path, *, create: bool = False, about: Mapping[str, Any] | None = None
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        create: bool = False,
+        about: Mapping[str, Any] | None = None,
     ) -> Self:
         """`about` says how the records were made: `kind`, `domain`, `workspace`, `rules`..."""
+        folder = Path(folder)
         if create:
             folder.mkdir(parents=True, exist_ok=True)
         elif not (folder / RUN_FILE).is_file():
@@ -75,7 +66,7 @@ class Run(Database):
                 f"{folder} is not a run: it has no {RUN_FILE}. Make one with the --out option of "
                 "`hybrid classify`, `scan` or `monitor`."
             )
-        run = cls(folder.resolve() / RUN_FILE)
+        run = cls(folder)
         try:
             if about:
                 run.note(about)
@@ -99,162 +90,209 @@ class Run(Database):
 
     @property
     def folder(self) -> Path:
+        """The run's folder, as a whole path."""
         return self.path.parent
 
     @property
     def about(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self.query("SELECT * FROM about")}
+        """What has been noted of the run. Its workspace, rules and model are where they are now."""
+        about = {name: json.loads(value) for name, value in self.query("SELECT * FROM about")}
+        for name in filter(about.get, PLACES):
+            about[name] = found_place(name, about[name], self.folder, about.get("domain"))
+        return about
 
     def note(self, about: Mapping[str, Any]) -> None:
         """Add to `about`. One folder never mixes two commands' runs."""
+        places = {
+            name: stored_place(about[name], self.folder) for name in filter(about.get, PLACES)
+        }
+        rows = [(name, json.dumps(value)) for name, value in {**about, **places}.items()]
         with self.transaction() as db:
             kind = self.about.get("kind")
             if kind and kind != about.get("kind", kind):
                 raise HybridError(
                     f"{self.folder} holds a run of `hybrid {kind}`. Choose another folder."
                 )
-            rows = [(name, json.dumps(value, default=os.fspath)) for name, value in about.items()]
             db.executemany("INSERT OR REPLACE INTO about VALUES (?, ?)", rows)
 
-    def extend(self, owner: str, version: int, statements: Iterable[str]) -> None:
-        """Give a command its own tables, once. They have a format version of their own."""
+    def extend(
+        self,
+        owner: str,
+        version: int,
+        statements: Iterable[str],
+        migrations: Sequence[Migration] = (),
+    ) -> None:
+        """Give a command its own tables, once. Their version is one more than their migrations."""
+        assert version == len(migrations) + 1
+        if self.about.get(key := f"{owner}_format") == version:
+            return
         with self.transaction() as db:
-            found = self.about.get(f"{owner}_format")
-            if found is None:
-                self.note({f"{owner}_format": version})
+            if found := self.about.get(key):
+                migrate(db, found, migrations, f"{self.folder}, {owner} tables")
+            else:
                 for statement in statements:
                     db.execute(statement)
-            elif found != version:
-                raise HybridError(
-                    f"{self.folder}: its {owner} tables have format {found}, and this release "
-                    f"reads {version}. Upgrade hybrid."
-                )
+            self.note({key: version})
 
-    def job(self, path: Path, recipe: str) -> Job:
-        """Call this before reading `path`. `recipe` names all else that the result depends on."""
-        try:
-            stat = path.stat()
-        except OSError:
-            return Job(self._relative(path), ABSENT)
-        return Job(self._relative(path), f"{stat.st_size} {stat.st_mtime_ns} {recipe}")
+    def job(
+        self, path: Path, settings: str, *, sidecars: Iterable[Path] = (), source: str | None = None
+    ) -> Job:
+        """Call this before reading `path`. Its result depends on `settings` and `sidecars` too.
 
-    def finished(self, job: Job) -> list[Record] | None:
-        """The records of a job that was stored with this very stamp."""
+        If the run knew the file under another name, all that it knew moves to this one. That is
+        not done for a job with a `source` of its own, such as a camera.
+        """
+        job = self.inputs.job(path, settings, sidecars, source or self.inputs.source_of(path))
+        if source or not job.digest:
+            return job
+        own = self.query("SELECT stamp, stat, digest FROM jobs WHERE source = ?", (job.source,))
+        stamp, stat, digest = own[0] if own else (None, None, None)
+        same_file = digest == job.digest or (digest is None and stat == job.stat)
+        settled = stamp == job.stamp or (same_file and self._has_reviews(job.source))
+        if not settled and (earlier := self.inputs.earlier_source(job)):
+            self.rename(earlier, job.source)
+            same_file, stat = True, None
+        if same_file and (stat, digest) != (job.stat, job.digest):
+            with self.transaction(durable=False) as db:
+                sql = "UPDATE jobs SET stat = ?, digest = ? WHERE source = ?"
+                db.execute(sql, (job.stat, job.digest, job.source))
+        return job
+
+    def rename(self, old: str, new: str) -> None:
+        """Give an input another source. One that had that source stays only for its reviews."""
+        with self.transaction(durable=False) as db:
+            self.forget(new)
+            for before, after in (new, "\0"), (old, new), ("\0", old):
+                db.execute("UPDATE jobs SET source = ? WHERE source = ?", (after, before))
+                db.execute("UPDATE names SET owner = ? WHERE owner = ?", (after, before))
+            sql = "UPDATE records SET original = source WHERE source = ? AND original IS NOT NULL"
+            db.execute(sql, (new,))
+
+    def forget(self, source: str) -> None:
+        """Take an input out of the run. Its records with reviews stay, as superseded."""
+        with self.transaction(durable=False) as db:
+            self.replace_records(source, [])
+            db.execute("UPDATE jobs SET stamp = ? WHERE source = ?", (UNFINISHED, source))
+            if not self._has_reviews(source):
+                db.execute("DELETE FROM jobs WHERE source = ?", (source,))
+
+    def finished(self, job: Job) -> list[Entry] | None:
+        """The entries of a job that was stored with this very stamp."""
         rows = self.query(
-            "SELECT record FROM jobs LEFT JOIN records ON records.source = jobs.source"
+            f"SELECT {ENTRY} FROM jobs LEFT JOIN records ON records.source = jobs.source"
             " AND position IS NOT NULL WHERE jobs.source = ? AND stamp = ? ORDER BY position",
             (job.source, job.stamp),
         )
-        return [_parsed(text) for (text,) in rows if text] if rows else None
+        if not rows or job.stamp == ABSENT:
+            return None
+        return [self._entry(row) for row in rows if row[0]]
 
     def store(self, job: Job, items: Iterable[Item]) -> list[int]:
-        """Replace the source's records, all or none, and return their ids.
+        """Replace the input's records, all or none, and return their ids.
 
         A job that gave an `error` record is not finished, so the next run tries it again. A file
         that cannot be found, as on a disk that is unplugged, keeps the records that it had.
         """
+        if job.stamp == ABSENT:
+            return []
         items = list(items)
+        failed = any(item.record.status == "error" for item in items)
+        with self.transaction(durable=False):
+            self.save_job(replace(job, stamp=UNFINISHED) if failed else job)
+            return self.replace_records(job.source, items, digest=job.digest)
+
+    def save_job(self, job: Job) -> None:
+        """The first half of `store`, for a command that makes its records later."""
         with self.transaction(durable=False) as db:
-            known = db.execute("SELECT 1 FROM jobs WHERE source = ?", (job.source,)).fetchone()
-            if known and job.stamp == ABSENT:
-                return []
-            db.execute("UPDATE records SET position = NULL WHERE source = ?", (job.source,))
-            ids = [self._put(db, job, position, item) for position, item in enumerate(items)]
-            left = "FROM records WHERE source = ? AND position IS NULL"
-            unreviewed = "NOT EXISTS (SELECT 1 FROM reviews WHERE reviews.record = records.id)"
-            db.execute(f"DELETE {left} AND {unreviewed}", (job.source,))
-            failed = any(item.record.status == "error" for item in items)
-            stamp = "failed" if failed else job.stamp
-            db.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?)", (job.source, stamp))
+            db.execute(
+                "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4)"
+                " ON CONFLICT (source) DO UPDATE SET stamp = ?2, stat = ?3, digest = ?4",
+                (job.source, job.stamp, job.stat, job.digest),
+            )
+
+    def replace_records(self, source: str, items: Sequence[Item], digest: str = "") -> list[int]:
+        """The second half of `store`. Records that go take their explanations' pages with them."""
+        with self.transaction(durable=False) as db:
+            sql = "SELECT id, record FROM records WHERE source = ? AND position IS NOT NULL"
+            before = {id: parse_record(text) for id, text in db.execute(sql, (source,))}
+            ids = [self._put(db, source, digest, at, item) for at, item in enumerate(items)]
+            for id in before.keys() - set(ids):
+                db.execute("UPDATE records SET position = NULL WHERE id = ?", (id,))
+                sql = f"DELETE FROM records WHERE id = ? AND NOT {HAS_REVIEWS}"
+                if not db.execute(sql, (id,)).rowcount:
+                    write_entry(db, id, replace(before[id], explanation=None))
+        self._remove_pages(before.values(), [item.record for item in items])
         return ids
 
-    def update(self, id: int, record: Record) -> None:
-        """Replace one record. Its picture and reviews stay."""
+    def update(self, id: int, record: Record, corrected: Record | None = None) -> None:
+        """Replace one record, and bring its state up to date with its reviews."""
         with self.transaction(durable=False) as db:
-            reviews = db.execute(
-                "SELECT action, comment FROM reviews WHERE record = ? AND undone IS NULL", (id,)
-            ).fetchall()
-            reviewed = any(action != "comment" for action, _ in reviews)
-            words = [record.image, record.label, record.message, *(text for _, text in reviews)]
-            columns = {
-                "domain": record.domain,
-                "rules": record.provenance.get("rules"),
-                "label": record.label,
-                "status": record.status,
-                "latitude": record.extra.get("latitude"),
-                "longitude": record.extra.get("longitude"),
-                "reviewed": reviewed,
-                "words": "\n".join(filter(None, words)).casefold(),
-                "record": json.dumps(record.to_dict(), separators=(",", ":"), allow_nan=False),
-            }
-            changes = ", ".join(f"{name} = ?" for name in columns)
-            db.execute(f"UPDATE records SET {changes} WHERE id = ?", (*columns.values(), id))
-            rank = URGENCY[record.status] + (record.probability or 0) + REVIEWED * reviewed
-            tags = {(tag, rank, id) for tag in _tags(record, reviewed)}
-            held = set(db.execute("SELECT * FROM tags WHERE id = ?", (id,)))
-            db.executemany("DELETE FROM tags WHERE tag = ? AND rank = ? AND id = ?", held - tags)
-            db.executemany("INSERT INTO tags VALUES (?, ?, ?)", tags - held)
+            before = self.entry(id).record
+            write_entry(db, id, record, corrected)
+        self._remove_pages([before], [record])
 
     def entry(self, id: int) -> Entry:
+        """The record with this id, with what people said of it."""
         rows = self.query(f"SELECT {ENTRY} FROM records WHERE id = ?", (id,))
         if not rows:
             raise HybridError(f"{self.folder} has no record {id}.")
-        return Entry.from_row(rows[0])
+        return self._entry(rows[0])
 
     def entries(self) -> Iterator[Entry]:
-        """Every record in the order stored, read a few at a time."""
+        """Every record in the order stored, superseded ones too, read a few at a time."""
         last = 0
         sql = f"SELECT {ENTRY} FROM records WHERE id > ? ORDER BY id LIMIT {BATCH}"
         while rows := self.query(sql, (last,)):
-            yield from map(Entry.from_row, rows)
+            yield from map(self._entry, rows)
             last = rows[-1][0]
 
+    def current_entries(self) -> Iterator[Entry]:
+        """The entries that outputs show: none is superseded, or a contact that was dismissed."""
+        background = self.about.get("background")
+        live = (entry for entry in self.entries() if not entry.superseded)
+        return (entry for entry in live if not entry.is_dismissed(background))
+
     def records(self) -> Iterator[Record]:
-        """The records of the latest work on each source."""
-        return (entry.record for entry in self.entries() if not entry.superseded)
+        """The run's current records, in which a person's decision stands for the verdict."""
+        return (entry.current for entry in self.current_entries())
 
     def domains(self) -> set[str]:
+        """The names of the domains that its records belong to."""
         return {name for (name,) in self.query("SELECT DISTINCT domain FROM records")}
 
-    def redecide(
-        self, domain: str, rules: str, decide: Callable[[list[Record]], Iterable[Record]]
-    ) -> int:
-        """Replace the domain's records that other rules than these decided. Returns how many.
+    def refresh(self, domain: str, rules: str, decide: Decide) -> int:
+        """Apply these rules to the domain's records and corrections that they have not seen.
 
-        `decide` can be slow, so the run is not held meanwhile. A record that another writer has
-        changed by then is left alone.
+        Returns how many records other rules had decided. `decide` can be slow, so the run is not
+        held meanwhile. A record that another writer has changed by then is left alone.
         """
-        stale = self.query(
-            "SELECT id FROM records WHERE domain = ? AND rules <> ?", (domain, rules)
-        )
+        sql = "SELECT id, rules FROM records WHERE domain = ?1 AND rules"
+        stale = self.query(f"{sql} < ?2 UNION ALL {sql} > ?2", (domain, rules))
         for start in range(0, len(stale), REDECIDED_AT_ONCE):
-            ids = ",".join(str(id) for (id,) in stale[start : start + REDECIDED_AT_ONCE])
-            sql = f"SELECT id, record FROM records WHERE id IN ({ids})"
+            ids = ",".join(str(id) for id, _ in stale[start : start + REDECIDED_AT_ONCE])
+            sql = f"SELECT {ENTRY} FROM records WHERE id IN ({ids})"
             before = self.query(sql)
-            after = decide([_parsed(text) for _, text in before])
+            results = _decided([self._entry(row) for row in before], rules, decide)
             with self.transaction(durable=False):
-                now = dict(self.query(sql))
-                for (id, text), record in zip(before, after, strict=True):
-                    if now.get(id) == text:
-                        self.update(id, record)
-        return len(stale)
+                now = set(self.query(sql))
+                for row, (record, corrected) in zip(before, results, strict=True):
+                    if row in now:
+                        self.update(row[0], record, corrected)
+        return sum(earlier != UNDECIDED for _, earlier in stale)
 
     def picture(self, id: int) -> bytes | None:
+        """The run's own copy of a record's picture, as a PNG or JPEG file."""
         rows = self.query("SELECT data FROM pictures WHERE id = ?", (id,))
         return rows[0][0] if rows else None
 
     def original(self, id: int) -> Path | None:
         """The user's image file, if it is still as it was when the record was made."""
         rows = self.query(
-            "SELECT original, stamp FROM records JOIN jobs USING (source)"
+            "SELECT original, stat, jobs.digest FROM records JOIN jobs USING (source)"
             " WHERE id = ? AND position IS NOT NULL AND original IS NOT NULL",
             (id,),
         )
-        for original, stamp in rows:
-            path = (self.folder / original).resolve()
-            if stamp.startswith(self.job(path, "").stamp):
-                return path
-        return None
+        return self.inputs.path_of(rows[0][0]) if rows and self.inputs.holds(*rows[0]) else None
 
     def claim(self, owner: str, stem: str, suffixes: Sequence[str]) -> str:
         """A file name for `owner` that is the same each time, and was nobody's before."""
@@ -270,30 +308,71 @@ class Run(Database):
         taken = self.query("SELECT 1 FROM names WHERE name = ?", (name,))
         return not taken and not any((self.folder / (name + end)).exists() for end in suffixes)
 
-    def _put(self, db: sqlite3.Connection, job: Job, position: int, item: Item) -> int:
-        original = None if item.original is None else self._relative(item.original)
-        db.execute(
-            "INSERT INTO records (key, source, position, original, record) VALUES (?, ?, ?, ?, '')"
-            " ON CONFLICT (key) DO UPDATE SET source = excluded.source,"
-            " position = excluded.position, original = excluded.original",
-            (item.key, job.source, position, original),
-        )
-        (id,) = db.execute("SELECT id FROM records WHERE key = ?", (item.key,)).fetchone()
-        self.update(id, item.record)
+    def _has_reviews(self, source: str) -> bool:
+        sql = f"SELECT 1 FROM records WHERE source = ? AND {HAS_REVIEWS} LIMIT 1"
+        return bool(self.query(sql, (source,)))
+
+    def _put(self, db: sqlite3.Connection, source: str, digest: str, at: int, item: Item) -> int:
+        """Into the row that holds this thing already: the input's own, or a superseded one."""
+        found = db.execute(
+            "SELECT id FROM records WHERE source = ?1 AND key = ?2 AND digest = ?3 UNION ALL"
+            " SELECT id FROM records WHERE source = ?1 AND key = ?2 AND digest = '' UNION ALL"
+            " SELECT id FROM records WHERE position IS NULL AND key = ?2 AND digest = ?3"
+            " AND ?3 <> '' LIMIT 1",
+            (source, item.key, digest),
+        ).fetchone()
+        original = item.original and self.inputs.source_of(item.original)
+        (id,) = db.execute(
+            "INSERT INTO records (id, source, digest, key, position, original, record)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, '') ON CONFLICT (id)"
+            " DO UPDATE SET source = ?2, digest = ?3, position = ?5, original = ?6 RETURNING id",
+            (found and found[0], source, digest, item.key, at, original),
+        ).fetchone()
+        write_entry(db, id, item.record)
         if item.picture is not None:
             db.execute("INSERT OR REPLACE INTO pictures VALUES (?, ?)", (id, item.picture))
         return id
 
-    def _relative(self, path: Path) -> str:
-        """Seen from the run, so that a run and its inputs can move together."""
-        path = Path(os.path.realpath(path))
-        if path.anchor == self.folder.anchor:
-            path = Path(os.path.relpath(path, self.folder))
-        return readable(path.as_posix())
+    def _entry(self, row: Sequence[Any]) -> Entry:
+        """With its pages in this folder, wherever the run was when they were written."""
+        entry = Entry.from_row(row)
+        if pages := _pages(entry.record):
+            here = {kind: str(self._named / name) for kind, name in pages.items()}
+            explanation = {**(entry.record.explanation or {}), **here}
+            return replace(entry, record=replace(entry.record, explanation=explanation))
+        return entry
+
+    def _remove_pages(self, before: Iterable[Record], after: Iterable[Record]) -> None:
+        """A page that no record points to any more would show a verdict or rank that is gone."""
+        old, new = (
+            {name for it in each for name in _pages(it).values()} for each in (before, after)
+        )
+        for name in old - new:
+            if self.query("SELECT 1 FROM names WHERE name = ?", (Path(name).stem,)):
+                with suppress(OSError):
+                    (self.folder / name).unlink()
 
 
-def _parsed(text: str) -> Record:
-    return Record.from_dict(json.loads(text))
+def _decided(
+    entries: Sequence[Entry], rules: str, decide: Decide
+) -> list[tuple[Record, Record | None]]:
+    """Each entry's record under these rules, and the same with its corrections if it has any."""
+    asked: dict[tuple[int, bool], tuple[Record, Mapping[str, str]]] = {}
+    for entry in entries:
+        if entry.record.provenance.get("rules") != rules:
+            asked[entry.id, False] = entry.record, {}
+        if entry.decision and (corrections := entry.decision["corrections"]):
+            asked[entry.id, True] = entry.record, corrections
+    records, given = ([pair[side] for pair in asked.values()] for side in (0, 1))
+    answers = dict(zip(asked, decide(records, given), strict=True))
+    return [(answers.get((it.id, False), it.record), answers.get((it.id, True))) for it in entries]
+
+
+def _pages(record: Record) -> dict[str, str]:
+    explanation = record.explanation or {}
+    return {
+        kind: PureWindowsPath(explanation[kind]).name for kind in filter(explanation.get, PAGES)
+    }
 
 
 def _sweep(folder: Path) -> None:
@@ -302,14 +381,3 @@ def _sweep(folder: Path) -> None:
         with suppress(OSError):
             if time.time() - scratch.stat().st_mtime > ABANDONED_S:
                 scratch.unlink()
-
-
-def _tags(record: Record, reviewed: bool) -> set[str]:
-    return {
-        "",
-        f"status:{record.status}",
-        f"reviewed:{'yes' if reviewed else 'no'}",
-        *([f"label:{record.label}"] if record.label else []),
-        *(f"rule:{step.rule}" for step in record.trace),
-        *(f"fact:{name}={fact.value}" for name, fact in record.facts.items()),
-    }

@@ -114,7 +114,7 @@ def _map_ground(work: Work, run: Run, out: Path) -> Survey:
     records, summaries, files = list[Record](), [], dict[str, Path]()
     for job, task in work.tasks.items():
         failure, warnings = fresh.get(job, ([], ()))
-        tiles = run.finished(job) or failure
+        tiles = [entry.current for entry in run.finished(job) or ()] or failure
         records += tiles
         is_mapped = tiles[0].extra["box"] is not None
         summaries.append(Summary(task.name, None if is_mapped else tiles[0].message, warnings))

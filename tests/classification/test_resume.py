@@ -85,7 +85,7 @@ def test_new_rules_decide_a_run_again_without_images_or_model(sonar, photos, tmp
     with Run.open(tmp_path / "run") as run:
         review = add_review(run, 1, reviewer="first", action="accept")
         assert (edited.refresh(run), edited.refresh(run)) == (3, 0)
-        assert [record.label for record in run.records()] == ["Mine"] * 3
+        assert [entry.record.label for entry in run.entries()] == ["Mine"] * 3
         assert reviews_of(run, 1) == [review] and review.label == "Human"
     assert "1 Human" in run_hybrid("classify", "--out", "run").stdout
     assert "3 Mine" in run_hybrid("classify", "--out", "run", "--rules", rules).stdout

@@ -15,7 +15,7 @@ from hybrid.runs.reviews import add_review, reviews_of, undo
 def test_a_stored_job_comes_back_whole(run, make_record):
     records = [make_record("b", box=[1, 2, 3, 4]), make_record("a")]
     ids = run.store(Job("line", "1"), [Item(each.image, each, b"jpeg") for each in records])
-    assert run.finished(Job("line", "1")) == records
+    assert [each.record for each in run.finished(Job("line", "1"))] == records
     assert run.finished(Job("line", "2")) is None
     assert run.picture(ids[0]) == b"jpeg"
 
@@ -46,7 +46,8 @@ def test_a_rerun_replaces_records_and_keeps_those_with_reviews(run, make_record)
         ("a", True, False),
         ("b", True, True),
     ]
-    assert [record.label for record in run.records()] == ["Mine"]
+    assert [record.label for record in run.records()] == ["Plane"]
+    assert run.entry(first[0]).record.label == "Mine"
     review = reviews_of(run, first[0])[-1]
     assert (review.label, review.machine_label) == ("Plane", "Ship")
 
@@ -101,8 +102,10 @@ def test_a_name_never_takes_the_place_of_a_users_file(run):
 def test_a_commands_own_tables_are_made_once_and_have_a_version(run):
     for _ in range(2):
         run.extend("scan", 1, ["CREATE TABLE scan_notes (text)"])
-    with pytest.raises(HybridError, match="scan tables have format 1"):
-        run.extend("scan", 2, [])
+    run.extend("scan", 2, [], [lambda db: db.execute("ALTER TABLE scan_notes ADD COLUMN page")])
+    assert run.query("SELECT text, page FROM scan_notes") == []
+    with pytest.raises(HybridError, match="scan tables: it has format 2"):
+        run.extend("scan", 1, [])
 
 
 def test_a_job_clears_away_only_what_a_killed_write_left(run):

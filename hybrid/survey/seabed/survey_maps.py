@@ -71,9 +71,7 @@ def keep_map(run: Run, job: Job, task: Task, mapped: Mapped) -> None:
         run.note({"legend": mapped.legend})
         for suffix, content in mapped.files.items():
             write(run.folder / (stem_of(run, job, task) + suffix), content)
-    run.store(
-        job, [Item(f"{job.source}#{each.extra['box']}", each, png) for each, png in mapped.tiles]
-    )
+    run.store(job, [Item(str(each.extra["box"]), each, png) for each, png in mapped.tiles])
 
 
 def stem_of(run: Run, job: Job, task: Task) -> str:
