@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from hybrid.survey import geodesy
 from hybrid.survey.reading.pieces import Hints, Points
-from hybrid.survey.reading.xtf import Recording, Table
+from hybrid.survey.reading.recording import Recording, Rows
 
 Series = NDArray[np.float64]  # a value for each ping
 
-KNOT = 1852 / 3600
 FASTEST = 8.0  # m/s; a fix that needs more than this, and JITTER_M, is a jump
 JITTER_M = 6.0
 SETTLED_S = 60.0  # a track that goes on this long after a jump is believed
 LONGEST_GAP_S = 30.0  # positions are interpolated across no longer a gap
 PAUSE_S, UNKNOWN_PAUSE_S = 5.0, 3600.0
+DATED = 315_532_800, 7_258_118_400  # 1980 and 2200; an earlier time is only a stopwatch's
 USUAL_PING_S, USUAL_SPEED = 0.1, 1.5  # only to draw a file that has no clock or no speed
 
 # One standard deviation. The files say nothing of their own accuracy.
@@ -38,11 +38,13 @@ class Navigation:
     heading: Series  # radians clockwise from north, unwrapped
     error_m: Series
     along: Series  # metres run, never falling
+    paused: NDArray[np.bool_]  # the first ping after each break in the recording
     to_scale: bool  # False if `along` is only a guess, good for drawing but not for measuring
     warnings: tuple[str, ...]
 
 
 def navigate(recording: Recording, hints: Hints) -> Navigation:
+    """Clean the log, smooth it, and move it back from the ship to the sonar."""
     pings, warnings = recording.pings, list[str]()
     time = _times(pings)
     clock = _clock(time)
@@ -69,7 +71,7 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
         steps = np.diff(_smoothed(track, 3 * second, legs), axis=0) * scale[1:]
         steps = np.concatenate([steps[:1], steps])
         steps[legs] = steps[legs - 1]  # how the sonar moved during a pause is not its course
-        heading = _heading(pings["SensorHeading"], steps, good, second, legs, warnings)
+        heading = _heading(pings["heading"], steps, good, second, legs, warnings)
         astern = -layback[:, None] * np.column_stack([np.sin(heading), np.cos(heading)])
         position = _smoothed(track, second, legs) + astern / scale
         stale = _staleness(clock, clock[fresh])
@@ -80,7 +82,7 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
             warnings.append(f"{lost:,} pings are too far from a good fix to have a position.")
     else:
         position, heading = np.full_like(fixes, np.nan), np.zeros_like(clock)
-        error, speed = np.full_like(clock, np.nan), pings["SensorSpeed"] * KNOT
+        error, speed = np.full_like(clock, np.nan), pings["speed"]
         moving = (speed > 0) & (speed < FASTEST)
         to_scale = bool(moving.mean() > 0.5 and np.isfinite(time).any())
         run = ticks * (np.interp(clock, clock[moving], speed[moving]) if to_scale else USUAL_SPEED)
@@ -88,18 +90,14 @@ def navigate(recording: Recording, hints: Hints) -> Navigation:
         warnings.append(f"The file has no usable navigation, so contacts have no {lacking}.")
     along = np.where(paused, FASTEST, run).cumsum()
     seconds = float(ticks[~paused].sum())
+    time[time < DATED[0]] = np.nan
     return Navigation(
-        time, seconds, position, projected, heading, error, along, to_scale, tuple(warnings)
+        time, seconds, position, projected, heading, error, along, paused, to_scale, tuple(warnings)
     )
 
 
-def _times(pings: Table) -> Series:
-    year, month, day = pings["Year"], pings["Month"], pings["Day"]
-    months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
-    days = months.astype("datetime64[D]").astype(np.float64) + day - 1
-    minutes = (days * 24 + pings["Hour"]) * 60 + pings["Minute"]
-    real = (year > 1970) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    time = np.where(real, minutes * 60 + pings["Second"] + pings["HSeconds"] / 100, np.nan)
+def _times(pings: Rows) -> Series:
+    time = np.where((pings["time"] > 0) & (pings["time"] < DATED[1]), pings["time"], np.nan)
     jumps = np.abs(np.diff(time)) > PAUSE_S
     time[1:-1][jumps[:-1] & jumps[1:] & (np.abs(time[2:] - time[:-2]) <= PAUSE_S)] = np.nan
     return time
@@ -118,25 +116,30 @@ def _clock(time: Series) -> Series:
     return _extended(every, every[ticked], elapsed)
 
 
-def _logged(pings: Table, hints: Hints) -> tuple[Points, Series, Series]:
+def _logged(pings: Rows, hints: Hints) -> tuple[Points, Series, Series]:
     """The logged coordinates, how far behind them the sonar is, and the doubt about that."""
-    sensor, ship = (
-        np.column_stack([pings[f"{name}Xcoordinate"], pings[f"{name}Ycoordinate"]])
-        for name in ("Sensor", "Ship")
-    )
+    sensor, ship = (np.column_stack([pings[f"{of}x"], pings[f"{of}y"]]) for of in ("", "ship_"))
     sensor = sensor if sensor.any() else ship
-    both = np.asarray(sensor.any(axis=1) & ship.any(axis=1))
-    same = np.all(sensor[both] == ship[both], axis=1)
-    layback, cable = pings["Layback"], pings["CableOut"]
     if hints.layback is not None:
         layback = np.full(len(pings), hints.layback)
-    elif both.any() and same.mean() < 0.5:  # the sonar has a position of its own already
-        return sensor, np.zeros(len(pings)), LAYBACK_ERROR * np.abs(layback)
-    elif not layback.any() and not both.any():  # these coordinates could be the ship's or its own
-        return sensor, layback, cable
-    elif not layback.any():
-        layback = np.sqrt((cable**2 - pings["SensorDepth"] ** 2).clip(0, None))
-    return sensor, layback, LAYBACK_ERROR * np.abs(layback)
+        return sensor, layback, LAYBACK_ERROR * np.abs(layback)
+    layback, cable = pings["layback"], pings["cable"]
+    both = np.asarray(sensor.any(axis=1) & ship.any(axis=1))
+    if not layback.any():
+        if not both.any():  # these coordinates could be the ship's or the sonar's own
+            return sensor, layback, cable
+        layback = np.sqrt((cable**2 - pings["depth"] ** 2).clip(0, None))
+    doubt = LAYBACK_ERROR * np.abs(layback)
+    if both.any():
+        apart = (sensor[both] - ship[both]).clip(-1e9, 1e9)
+        middle = np.median(ship[both], axis=0)
+        if (np.abs(middle) <= (360, 90)).all():  # degrees, whatever the file calls them
+            apart *= geodesy.metres_per_degree(middle[1])
+        if (
+            np.median(np.hypot(*apart.T)) > np.median(np.abs(layback[both])) / 2
+        ):  # it was applied already
+            return sensor, np.zeros(len(pings)), doubt
+    return sensor, layback, doubt
 
 
 def _located(
@@ -160,7 +163,7 @@ def _located(
         )
         return np.full_like(fixes, np.nan), False
     warnings.append(
-        "The coordinates are projected, and XTF does not say how. Add --crs, such as "
+        "The coordinates are projected, and the file does not say how. Add --crs, such as "
         "--crs EPSG:32619, to get latitudes and longitudes."
     )
     return fixes, True

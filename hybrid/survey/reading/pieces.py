@@ -64,6 +64,15 @@ class Geometry(Protocol):
     def describe(self, outline: Outline) -> dict[str, Any]:
         """The `box` in the source's own pixels, and whatever else this kind of source knows."""
 
+    def box_of(self, box: Sequence[float]) -> Box:
+        """Where a `box` that `describe` gave lies in this picture."""
+
+    def heights(self, shadows: Points) -> NDArray[np.float64]:
+        """The metres of height that cast each shadow, given as its start and then its end."""
+
+    def moved(self, corner: tuple[int, int]) -> "Geometry":
+        """The geometry of a window whose top left is at `corner`."""
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -75,6 +84,7 @@ class Piece:
     place: Box  # of the core, in the whole source
     geometry: Geometry
     warning: str | None = None
+    corner: tuple[int, int] = (0, 0)  # of `pixels`, in the file's whole flat picture
 
     def cut(self, box: Box, *, longest: int | None = None) -> Picture:
         """A part as a picture of its own, shrunk if a side of it would pass `longest`."""
@@ -95,6 +105,7 @@ class SurveyFile:
 
     pieces: Sequence[Callable[[], Piece]]
     shape: tuple[int, int]  # of a raster, or of a recording once it is corrected
+    flat_shape: tuple[int, int]  # of the picture that the pieces are cut from
     warnings: tuple[str, ...] = ()
     track: Sequence[Sequence[float]] = ()  # longitude and latitude; NaN where there is a gap
     track_m: float | None = None
