@@ -16,6 +16,7 @@ from hybrid.reports.wording import percent, standing, who_decided
 
 COLOURS = {"decided": "green", "uncertain": "yellow", "unusable": "magenta"}
 SOURCES = {"user": "as given", "measured": "measured", "default": "not given"}
+GIVEN = ("accepted", "relabelled")  # a class that a person gave has no probability to show
 BAR = 10
 RIVAL_FROM = 0.05
 
@@ -43,7 +44,8 @@ def describe(record: Record) -> str:
     """The verdict, then the facts and the rules behind it."""
     verdict = _styled(record.label or standing(record).replace("_", " "), record, bold=True)
     if record.label:
-        verdict += f", {percent(record.probability)} probable, {_styled(standing(record), record)}"
+        chance = "" if standing(record) in GIVEN else f", {percent(record.probability)} probable"
+        verdict += f"{chance}, {_styled(standing(record), record)}"
     title = f"{printable(record.image)}: " if record.image else ""
     lines = [f"{title}{verdict} {_dim(f'({record.domain} domain)')}"]
     lines += _wrapped(record.message or "") + _wrapped(who_decided(record))
@@ -79,7 +81,7 @@ def _print_text(records: Iterable[Record], *, detail: bool) -> None:
 
 
 def _line(record: Record) -> str:
-    chance = percent(record.probability) if record.label else ""
+    chance = percent(record.probability) if standing(record) not in GIVEN else ""
     name = printable(record.image or "")
     reason = printable(who_decided(record) or record.message or "").removeprefix(f"{name}: ")
     status = _styled(f"{standing(record):9}", record)

@@ -148,10 +148,12 @@ class Run(Database):
         own = self.query("SELECT stamp, stat, digest FROM jobs WHERE source = ?", (job.source,))
         stamp, stat, digest = own[0] if own else (None, None, None)
         same_file = digest == job.digest or (digest is None and stat == job.stat)
-        settled = stamp == job.stamp or (same_file and self._has_reviews(job.source))
-        if not settled and (earlier := self.inputs.earlier_source(job)):
-            self.rename(earlier, job.source)
-            same_file, stat = True, None
+        if stamp != job.stamp and (earlier := self.inputs.earlier_source(job)):
+            if not (same_file and self.has_reviews(job.source)):
+                self.rename(earlier, job.source)
+                same_file, stat = True, None
+            elif not self.has_reviews(earlier):
+                self.forget(earlier)
         if same_file and (stat, digest) != (job.stat, job.digest):
             with self.transaction(durable=False) as db:
                 sql = "UPDATE jobs SET stat = ?, digest = ? WHERE source = ?"
@@ -173,8 +175,13 @@ class Run(Database):
         with self.transaction(durable=False) as db:
             self.replace_records(source, [])
             db.execute("UPDATE jobs SET stamp = ? WHERE source = ?", (UNFINISHED, source))
-            if not self._has_reviews(source):
+            if not self.has_reviews(source):
                 db.execute("DELETE FROM jobs WHERE source = ?", (source,))
+
+    def has_reviews(self, source: str) -> bool:
+        """Whether anyone has ever said anything of one of the input's records."""
+        sql = f"SELECT 1 FROM records WHERE source = ? AND {HAS_REVIEWS} LIMIT 1"
+        return bool(self.query(sql, (source,)))
 
     def finished(self, job: Job) -> list[Entry] | None:
         """The entries of a job that was stored with this very stamp."""
@@ -307,10 +314,6 @@ class Run(Database):
     def _free(self, name: str, suffixes: Sequence[str]) -> bool:
         taken = self.query("SELECT 1 FROM names WHERE name = ?", (name,))
         return not taken and not any((self.folder / (name + end)).exists() for end in suffixes)
-
-    def _has_reviews(self, source: str) -> bool:
-        sql = f"SELECT 1 FROM records WHERE source = ? AND {HAS_REVIEWS} LIMIT 1"
-        return bool(self.query(sql, (source,)))
 
     def _put(self, db: sqlite3.Connection, source: str, digest: str, at: int, item: Item) -> int:
         """Into the row that holds this thing already: the input's own, or a superseded one."""

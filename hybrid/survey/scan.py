@@ -19,7 +19,7 @@ from hybrid.survey.reading.pieces import TILE, Hints
 from hybrid.survey.searching.candidates import OBJECT
 from hybrid.survey.searching.contacts import explained, publish, publish_file
 from hybrid.survey.searching.ledger import Ledger
-from hybrid.survey.searching.sightings import Summary, Task, search_file
+from hybrid.survey.searching.sightings import FileSummary, ScanTask, search_file
 from hybrid.survey.workers import Progress, Work
 
 PathLike = str | os.PathLike[str]
@@ -32,7 +32,7 @@ class Survey:
     """A contact list is of the whole run, with the files that earlier scans put into it."""
 
     records: Sequence[Record]  # contacts by rank, or tiles of ground; then the files that failed
-    summaries: Sequence[Summary]
+    summaries: Sequence[FileSummary]
     files: Mapping[str, Path]  # what was written, by kind
 
 
@@ -69,7 +69,7 @@ def scan(
             )
         run.note(domain.origin)
         recipe = f"{domain.fingerprint} {hints}"
-        tasks = {run.job(path, recipe): Task(path, readable(path), hints) for path in files}
+        tasks = {run.job(path, recipe): ScanTask(path, readable(path), hints) for path in files}
         work = Work(domain, tasks, cluster, progress)
         if domain.vocabulary.exclusive:
             survey = _map_ground(work, run, out)
@@ -117,7 +117,7 @@ def _map_ground(work: Work, run: Run, out: Path) -> Survey:
         tiles = [entry.current for entry in run.finished(job) or ()] or failure
         records += tiles
         is_mapped = tiles[0].extra["box"] is not None
-        summaries.append(Summary(task.name, None if is_mapped else tiles[0].message, warnings))
+        summaries.append(FileSummary(task.name, None if is_mapped else tiles[0].message, warnings))
         if is_mapped:
             survey_maps.write_totals(run, survey_maps.stem_of(run, job, task), tiles)
             files |= {path.name: path for path in [*written(job), out / survey_maps.LEGEND]}

@@ -11,7 +11,7 @@ from typing import TypeVar
 from hybrid.classification.domain import Domain
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.runs import Job
-from hybrid.survey.searching.sightings import Task
+from hybrid.survey.searching.sightings import ScanTask
 
 Result = TypeVar("Result")
 Progress = Callable[[float, float | None], None]
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Work:
     domain: Domain
-    tasks: Mapping[Job, Task]
+    tasks: Mapping[Job, ScanTask]
     cluster: str | None
     progress: Progress  # in megabytes
 
@@ -79,7 +79,7 @@ class Work:
                 yield jobs[index], result
 
 
-def _megabytes(task: Task) -> float:
+def _megabytes(task: ScanTask) -> float:
     with suppress(OSError):
         return task.path.stat().st_size / 1e6
     return 0.0

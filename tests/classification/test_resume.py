@@ -88,7 +88,7 @@ def test_new_rules_decide_a_run_again_without_images_or_model(sonar, photos, tmp
         assert [entry.record.label for entry in run.entries()] == ["Mine"] * 3
         assert reviews_of(run, 1) == [review] and review.label == "Human"
     assert "1 Human" in run_hybrid("classify", "--out", "run").stdout
-    assert "3 Mine" in run_hybrid("classify", "--out", "run", "--rules", rules).stdout
+    assert "2 Mine, 1 Human" in run_hybrid("classify", "--out", "run", "--rules", rules).stdout
     assert "3 Mine" in run_hybrid("classify", "--out", "run").stdout
 
 

@@ -14,14 +14,14 @@ from hybrid.runs.export import FORMATS, export, record_row
 from hybrid.survey.outputs.overview import CAUTION, draw_overview
 from hybrid.survey.searching.contacts import Contact
 from hybrid.survey.searching.ledger import Ledger
-from hybrid.survey.searching.sightings import CONTACT_KEYS, Summary
+from hybrid.survey.searching.sightings import CONTACT_KEYS, FileSummary
 
 MAX_ON_SHEET = 500
 COLUMNS = ("name", "rank", "label", "status", "probability", *CONTACT_KEYS)
 
 
 def write_outputs(
-    ledger: Ledger, summaries: Mapping[str, Summary], contacts: Sequence[Contact], out: Path
+    ledger: Ledger, summaries: Mapping[str, FileSummary], contacts: Sequence[Contact], out: Path
 ) -> dict[str, Path]:
     """Returns the files by kind. They get other names where the usual ones are the user's."""
     run = ledger.run

@@ -20,7 +20,7 @@ from hybrid.survey.searching.candidates import overlap
 from hybrid.survey.searching.contacts import Contact
 from hybrid.survey.searching.coverage import Patch, drape
 from hybrid.survey.searching.ledger import Ledger
-from hybrid.survey.searching.sightings import Summary
+from hybrid.survey.searching.sightings import FileSummary
 
 WIDTH, GAP, CAPTION, KEY = 1280, 16, 26, 70
 MAX_PANELS, MAX_NUMBERED = 60, 60
@@ -43,7 +43,7 @@ class _Area:
 
 
 def draw_overview(
-    ledger: Ledger, summaries: Mapping[str, Summary], contacts: Sequence[Contact]
+    ledger: Ledger, summaries: Mapping[str, FileSummary], contacts: Sequence[Contact]
 ) -> Image.Image:
     """A map for each area. What has no position is shown as it was read, after the maps."""
     areas, loose = _areas(ledger, summaries)
@@ -81,7 +81,7 @@ def draw_overview(
 
 
 def _areas(
-    ledger: Ledger, summaries: Mapping[str, Summary]
+    ledger: Ledger, summaries: Mapping[str, FileSummary]
 ) -> tuple[list[_Area], list[tuple[str, int]]]:
     areas, loose = list[_Area](), []
     for source in summaries:
@@ -110,7 +110,7 @@ def _areas(
 
 def _map(
     ledger: Ledger,
-    summaries: Mapping[str, Summary],
+    summaries: Mapping[str, FileSummary],
     area: _Area,
     contacts: Sequence[Contact],
     side: int,

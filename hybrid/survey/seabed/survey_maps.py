@@ -34,7 +34,7 @@ from hybrid.survey.seabed.map_files import (
 )
 from hybrid.survey.seabed.segmentation import NO_DATA
 from hybrid.survey.searching.coverage import drape, rungs_of
-from hybrid.survey.searching.sightings import Task, failed, plain
+from hybrid.survey.searching.sightings import ScanTask, failed, plain
 
 MAX_PIXELS = 250_000_000
 DRAPED_PIXELS, DRAPED_M = 50_000_000, 0.25  # the most, and the finest, of a recording's GeoTIFF
@@ -52,7 +52,7 @@ class Mapped:
 
 
 def map_file(
-    domains: Sequence[Domain], task: Task, report: Callable[[float], None] = lambda share: None
+    domains: Sequence[Domain], task: ScanTask, report: Callable[[float], None] = lambda share: None
 ) -> Mapped:
     """Whatever is wrong with the file becomes a record, so that the other files go on."""
     (domain,) = domains
@@ -62,7 +62,7 @@ def map_file(
         return Mapped([(failed(domain, task, error), None)])
 
 
-def keep_map(run: Run, job: Job, task: Task, mapped: Mapped) -> None:
+def keep_map(run: Run, job: Job, task: ScanTask, mapped: Mapped) -> None:
     """The files come first: a job that is stored as finished has them all."""
     if mapped.files:
         if run.claim(LEGEND, Path(LEGEND).stem, [".json"]) != Path(LEGEND).stem:
@@ -74,7 +74,7 @@ def keep_map(run: Run, job: Job, task: Task, mapped: Mapped) -> None:
     run.store(job, [Item(str(each.extra["box"]), each, png) for each, png in mapped.tiles])
 
 
-def stem_of(run: Run, job: Job, task: Task) -> str:
+def stem_of(run: Run, job: Job, task: ScanTask) -> str:
     return run.claim(job.source, Path(task.name).stem, SUFFIXES)
 
 
@@ -87,7 +87,7 @@ def write_totals(run: Run, stem: str, records: Sequence[Record]) -> None:
     write_areas(area_totals([ground]), run.folder / f"{stem}.areas.csv")
 
 
-def _map(domain: Domain, task: Task, report: Callable[[float], None]) -> Mapped:
+def _map(domain: Domain, task: ScanTask, report: Callable[[float], None]) -> Mapped:
     source = open_file(task.path, task.hints)
     if math.prod(source.shape) > MAX_PIXELS or max(source.shape) > 10**6:
         raise HybridError(f"{task.name}: its map would pass {MAX_PIXELS:,} pixels. Split the file.")

@@ -10,7 +10,7 @@ from dataclasses import replace
 from hybrid.core.record import Record
 from hybrid.runs import Job, Run
 from hybrid.survey.searching.coverage import Patch
-from hybrid.survey.searching.sightings import Findings, Sighting, Summary
+from hybrid.survey.searching.sightings import FileSummary, Findings, Sighting
 
 FORMAT = 1
 OF_FILE = "source TEXT NOT NULL REFERENCES scan_files ON DELETE CASCADE"
@@ -51,9 +51,9 @@ class Ledger:
                 db.execute(sql, (job.source, position, about, patch.picture))
         return keyed
 
-    def summaries(self) -> dict[str, Summary]:
+    def summaries(self) -> dict[str, FileSummary]:
         rows = self.run.query("SELECT source, summary FROM scan_files ORDER BY source")
-        return {source: Summary(**json.loads(text)) for source, text in rows}
+        return {source: FileSummary(**json.loads(text)) for source, text in rows}
 
     def sightings(self) -> Iterator[tuple[str, str, Sighting]]:
         """Each sighting's key, its file and itself, less its picture."""

@@ -34,7 +34,7 @@ CONTACT_KEYS = (
 
 
 @dataclass(frozen=True)
-class Task:
+class ScanTask:
     path: Path
     name: str  # as the user gave it
     hints: Hints
@@ -51,7 +51,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Summary:
+class FileSummary:
     name: str
     failure: str | None = None
     warnings: Sequence[str] = ()
@@ -65,7 +65,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Findings:
-    summary: Summary
+    summary: FileSummary
     sightings: Sequence[Sighting] = ()
     patches: Sequence[Patch] = ()
 
@@ -81,7 +81,7 @@ class _Placed:
 
 
 def search_file(
-    domains: Sequence[Domain], task: Task, report: Callable[[float], None] = lambda share: None
+    domains: Sequence[Domain], task: ScanTask, report: Callable[[float], None] = lambda share: None
 ) -> Findings:
     """Whatever is wrong with the file becomes a record, so that the other files go on."""
     (domain,) = domains
@@ -89,7 +89,7 @@ def search_file(
         summary, placed, patches = _search(domain, task, report)
     except Exception as error:
         record = failed(domain, task, error)
-        return Findings(Summary(task.name, record.message), [Sighting(record)])
+        return Findings(FileSummary(task.name, record.message), [Sighting(record)])
     seen = [each.evidence for each in placed]
     records = decide(domain.rulebook, seen, [_measured(domain, each) for each in seen])
     pairs = zip(records, placed, strict=True)
@@ -97,7 +97,7 @@ def search_file(
     return Findings(summary, sightings, patches)
 
 
-def failed(domain: Domain, task: Task, error: BaseException) -> Record:
+def failed(domain: Domain, task: ScanTask, error: BaseException) -> Record:
     message = describe(error).replace(str(task.path), task.name)
     extra = dict.fromkeys(CONTACT_KEYS) | {"source": task.name}
     evidence = replace(no_evidence(domain.detector, task.name), extra=extra)
@@ -107,8 +107,8 @@ def failed(domain: Domain, task: Task, error: BaseException) -> Record:
 
 
 def _search(
-    domain: Domain, task: Task, report: Callable[[float], None]
-) -> tuple[Summary, list[_Placed], list[Patch]]:
+    domain: Domain, task: ScanTask, report: Callable[[float], None]
+) -> tuple[FileSummary, list[_Placed], list[Patch]]:
     source = open_file(task.path, task.hints)
 
     def work(index: int) -> tuple[list[_Placed], Patch, str | None]:
@@ -134,7 +134,7 @@ def _search(
     if not share:
         raise Blank(f"{task.name}: no part of it that can be read shows the bed.")
     area = pixel_m and sum(patch.searched for patch in patches) * pixel_m**2
-    summary = Summary(
+    summary = FileSummary(
         task.name,
         None,
         warnings,
@@ -148,7 +148,7 @@ def _search(
     return summary, sightings, patches
 
 
-def _vouched(domain: Domain, task: Task, piece: Piece, finds: list[Find]) -> list[Find]:
+def _vouched(domain: Domain, task: ScanTask, piece: Piece, finds: list[Find]) -> list[Find]:
     """A picture that the detector refuses as a whole gives no decided contact."""
     whole = observe(domain.detector, piece.cut(piece.core)).observation
     if whole is None or not whole.unusable:
@@ -159,7 +159,7 @@ def _vouched(domain: Domain, task: Task, piece: Piece, finds: list[Find]) -> lis
     return [replace(each, evidence=each.evidence.doubted(*doubt)) for each in seen]
 
 
-def _placed(task: Task, piece: Piece, index: int, find: Find) -> _Placed:
+def _placed(task: ScanTask, piece: Piece, index: int, find: Find) -> _Placed:
     geometry, outline = piece.geometry, find.outline
     assert find.evidence.picture is not None
     ((longitude, latitude),) = geodesy.wrapped(geometry.degrees(outline.centre[None]))
