@@ -32,7 +32,6 @@ _INHERITED = (
     "any_way_up",
     "width",
     "focus",
-    "veto",
     "region",
     "augment",
 )

@@ -39,7 +39,7 @@ class TestedModel:
 
     @property
     def focus(self) -> str | None:
-        return self.settings.training.get("focus")
+        return self.settings.focus
 
     @property
     def side(self) -> int:

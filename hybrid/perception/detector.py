@@ -1,9 +1,11 @@
 """A trained model on ONNX Runtime."""
 
+import base64
 import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from hybrid.core.facts import Fact, Vocabulary
 from hybrid.images.picture import Picture
 from hybrid.perception.levels import covered, level_probabilities, usual_spreads
 from hybrid.perception.pose import Pose, standard_pose
-from hybrid.perception.settings import METADATA_KEY, Settings
+from hybrid.perception.settings import FINDER_KEY, METADATA_KEY, Settings
 from hybrid.perception.view import View, make_view, resize_mask
 
 MIN_REGION = 0.002  # a smaller outline is noise, and coverage is then taken over the frame
@@ -32,6 +34,7 @@ class Readings:
     embedding: NDArray[np.float32]  # (n, features)
     gate: NDArray[np.float64] | None  # (n, 1 + reasons): usable, then each reason why not
     novelty: NDArray[np.float32] | None  # (n,)
+    negative: NDArray[np.float64] | None  # (n,): the chance that strong echoes are dark
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,13 @@ class Observation:
     """What the detector says of one image."""
 
     facts: Mapping[str, Fact]
-    maps: Mapping[str, NDArray[np.float32]]  # (rows, columns), spanning the whole picture
+    maps: Mapping[str, NDArray[np.float32]]  # (rows, columns), spanning the view
     region: NDArray[np.float32] | None  # where coverage was measured
     embedding: NDArray[np.float32]
     unusable: str | None  # a sentence that says why no verdict should be given
     unfamiliar: bool  # unlike the training images
     usable: float = 1.0  # the gate's probability that the image is this domain's kind
+    negative: float = 0.0  # the probability that the view shows strong echoes as dark
 
 
 class Detector:
@@ -60,6 +64,7 @@ class Detector:
         if METADATA_KEY not in metadata:
             raise HybridError(f"{path}: this model was not made by hybrid. Run `hybrid train`.")
         self.settings = Settings.from_json(metadata[METADATA_KEY], source=str(path))
+        self.searches = FINDER_KEY in metadata
         outputs = [output.name for output in self._session.get_outputs()]
         self._outputs = [name for name in outputs if name != "proposals"]
         self._proposals = "proposals" if "proposals" in outputs else "maps"
@@ -78,8 +83,15 @@ class Detector:
             [settings.spreads.get(c.name, usual_spreads(c.cuts)) for c in cues]
         )
 
-    def view(self, picture: Picture, *, region: NDArray[np.bool_] | None = None) -> View:
-        return make_view(picture, self.settings, region=region)
+    def view(self, picture: Picture, **how: Any) -> View:
+        """The picture as this network receives it. The options are those of `make_view`."""
+        return make_view(picture, self.settings, **how)
+
+    @cached_property
+    def finder(self) -> Any:
+        """The session of the network that searches at full size, if the model has one."""
+        stored = self._session.get_modelmeta().custom_metadata_map.get(FINDER_KEY)
+        return stored and open_session(base64.b64decode(stored), source=self.path)
 
     def read(self, batch: NDArray[np.uint8], *, like: View | None = None) -> Readings:
         """Run on (n, height, width, channels) pixels, posed and measured as `like` is."""
@@ -104,10 +116,11 @@ class Detector:
             probabilities[name] = weighed / weighed.sum(axis=-1, keepdims=True)
         gate = softmax(outputs["gate"]) if "gate" in outputs else None
         embedding, novelty = outputs["embedding"], outputs.get("novelty")
-        return Readings(maps, region, coverage, probabilities, embedding, gate, novelty)
+        negative = softmax(outputs["polarity"])[:, 1] if "polarity" in outputs else None
+        return Readings(maps, region, coverage, probabilities, embedding, gate, novelty, negative)
 
     def propose(self, pixels: NDArray[np.uint8], cue: str) -> NDArray[np.float32]:
-        """A cue's map before any veto: a wide view may hold what is too small to have a shape."""
+        """One cue's map of a tile. A model of format 1 may hold a bolder map for this use."""
         (maps,) = self._session.run([self._proposals], {"pixels": pixels[None]})
         return np.asarray(maps[0, ..., self.settings.maps.index(cue)])
 
@@ -134,6 +147,7 @@ class Detector:
             unusable,
             unfamiliar=limit is not None and novelty is not None and bool(novelty[0] > limit),
             usable=1.0 if readings.gate is None else float(readings.gate[0, 0]),
+            negative=0.0 if readings.negative is None else float(readings.negative[0]),
         )
 
     def _region(

@@ -81,6 +81,32 @@ def relit(pixels: NDArray[np.uint8], how: Augment, rng: np.random.Generator) -> 
     return np.asarray(changed)
 
 
+def in_screenshot(sample: Sample, rng: np.random.Generator) -> Sample:
+    """The picture in a program's window, with panels and captions that are none of the cues."""
+    size = len(sample.pixels)
+    span = rng.uniform(0.55, 0.95) * rng.uniform(0.85, 1, 2)
+    corner = rng.uniform(0, 1 - span) * size
+    inside = _warp(sample, np.diag(span), corner, size)
+    pixels = np.full_like(inside.pixels, rng.choice([0, 30, 128, 235, 255]))
+    draw_panels(pixels, rng)
+    (left, top), (right, bottom) = np.ceil(corner).astype(int), (corner + span * size).astype(int)
+    pixels[top:bottom, left:right] = inside.pixels[top:bottom, left:right]
+    return replace(inside, pixels=pixels)
+
+
+def draw_panels(pixels: NDArray[np.uint8], rng: np.random.Generator) -> None:
+    """Scatter buttons, rules and words over a picture, in place."""
+    for _ in range(rng.integers(2, 10)):
+        corner, shade = rng.integers(pixels.shape[1::-1]), [int(rng.integers(256))] * 3
+        if rng.random() < 0.5:
+            far = corner + np.exp(rng.uniform(0, 4.5, 2)).astype(int)
+            cv2.rectangle(pixels, corner.tolist(), far.tolist(), shade, int(rng.choice([-1, 1])))
+        else:
+            word = "".join(map(chr, rng.integers(46, 123, rng.integers(2, 12))))
+            scale = rng.uniform(0.2, 0.6)
+            cv2.putText(pixels, word, corner.tolist(), 0, scale, shade, 1, cv2.LINE_AA)
+
+
 def _warp(
     sample: Sample, matrix: NDArray[Any], offset: NDArray[Any], size: int, black_edge: bool = False
 ) -> Sample:

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.training.sample import SOMEWHERE, Box, Sample, cropped
+from hybrid.training.sample import SOMEWHERE, Box, Sample, cropped, resized
 
 MIN_SIDE = 40
 DISTANT = (0.12, 0.6)  # the share of a picture's side that a moved object spans
 CANVAS = 320  # pixels a side
+COARSE = (14, 64)  # the pixels that a coarsened object spans
 
 
 def swapped(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) -> Sample:
@@ -27,8 +28,8 @@ def distant(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) 
     span = CANVAS * np.exp(rng.uniform(*np.log(DISTANT)))
     scale = min(span / max(box[2:]), CANVAS / max(area.shape))
     width, height = (max(round(side * scale), 1) for side in (across, down))
-    cut = _resized(cropped(sample, (left, top, across, down)), width, height)
-    ground = _resized(ground, CANVAS, CANVAS)
+    cut = resized(cropped(sample, (left, top, across, down)), width, height)
+    ground = resized(ground, CANVAS, CANVAS)
 
     # Of a few places, the most ordinary: not in a shadow or a blank margin.
     shades, usual = _grey(ground.pixels), _level(ground, np.ones((CANVAS, CANVAS), bool))
@@ -47,6 +48,14 @@ def distant(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) 
     pixels[place] = cv2.blendLinear(lit, pixels[place], weight, 1 - weight)
     maps[:, *place] = cut.maps
     return replace(sample, pixels=pixels, maps=maps)
+
+
+def coarse(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) -> Sample:
+    """The same picture with few pixels, as a close look at a far object has."""
+    scale = min(np.exp(rng.uniform(*np.log(COARSE))) / max(box[2:]), 1)
+    height, width = sample.pixels.shape[:2]
+    small = resized(sample, max(round(width * scale), 8), max(round(height * scale), 8))
+    return replace(sample, pixels=np.asarray(cv2.resize(small.pixels, (width, height))))
 
 
 def emptied(sample: Sample, box: Box | None, ground: Sample, rng: np.random.Generator) -> Sample:
@@ -81,14 +90,6 @@ def beside(sample: Sample, box: Box, ground: Sample, rng: np.random.Generator) -
     x += int(rng.integers(max(across - longest, 0) + 1))
     y += int(rng.integers(max(down - longest, 0) + 1))
     return _as_background(cropped(sample, (x, y, min(across, longest), min(down, longest))), ground)
-
-
-def _resized(sample: Sample, width: int, height: int) -> Sample:
-    pixels = cv2.resize(sample.pixels, (width, height), interpolation=cv2.INTER_AREA)
-    maps = [
-        cv2.resize(each, (width, height), interpolation=cv2.INTER_NEAREST) for each in sample.maps
-    ]
-    return replace(sample, pixels=np.asarray(pixels), maps=np.array(maps))
 
 
 def _as_background(sample: Sample, ground: Sample) -> Sample:

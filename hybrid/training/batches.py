@@ -15,7 +15,7 @@ from hybrid.perception.view import level_grey
 from hybrid.training import augment, background
 from hybrid.training.recipe import Recipe
 from hybrid.training.sample import UNLABELLED, Box, Sample, box_around
-from hybrid.training.sources import Source
+from hybrid.training.sources import SampleSource
 from hybrid.training.targets import targets_of
 
 Batch = tuple[Any, dict[str, NDArray[Any]]]
@@ -24,7 +24,7 @@ Batch = tuple[Any, dict[str, NDArray[Any]]]
 class Batches:
     def __init__(
         self,
-        sources: Sequence[Source],
+        sources: Sequence[SampleSource],
         recipe: Recipe,
         names: list[str],
         settings: Settings,
@@ -62,7 +62,7 @@ class Batches:
         """Sources take turns by their shares, and each goes through its images before repeating."""
         rng = np.random.default_rng([self._recipe.seed, 0])
 
-        def endless(source: Source) -> Iterator[int]:
+        def endless(source: SampleSource) -> Iterator[int]:
             for _ in count():
                 kept = rng.random(len(source.train)) < source.weights
                 yield from rng.permutation(np.array(source.train)[kept]).tolist()
@@ -73,12 +73,12 @@ class Batches:
         turns = np.searchsorted(shares / shares[-1], evenly)
         return [(i, next(streams[i])) for i in turns.tolist()]
 
-    def _varied(self, source: Source, item: int, rng: np.random.Generator) -> Sample:
+    def _varied(self, source: SampleSource, item: int, rng: np.random.Generator) -> Sample:
         how, size = self._recipe.augment, self._recipe.size
         sample = source.view(item, rng)
         if not how.enabled:
             return augment.stretched(sample, size)
-        if source.real and self._grounds and sample.unusable is None:
+        if source.real and not source.cut and self._grounds and sample.unusable is None:
             sample = self._moved(sample, rng)
         levels_only = any(
             name in sample.facts and (plane == UNLABELLED).all()
@@ -87,9 +87,15 @@ class Batches:
         if levels_only:  # a crop would change the coverage, and nothing says by how much
             sample = augment.stretched(sample, size)
         else:
-            sample = augment.reframed(sample, size, how, rng, keep=self._box(sample))
+            keep = None if source.cut else self._box(sample)  # a cut view is framed already
+            sample = augment.reframed(sample, size, how, rng, keep=keep)
         sample = augment.mirrored(sample, how, rng)
-        return replace(sample, pixels=augment.relit(sample.pixels, how, rng))
+        sample = replace(sample, pixels=augment.relit(sample.pixels, how, rng))
+        if how.invert and rng.random() < how.invert:
+            sample = replace(sample, pixels=~sample.pixels, inverted=True)
+        if how.screenshot and rng.random() < how.screenshot and not levels_only:
+            sample = augment.in_screenshot(sample, rng)
+        return sample
 
     def _box(self, sample: Sample) -> Box | None:
         kept = self._recipe.focus or self._recipe.region
@@ -109,5 +115,5 @@ class Batches:
             return sample
         if move == "beside":
             return background.beside(sample, box, ground, rng) or sample
-        place = background.swapped if move == "swap" else background.distant
-        return place(sample, box, ground, rng)
+        place = {"swap": background.swapped, "distant": background.distant}
+        return place.get(move, background.coarse)(sample, box, ground, rng)

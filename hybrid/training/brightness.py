@@ -17,13 +17,19 @@ NOT_BRIGHT, BRIGHT = 0.15, 0.35  # shares of the way from that median to the bri
 
 
 def label_by_brightness(
-    sample: Sample, names: Sequence[str], cues: Brightness, *, focus: str
+    sample: Sample,
+    names: Sequence[str],
+    cues: Brightness,
+    *,
+    focus: str,
+    shadow_in_box: bool = False,
 ) -> Sample:
+    """Where a box takes in the object's shadow, the object is narrowed to its echo."""
     on_object = sample.maps[names.index(focus)]
     if (on_object == UNLABELLED).all():
         return sample
     grey = sample.pixels if sample.pixels.ndim == 2 else sample.pixels.mean(axis=-1)
-    blur = max(max(grey.shape) / 200, 1.5)
+    blur = max(max(grey.shape) / 200, min(max(grey.shape) / 90, 1.5), 0.6)
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), blur)
     clear = on_object == 0
     around = smooth[clear] if clear.mean() > 0.15 else smooth.ravel()
@@ -57,4 +63,10 @@ def label_by_brightness(
         plane = maps[names.index(name)]
         if (plane == UNLABELLED).all():
             plane[no], plane[yes] = 0, FULL
+    if shadow_in_box:
+        plane = maps[names.index(focus)]
+        echo = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
+        beside = cv2.dilate(echo, np.ones((5, 5))) > 0
+        plane[~beside if echo.any() else darkness < NOT_DARK] = 0
+        plane[lit & beside] = FULL
     return replace(sample, maps=maps)

@@ -20,7 +20,7 @@ _FACTORS = np.geomspace(1 / 6, 6, 41)
 
 
 @dataclass(frozen=True)
-class Score:
+class HeldOutScore:
     """How often a fact was right, among the held-out images whose labels settle it."""
 
     right: int
@@ -29,7 +29,7 @@ class Score:
 
 def calibrate(
     detector: Detector, samples: Iterable[Sample], names: list[str]
-) -> tuple[Settings, dict[str, Score]]:
+) -> tuple[Settings, dict[str, HeldOutScore]]:
     settings, vocabulary = detector.settings, detector.vocabulary
     choices, coverages, hits = defaultdict(list), defaultdict(list), defaultdict(list)
     novelties = []
@@ -66,7 +66,9 @@ def calibrate(
         },
         novelty_limit=NOVELTY_MARGIN * float(np.quantile(novelties, 0.95)) if novelties else None,
     )
-    return calibrated, {name: Score(int(sum(each)), len(each)) for name, each in hits.items()}
+    return calibrated, {
+        name: HeldOutScore(int(sum(each)), len(each)) for name, each in hits.items()
+    }
 
 
 def fit_temperature(rows: Sequence[tuple[NDArray[Any], int]]) -> float:

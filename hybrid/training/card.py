@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hybrid.training.backbones import BACKBONES, backbone_named
-from hybrid.training.calibration import Score
-from hybrid.training.fitting import Outcome
+from hybrid.training.calibration import HeldOutScore
+from hybrid.training.fitting import FitResult
 from hybrid.training.recipe import Recipe
-from hybrid.training.sources import Source
+from hybrid.training.sources import SampleSource
 
 START = "<!-- hybrid train rewrites from here -->"
 END = "<!-- to here -->"
@@ -17,9 +17,9 @@ def model_card(
     path: Path,
     domain: str,
     recipe: Recipe,
-    sources: Sequence[Source],
-    outcome: Outcome,
-    scores: Mapping[str, Score],
+    sources: Sequence[SampleSource],
+    outcome: FitResult,
+    scores: Mapping[str, HeldOutScore],
 ) -> str:
     blank = f"# The {domain} detector\n\n{START}{END}\n"
     written = path.read_text(encoding="utf-8") if path.exists() else blank
@@ -41,6 +41,8 @@ def model_card(
         ),
         "",
     ]
+    if search := recipe.search:
+        lines += [f"The finder took {search.steps:,} steps of {search.batch} crops.", ""]
     if scores:
         lines += [
             f"Held-out images were chosen by {'scene' if recipe.split.by == 'scene' else 'lot'}. "
@@ -59,10 +61,8 @@ def model_card(
 
 
 def _network(recipe: Recipe) -> str:
-    if recipe.architecture == "per-cue":
-        return "One small network for each cue, trained from nothing."
-    if recipe.architecture == "cooccurrence":
-        return "A perceptron on 24 co-occurrence features, trained from nothing."
+    if recipe.traits.untrained:
+        return f"{recipe.traits.untrained}, trained from nothing."
     origin = recipe.start or Path(recipe.weights).name
     if origin == "hub":
         origin = BACKBONES[backbone_named(recipe.backbone)].hub or "Keras's ImageNet release"

@@ -1,5 +1,6 @@
 """A trained network as an ONNX file, and as weights that can be tuned further."""
 
+import base64
 import logging
 import tempfile
 import warnings
@@ -14,8 +15,9 @@ from keras import layers, ops
 from numpy.typing import NDArray
 
 from hybrid.core.errors import HybridError
+from hybrid.core.formats import check_format
 from hybrid.perception.detector import open_session
-from hybrid.perception.settings import METADATA_KEY, Settings
+from hybrid.perception.settings import FINDER_KEY, METADATA_KEY, Settings
 
 WEIGHTS_FORMAT = 1
 SMALL = 1024  # tensors with fewer values keep full precision
@@ -41,7 +43,17 @@ def to_onnx(
         compare = layers.Dense(len(prototypes), use_bias=False)
         outputs["novelty"] = 1 - ops.max(compare(layers.UnitNormalization()(scene)), axis=-1)
         compare.set_weights([prototypes.T])
-    served = keras.Model(pixels, outputs)
+    return _exported(keras.Model(pixels, outputs), probe)
+
+
+def finder_to_onnx(finder: keras.Model, probe: NDArray[np.uint8]) -> onnx.ModelProto:
+    """As `to_onnx`, for the finder."""
+    planes = keras.Input(finder.input.shape[1:], dtype="uint8", name="pixels")
+    answer = finder(ops.cast(planes, "float32"), training=False)
+    return _exported(keras.Model(planes, {"answer": answer}), probe)
+
+
+def _exported(served: keras.Model, probe: NDArray[np.uint8]) -> onnx.ModelProto:
     expected = served.predict_on_batch(probe)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the converter trips over its own deprecations
@@ -63,21 +75,37 @@ def to_onnx(
     return model
 
 
-def with_settings(model: onnx.ModelProto, settings: Settings) -> bytes:
-    onnx.helper.set_model_props(model, {METADATA_KEY: settings.to_json()})
+def with_settings(
+    model: onnx.ModelProto, settings: Settings, finder: onnx.ModelProto | None = None
+) -> bytes:
+    """The whole model file."""
+    metadata = {METADATA_KEY: settings.to_json()}
+    if finder is not None:
+        metadata[FINDER_KEY] = base64.b64encode(finder.SerializeToString()).decode()
+    onnx.helper.set_model_props(model, metadata)
     return bytes(model.SerializeToString())
 
 
-def save_weights(path: Path, whole: keras.Model, settings: Settings) -> None:
+def save_weights(
+    path: Path, whole: keras.Model, settings: Settings, finder: keras.Model | None = None
+) -> None:
+    """Write the weights in the form that training can start from."""
     stored: Any = {key: _stored(view) for _, _, key, view in _named(whole, settings)}
+    for number, values in enumerate(finder.get_weights() if finder else ()):
+        stored[f"{FINDER_KEY}/{number}"] = _stored(values)
     np.savez(path, format=WEIGHTS_FORMAT, **stored)
+
+
+def finder_weights(path: Path) -> list[NDArray[Any]]:
+    """The finder's weights in a file, of which there may be none."""
+    with np.load(path, allow_pickle=False) as stored:
+        return [stored[key] for key in stored if key.startswith(f"{FINDER_KEY}/")]
 
 
 def load_weights(path: Path, whole: keras.Model, settings: Settings) -> None:
     """Take every weight that fits. Heads for cues and values that are new stay untrained."""
     with np.load(path, allow_pickle=False) as stored:
-        if stored["format"] != WEIGHTS_FORMAT:
-            raise HybridError(f"{path}: these weights are of a newer format. Upgrade hybrid.")
+        check_format(stored["format"], WEIGHTS_FORMAT, path)
         for variable, values, key, view in _named(whole, settings):
             if key in stored and stored[key].shape == view.shape:
                 view[...] = stored[key]

@@ -1,6 +1,5 @@
 """The training loop, with early stopping and a checkpoint to resume from."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,22 +9,21 @@ import keras
 import numpy as np
 
 from hybrid.core.errors import HybridError
-from hybrid.core.files import replacing
 from hybrid.core.parallel import ordered_map
 from hybrid.training.batches import Batch, Batches
+from hybrid.training.checkpoint import Checkpoint
 from hybrid.training.losses import total_loss
 from hybrid.training.networks import Network
 from hybrid.training.recipe import Recipe
 
 CHECKS = 15  # times in a run that the held-out loss is taken
-CHECKPOINT_EVERY_S = 30
 TRUNK_RATE = 0.25  # pretrained layers learn this much more slowly than new ones
 
 Report = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitResult:
     steps: int
     held_out_loss: float | None
 
@@ -57,24 +55,19 @@ def fit(
     checkpoint: Path,
     scratch: Path,
     report: Report,
-) -> Outcome:
+) -> FitResult:
     """Leave the network with its best weights, or its last if nothing is held out."""
     frozen = network.trunk if recipe.tune == "frozen" else None
     learner = Learner(network.head if frozen else network.whole, unlearning)
     learner.compile(optimizer=_optimizer(network, recipe, frozen is not None), jit_compile=False)
     learner.optimizer.build(learner.trainable_variables)
-    state = [*learner.model.variables, *learner.optimizer.variables]
+    saved = Checkpoint(checkpoint, [*learner.model.variables, *learner.optimizer.variables])
     if frozen:
         held_out = [(_features(frozen, pixels), targets) for pixels, targets in held_out]
 
-    step, losses, best = 0, [], learner.model.get_weights()
-    if checkpoint.exists():
-        with np.load(checkpoint, allow_pickle=False) as saved:
-            step, losses = int(saved["step"]), saved["losses"].tolist()
-            values = [saved[f"arr_{i}"] for i in range(len(state) + len(best))]
-        for variable, value in zip(state, values, strict=False):
-            variable.assign(value)
-        best = values[len(state) :]
+    notes = saved.restore()
+    step, losses = int(notes.pop("step", 0)), list(notes.pop("losses", ()))
+    best = list(notes.values())
 
     steps = range(step, recipe.steps)
     stream = (
@@ -82,7 +75,7 @@ def fit(
         if frozen
         else ordered_map(batches.__getitem__, steps, threads=1)
     )
-    saved_at, first = time.monotonic(), step
+    first = step
     for inputs, targets in stream:
         learner.reset_metrics()
         if not np.isfinite(learner.train_on_batch(inputs, targets)):
@@ -91,20 +84,19 @@ def fit(
         step += 1
         report(step - first, recipe.steps - first)
         due = recipe.patience and (recipe.steps - step) % max(recipe.steps // CHECKS, 1) == 0
-        if held_out and (due or step == recipe.steps):
+        last = step == recipe.steps
+        if held_out and (due or last):
             learner.reset_metrics()
             losses.append([float(learner.test_on_batch(*batch)) for batch in held_out][-1])
             if losses[-1] == min(losses):
                 best = learner.model.get_weights()
             elif len(losses) - 1 - np.argmin(losses) >= recipe.patience:
                 break
-        if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
-            with replacing(checkpoint) as path:
-                np.savez(path, *map(np.asarray, state), *best, step=step, losses=losses)
-            saved_at = time.monotonic()
+        kept: dict[str, Any] = {f"best_{i}": each for i, each in enumerate(best)}
+        saved.save(now=last, step=step, losses=losses, **kept)
     if losses:
         learner.model.set_weights(best)
-    return Outcome(step, min(losses, default=None))
+    return FitResult(step, min(losses, default=None))
 
 
 def _optimizer(network: Network, recipe: Recipe, frozen: bool) -> keras.Optimizer:

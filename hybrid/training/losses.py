@@ -17,7 +17,7 @@ def total_loss(targets: Mapping[str, Any], outputs: Mapping[str, Any], unlearnin
     loss = sum(
         choice_loss(targets[name], logits)
         for name, logits in outputs.items()
-        if name == "gate" or name.startswith("fact_")
+        if name in ("gate", "polarity") or name.startswith("fact_")
     )
     if "maps" in outputs:
         loss += map_loss(targets, outputs["maps"])
@@ -55,7 +55,12 @@ def map_loss(targets: Mapping[str, Any], logits: Any) -> Any:
     absent = ops.cast(high <= 0, "float32")
     presence = present * ops.softplus(1 - peak) + absent * ops.softplus(peak + 1)
 
-    terms = 2 * entropy + 0.7 * overlap + 2 * (too_little + too_much) + 0.15 * presence
+    terms = (
+        2 * entropy
+        + 0.7 * targets["emphasis"] * overlap
+        + 2 * (too_little + too_much)
+        + 0.15 * presence
+    )
     return ops.mean(ops.sum(terms, axis=-1)) / 2
 
 

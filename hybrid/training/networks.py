@@ -92,31 +92,9 @@ def _cue_heads(features: list[Any], recipe: Recipe, settings: Settings) -> dict[
             outputs[f"fact_{name}"] += _strongest_sign(deep, f"sign_{name}", len(values))
     if settings.unusable:
         outputs["gate"] = _logits("gate", 1 + len(settings.unusable))(outputs["scene"])
+    if settings.reads_inverted:
+        outputs["polarity"] = _logits("polarity", 2)(outputs["scene"])
     return outputs
-
-
-def vetoed(whole: keras.Model, recipe: Recipe, settings: Settings) -> keras.Model:
-    """The finished network, with no object drawn where a category says that none is likely.
-
-    The map is only ever withdrawn. A shape without an object stays for the rules to judge.
-    """
-    if not recipe.veto or recipe.focus not in settings.maps:
-        return whole
-    pixels = keras.Input(whole.input.shape[1:])
-    outputs = dict(whole(pixels))
-    outputs["proposals"] = ops.sigmoid(outputs["maps"])
-    for name, value in recipe.veto.items():
-        logits, values = outputs[f"fact_{name}"], settings.categories[name]
-        at = values.index(value)
-        others = ops.concatenate([logits[:, :at], logits[:, at + 1 :]], axis=-1)
-        odds = ops.logsumexp(others, axis=-1, keepdims=True) - logits[:, at : at + 1]
-        # At even odds the ceiling is just under what counts as covered, and it lifts quickly.
-        ceiling = layers.Reshape((1, 1, 1))(8 * odds - 1.1)
-        planes = ops.split(outputs["maps"], len(settings.maps), axis=-1)
-        focus = settings.maps.index(recipe.focus)
-        planes[focus] = ops.minimum(planes[focus], ceiling)
-        outputs["maps"] = ops.concatenate(planes, axis=-1)
-    return keras.Model(pixels, outputs)
 
 
 def _logits(name: str, count: int) -> layers.Dense:

@@ -20,12 +20,18 @@ from hybrid.reasoning.rulebook import Rulebook
 from hybrid.simulation import SIMULATORS, Simulator
 from hybrid.training.recipe import Data, Recipe, Simulated, located
 from hybrid.training.sample import FULL, UNLABELLED, Sample, pack
-from hybrid.training.sources import Source, annotated_sample, simulated_example
+from hybrid.training.sources import (
+    SampleSource,
+    annotated_sample,
+    cutter,
+    object_boxes,
+    selected,
+    simulated_example,
+)
 from hybrid.training.targets import BLACK_BOX, category_value, coverage_bounds, known_level
 
 SIMULATED_HELD_OUT = 300
 PERCEPTRON_CUES = 10  # the power set of more would not fit in memory
-BASELINES = ("black-box", "published")
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,11 @@ class Plan:
     vocabulary: Vocabulary
     names: list[str]  # the maps that samples carry
     settings: Settings
-    sources: Sequence[Source]
+    sources: Sequence[SampleSource]
     summary: DatasetSummary
     stamp: str  # changes when an image or a label does
+    searched: Sequence[Sequence[Annotation]] = ()  # the finder's images, for each of its entries
+    beds: Sequence[Path] = ()  # real pictures of the background
 
 
 def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
@@ -71,7 +79,7 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
         if vocabulary.exclusive:  # where one kind of ground is drawn, the others are not
             taken = ((sample.maps > FULL // 2) & (sample.maps <= FULL)).any(axis=0)
             sample.maps[(sample.maps == UNLABELLED) & taken] = 0
-        if recipe.architecture in BASELINES and not (sample.label or sample.unusable):
+        if recipe.traits.names_class and not (sample.label or sample.unusable):
             return replace(sample, label=_class_by_rules(sample, names, recipe, rulebook))
         return sample
 
@@ -88,8 +96,6 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
             "No image has a label for any cue or category of this domain, so there is nothing to "
             "learn. Draw the cues with `hybrid annotate`, or check the recipe's [[data]] path."
         )
-    if settings.maps and (unread := recipe.veto.keys() - settings.categories.keys()):
-        raise HybridError(f'No image is labelled with "{min(unread)}". Take it out of `veto`.')
     if recipe.architecture == "cooccurrence" and not (
         vocabulary.exclusive and 2 <= len(names) <= PERCEPTRON_CUES and not settings.categories
     ):
@@ -97,11 +103,25 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
             f"The cooccurrence architecture chooses among 2 to {PERCEPTRON_CUES} cues that exclude "
             "each other, as kinds of seabed do, and reads no category. Use the shared one."
         )
-    provenance = _provenance(written, recipe, parts, root)
-    labels = [(each.label, each.facts, each.shapes) for part in parts for each in part.train]
+    untouched = {each.image for part in parts for each in (*part.val, *part.test)}
+    searched = [
+        [
+            each
+            for each in selected(load(entry.path, vocabulary, rename=entry.rename), entry)
+            if each.image not in untouched
+        ]
+        for entry in (recipe.search.data if recipe.search else ())
+    ]
+    seen_parts = [*parts, *(Split(tuple(each), (), ()) for each in searched)]
+    provenance = _provenance(written, recipe, seen_parts, root)
+    labels = [
+        (each.label, each.facts, [(shape.cue, shape.points) for shape in each.shapes])
+        for part in seen_parts
+        for each in part.train
+    ]
     stamp = hashlib.sha256(repr(labels).encode()).hexdigest()
     settings = replace(settings, training=provenance)
-    return Plan(recipe, vocabulary, names, settings, sources, summary, stamp)
+    return Plan(recipe, vocabulary, names, settings, sources, summary, stamp, searched, beds)
 
 
 def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
@@ -113,14 +133,14 @@ def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     cues = [cue.name for cue in vocabulary.of_kind("cue")]
     check("cue", [recipe.focus, *(cue for entry in recipe.data for cue in entry.absent)], cues)
     check("cue", asdict(recipe.brightness).values() if recipe.brightness else (), cues)
+    pasted = recipe.search.simulated if recipe.search else []
     check("simulator", (entry.simulator for entry in recipe.simulated), list(SIMULATORS))
+    check("simulator", (entry.simulator for entry in pasted), list(SIMULATORS))
     entries: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
     check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
     categories = [each.name for each in vocabulary.of_kind("category")]
     check("cue", recipe.spreads, cues)
-    check("category", [*recipe.temperatures, *recipe.odds, *recipe.veto], categories)
-    for name, value in recipe.veto.items():
-        check(f"value of {name}", [value], vocabulary[name].values)
+    check("category", [*recipe.temperatures, *recipe.odds], categories)
     for name, odds in recipe.odds.items():
         check(f"value of {name}", odds, vocabulary[name].values)
     for entry in recipe.data:
@@ -144,9 +164,8 @@ def _read(recipe: Recipe, vocabulary: Vocabulary) -> list[Dataset]:
             dataset = read(entry.path, tuple(entry.rename.items()), entry.group)
         chosen = [
             replace(each, label=entry.label or each.label, facts={**entry.facts, **each.facts})
-            for each in sorted(dataset, key=lambda each: each.image)[:: entry.every]
-            if (not entry.classes or each.label in entry.classes)
-            and not any(map(each.image.match, entry.skip))
+            for each in selected(dataset, entry)
+            if not entry.close_up or object_boxes(each, recipe.focus, entry.close_up)
         ]
         told = entry.unusable or entry.absent
         chosen = [each for each in chosen if told or each.label or each.facts or each.cues]
@@ -196,15 +215,19 @@ def _annotated_source(
     names: list[str],
     vocabulary: Vocabulary,
     finished: Callable[[Sample], Sample],
-) -> Source:
+) -> SampleSource:
     items = list({each.image: each for each in (*part.train, *part.val)}.values())
     number = {each.image: i for i, each in enumerate(items)}
     # Twenty copies of one picture teach less than twenty pictures.
     copies = Counter(each.group for each in items if each.group and not entry.group)
     damped = recipe.augment.enabled and recipe.split.balance == "none"
     kind = "model-labelled" if any(each.model_labelled for each in items) else "labelled files"
-    return Source(
-        " ".join([Path(entry.path).name, *entry.classes]),
+    if entry.close_up:  # each object takes its turn
+        counts = [len(object_boxes(each, recipe.focus, entry.close_up)) for each in part.train]
+        repeated = (a for a, count in zip(part.train, counts, strict=True) for _ in range(count))
+        part = replace(part, train=tuple(repeated))
+    return SampleSource(
+        " ".join([Path(entry.path).name, *entry.classes, *entry.close_up]),
         "unusable" if entry.unusable else kind,
         entry.share or len(part.train) or 1,
         lambda i: finished(annotated_sample(items[i], entry, recipe, names, vocabulary.background)),
@@ -212,7 +235,7 @@ def _annotated_source(
         [number[each.image] for each in part.val],
         [max(copies[each.group or ""], 1) ** -0.5 for each in part.train] if damped else 1.0,
         [each.label for each in items],
-        entry.tile,
+        cutter(items, entry, recipe, names, vocabulary.background),
     )
 
 
@@ -235,12 +258,12 @@ def _simulated_source(
     recipe: Recipe,
     names: list[str],
     finished: Callable[[Sample], Sample],
-) -> Source:
+) -> SampleSource:
     def sample(item: int) -> Sample:
         example = simulated_example(simulators[item >= entry.count], entry, recipe, item)
         return finished(pack(example, names, grey=recipe.grey))
 
-    return Source(
+    return SampleSource(
         f"{entry.simulator} simulator",
         "simulated, unusable" if entry.unusable else "simulated",
         entry.share or entry.count,
@@ -271,11 +294,10 @@ def _settings(
     }
     if recipe.architecture == "per-cue":
         categories |= {name: list(LEVELS) for name in names if name != recipe.region}
-    elif recipe.architecture in BASELINES:
+    elif recipe.traits.names_class:
         categories = {BLACK_BOX: list(vocabulary.classes)}
-    draws_maps = recipe.architecture not in ("per-cue", *BASELINES)
-    square = recipe.architecture in ("per-cue", "published", "cooccurrence")
-    square |= "nasnet" in recipe.backbone.lower()
+    draws_maps = recipe.traits.draws_maps
+    square = recipe.traits.square or "nasnet" in recipe.backbone.lower()
     return Settings(
         recipe.size,
         names if draws_maps else [],
@@ -283,10 +305,14 @@ def _settings(
         grey=recipe.grey,
         square=square or recipe.stretch,
         any_way_up=recipe.any_way_up,
+        reads_inverted=recipe.architecture == "shared" and recipe.augment.invert > 0,
+        focus=recipe.focus if draws_maps else None,
         region=recipe.region,
-        unusable=recipe.unusable if recipe.architecture in ("shared", "black-box") else {},
+        unusable=recipe.unusable if recipe.traits.has_gate else {},
+        foreign=recipe.foreign,
         odds=recipe.odds,
         decided_from=recipe.decided_from,
+        listed_from=recipe.search.listed_from if recipe.search else Settings.listed_from,
     )
 
 
@@ -307,7 +333,6 @@ def _provenance(
         "architecture": recipe.architecture,
         "backbone": recipe.backbone,
         "shallow": recipe.shallow,
-        "focus": recipe.focus,
         "trained_on": sorted({digest(each.image) for each in used}),
         "trained_groups": sorted({each.group for each in used if each.group}),
         "held_out": [

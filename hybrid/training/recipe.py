@@ -8,29 +8,60 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from hybrid.core.errors import HybridError
-from hybrid.core.formats import check_format
+from hybrid.core.formats import migrate
 from hybrid.core.text import read_toml
 from hybrid.core.validation import Count, Number, Positive, TomlTable, Whole, validated
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
-class Data(TomlTable):
-    """A folder or file of labelled images."""
+class Architecture:
+    """What a kind of network gives and needs."""
+
+    draws_maps: bool = False
+    names_class: bool = False  # a baseline, which goes round the rules
+    has_gate: bool = False
+    square: bool = False  # it ends in a dense layer, so it takes one size only
+    untrained: str | None = None  # its description, if it has no pretrained trunk
+
+
+ARCHITECTURES = {
+    "shared": Architecture(draws_maps=True, has_gate=True),
+    "per-cue": Architecture(square=True, untrained="One small network for each cue"),
+    "black-box": Architecture(names_class=True, has_gate=True),
+    "published": Architecture(names_class=True, square=True),
+    "cooccurrence": Architecture(
+        draws_maps=True, square=True, untrained="A perceptron on 24 co-occurrence features"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Images(TomlTable):
+    """A folder or file of labelled images, and which of them to use."""
 
     path: str
     share: Positive | None = None
     classes: list[str] = field(default_factory=list)
-    label: str | None = None
     rename: dict[str, str] = field(default_factory=dict)
+    every: Count = 1
+    skip: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Data(Images):
+    """Images for the detector, and what they teach it."""
+
+    label: str | None = None
     facts: dict[str, str] = field(default_factory=dict)
     absent: list[str] = field(default_factory=list)
     unusable: str | None = None
     boxes: Literal["fill", "bound"] = "fill"
+    outlines: str | None = None
     tile: list[Count] = field(default_factory=list)
-    every: Count = 1
-    skip: list[str] = field(default_factory=list)
+    clutter: bool = False
+    close_up: list[str] = field(default_factory=list)
     group: str | None = None
     hold_out: bool = True
 
@@ -53,6 +84,42 @@ class Simulated(TomlTable):
 
 
 @dataclass(frozen=True)
+class SearchData(Images):
+    """Images for the finder. `share` is of its crops, and `paste` of the objects set in them."""
+
+    paste: Number = 0.0
+    span: list[Count] = field(default_factory=list)
+    weights: dict[str, Number] = field(default_factory=dict)
+
+    def demands(self) -> dict[str, bool]:
+        spans = len(self.span) in (0, 2) and self.span == sorted(self.span)
+        return {"span takes the least and the greatest length, such as [16, 96]": spans}
+
+
+@dataclass(frozen=True)
+class SearchSimulated(TomlTable):
+    """Simulated objects to paste into the finder's crops."""
+
+    simulator: str
+    kind: str
+    paste: Positive
+    span: tuple[Count, Count] = (16, 96)
+    count: Count = 500
+
+
+@dataclass(frozen=True)
+class Search(TomlTable):
+    """The finder, which searches a picture at full size for the `focus`."""
+
+    data: list[SearchData]
+    simulated: list[SearchSimulated] = field(default_factory=list)
+    steps: Count = 4000
+    batch: Count = 32
+    learning_rate: Positive = 0.004
+    listed_from: Annotated[Number, Field(le=1)] = 0.5
+
+
+@dataclass(frozen=True)
 class Augment(TomlTable):
     enabled: bool = True
     rotation: Number = 15.0
@@ -60,6 +127,8 @@ class Augment(TomlTable):
     zoom: Number = 0.2
     light: Number = 0.5
     blur: Number = 0.5
+    invert: Number = 0.0
+    screenshot: Number = 0.0
 
 
 @dataclass(frozen=True)
@@ -70,15 +139,16 @@ class Background(TomlTable):
     remove: Number = 0.0
     beside: Number = 0.0
     distant: Number = 0.0
+    coarse: Number = 0.0
     unlearning: list[Number] = field(default_factory=list)
 
     @property
     def moves(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in ("swap", "remove", "beside", "distant")}
+        return {name: each for name, each in vars(self).items() if name != "unlearning"}
 
     def demands(self) -> dict[str, bool]:
         total = sum(self.moves.values())
-        return {"swap, remove, beside and distant must add up to at most 1": total <= 1}
+        return {"swap, remove, beside, distant and coarse must add up to at most 1": total <= 1}
 
 
 @dataclass(frozen=True)
@@ -91,7 +161,7 @@ class Brightness(TomlTable):
 
 
 @dataclass(frozen=True)
-class Split(TomlTable):
+class SplitSettings(TomlTable):
     by: Literal["scene", "random"] = "scene"
     stratify: bool = True
     val: Number = 0.15
@@ -128,7 +198,6 @@ class Recipe(TomlTable):
     grey: bool = False
     width: Annotated[Whole, Field(ge=8)] = 64
     focus: str | None = None
-    veto: dict[str, str] = field(default_factory=dict)
     region: str | None = None
     steps: Count = 1500
     views: Count = 2400
@@ -141,23 +210,29 @@ class Recipe(TomlTable):
     spreads: dict[str, list[Positive]] = field(default_factory=dict)
     odds: dict[str, dict[str, Number]] = field(default_factory=dict)
     unusable: dict[str, str] = field(default_factory=dict)
-    split: Split = Split()
+    foreign: str = "other"
+    split: SplitSettings = SplitSettings()
     augment: Augment = Augment()
     background: Background = Background()
     brightness: Brightness | None = None
+    search: Search | None = None
     data: list[Data] = field(default_factory=list)
     simulated: list[Simulated] = field(default_factory=list)
 
+    @property
+    def traits(self) -> Architecture:
+        return ARCHITECTURES[self.architecture]
+
     def demands(self) -> dict[str, bool]:
         sources = [*self.data, *self.simulated]
-        focused = self.veto or self.brightness or any(self.background.moves.values())
+        focused = self.search or self.brightness or any(self.background.moves.values())
+        focused = focused or any(each.outlines or each.close_up for each in self.data)
         return {
             "it names no images. Add a [[data]] table with a path": bool(sources),
             "size must be a multiple of 32, up to 1024": self.size in range(32, 1025, 32),
             "spreads takes three numbers for a cue": {*map(len, self.spreads.values())} <= {3},
-            "veto, [background] and [brightness] need `focus`, the cue that outlines the object": (
-                self.focus is not None or not focused
-            ),
+            "[search], [background], [brightness], outlines and close_up need `focus`, the cue "
+            "that outlines the object": self.focus is not None or not focused,
         }
 
 
@@ -169,6 +244,7 @@ def read_recipe(path: Path, changes: Mapping[str, Any] | None = None) -> Recipe:
             '[[data]]\npath = "photos"'
         )
     table = read_toml(path)
+    table = migrate(table, table.get("format", 1), [_without_veto], path) | {"format": FORMAT}
     for dotted, value in (changes or {}).items():
         *parents, name = dotted.split(".")
         within = table
@@ -177,8 +253,12 @@ def read_recipe(path: Path, changes: Mapping[str, Any] | None = None) -> Recipe:
             if not isinstance(within, dict):
                 raise HybridError(f"{path}: {parent} is not a table, so {dotted} cannot be set.")
         within[name] = value
-    check_format(table.get("format", FORMAT), FORMAT, path)
     return validated(Recipe, table, path)
+
+
+def _without_veto(table: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 let a category withdraw the object's map. That is now for the rules to judge."""
+    return {name: value for name, value in table.items() if name.casefold() != "veto"}
 
 
 def located(recipe: Recipe, root: Path) -> Recipe:
@@ -187,11 +267,17 @@ def located(recipe: Recipe, root: Path) -> Recipe:
     def locate(path: str) -> str:
         return str((root / Path(path).expanduser()).resolve())
 
+    search = recipe.search
     return replace(
         recipe,
         weights=recipe.weights if recipe.weights in ("hub", "random") else locate(recipe.weights),
         start=locate(recipe.start) if recipe.start and ".npz" in recipe.start else recipe.start,
-        data=[replace(each, path=locate(each.path)) for each in recipe.data],
+        data=[
+            replace(each, path=locate(each.path), outlines=each.outlines and locate(each.outlines))
+            for each in recipe.data
+        ],
+        search=search
+        and replace(search, data=[replace(each, path=locate(each.path)) for each in search.data]),
         simulated=[
             replace(each, materials=each.materials and locate(each.materials))
             for each in recipe.simulated

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +27,7 @@ class Sample:
     facts: Mapping[str, str] = field(default_factory=dict)
     label: str | None = None
     unusable: str | None = None
+    inverted: bool = False  # strong echoes are dark
 
 
 def pack(example: Example, names: Sequence[str], *, grey: bool) -> Sample:
@@ -54,3 +56,12 @@ def cropped(sample: Sample, box: Box) -> Sample:
     rows, columns = slice(top, top + down), slice(left, left + across)
     pixels, maps = sample.pixels[rows, columns], sample.maps[:, rows, columns]
     return replace(sample, pixels=np.array(pixels), maps=np.array(maps))
+
+
+def resized(sample: Sample, width: int, height: int) -> Sample:
+    """The sample at another size."""
+    pixels = cv2.resize(sample.pixels, (width, height), interpolation=cv2.INTER_AREA)
+    maps = [
+        cv2.resize(each, (width, height), interpolation=cv2.INTER_NEAREST) for each in sample.maps
+    ]
+    return replace(sample, pixels=np.asarray(pixels), maps=np.array(maps))

@@ -68,6 +68,9 @@ def targets_of(
     if settings.unusable:
         reasons = [None, *settings.unusable]
         targets["gate"] = np.array([each == sample.unusable for each in reasons], np.float32)
+    if settings.reads_inverted:
+        polarity = [not sample.inverted, sample.inverted]
+        targets["polarity"] = np.array(polarity, np.float32) * (sample.unusable is None)
     numbered = [vocabulary.background, *vocabulary.classes]
     known = sample.label is not None and sample.label in numbered
     targets["class"] = np.array(numbered.index(sample.label) if known else -1, np.int32)
@@ -91,4 +94,5 @@ def _map_targets(
     drawn = wanted.max(axis=(0, 1))
     low = np.where(drawn > 0, np.where(drawn > 0.5, low / 4, 0), low).astype(np.float32)
     high = np.where(drawn > 0, 1, high).astype(np.float32)
-    return {"maps": wanted, "known": known, "low": low, "high": high}
+    emphasis = np.array([1 + 2 * (name == settings.focus) for name in settings.maps], np.float32)
+    return {"maps": wanted, "known": known, "low": low, "high": high, "emphasis": emphasis}

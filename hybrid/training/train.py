@@ -5,7 +5,7 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,16 @@ from hybrid.perception.detector import Detector
 from hybrid.perception.settings import Settings
 from hybrid.training import export
 from hybrid.training.batches import Batches
-from hybrid.training.calibration import Score, calibrate
+from hybrid.training.calibration import HeldOutScore, calibrate
 from hybrid.training.card import model_card
-from hybrid.training.fitting import Outcome, Report, fit
-from hybrid.training.networks import Network, build_network, vetoed
+from hybrid.training.fitting import FitResult, Report, fit
+from hybrid.training.networks import Network, build_network
 from hybrid.training.plan import Plan
 from hybrid.training.sample import Sample
-from hybrid.training.sources import Source
+from hybrid.training.search.fitting import fit_finder
+from hybrid.training.search.material import labelled_material, simulated_material
+from hybrid.training.search.network import build_finder
+from hybrid.training.sources import SampleSource
 from hybrid.training.targets import BLACK_BOX
 
 log = logging.getLogger(__name__)
@@ -47,7 +50,7 @@ class Trained:
     model: Path
     card: Path
     steps: int
-    held_out: Mapping[str, Score]
+    held_out: Mapping[str, HeldOutScore]
     unlearning: Mapping[float, float | None]  # the held-out loss with each lambda that was tried
 
 
@@ -66,10 +69,14 @@ def train(
         ]
         del samples
 
-        tried: dict[float, Outcome] = {}
+        tried: dict[float, FitResult] = {}
         for strength in recipe.background.unlearning or [0.0]:
             candidate = _start(plan)
-            checkpoint = out / "training" / f"{_fingerprint(plan, strength)}.npz"
+            checkpoint = (
+                out
+                / "training"
+                / f"{_fingerprint(plan, replace(recipe, search=None), strength)}.npz"
+            )
             if checkpoint.exists():
                 log.info("Resuming the training that was interrupted.")
             with progress(f"Training with lambda {strength}" if strength else "Training") as report:
@@ -86,11 +93,15 @@ def train(
             if tried[strength] is min(tried.values(), key=lambda each: each.held_out_loss or 0):
                 network, outcome, chosen = candidate, tried[strength], strength
 
+        finder, searcher = _finder(plan, out / "training", progress), None
         log.info("Exporting and calibrating.")
+        if finder is not None:
+            export.round_to_half(finder)
+            probe = np.random.default_rng(0).integers(96, 160, (1, 64, 96, 2), np.uint8)
+            searcher = export.finder_to_onnx(finder, probe)
         export.round_to_half(network.whole)
         prototypes = None if plan.settings.unusable else _prototypes(network, batches, sources)
-        finished = vetoed(network.whole, recipe, plan.settings)
-        model = export.to_onnx(finished, prototypes, batches[0][0][:4].astype(np.uint8))
+        model = export.to_onnx(network.whole, prototypes, batches[0][0][:4].astype(np.uint8))
         (scratch / "model.onnx").write_bytes(export.with_settings(model, plan.settings))
         detector = Detector(scratch / "model.onnx", _readable(plan))
         held_out = _spread_over(sources, CALIBRATING, held_out=True)
@@ -104,8 +115,8 @@ def train(
     )
     card = model_card(out / "card.md", plan.vocabulary.domain, recipe, sources, outcome, scores)
     with atomic.replacing(out / "weights.npz") as weights:
-        export.save_weights(weights, network.whole, settings)
-        atomic.write(out / "model.onnx", export.with_settings(model, settings))
+        export.save_weights(weights, network.whole, settings, finder)
+        atomic.write(out / "model.onnx", export.with_settings(model, settings, searcher))
     atomic.write(out / "card.md", card)
     for spent in (out / "training").glob("*.npz"):
         spent.unlink()
@@ -141,6 +152,28 @@ def _start(plan: Plan) -> Network:
     return network
 
 
+def _finder(plan: Plan, folder: Path, progress: Progress) -> keras.Model | None:
+    """Trained as [search] says. Without that, the one of the model that it starts from stays."""
+    recipe, search = plan.recipe, plan.recipe.search
+    earlier = export.finder_weights(starting_weights(recipe.start)) if recipe.start else []
+    if not (search or earlier):
+        return None
+    keras.utils.set_random_seed(recipe.seed)
+    finder = build_finder()
+    if earlier:
+        finder.set_weights(earlier)
+    if search and recipe.focus:
+        entries = zip(search.data, plan.searched, strict=True)
+        materials = [labelled_material(entry, images, recipe.focus) for entry, images in entries]
+        materials += [simulated_material(e, recipe.focus, plan.beds) for e in search.simulated]
+        checkpoint = folder / f"finder-{_fingerprint(plan, search, recipe.seed)}.npz"
+        with progress("Training the finder") as report:
+            fit_finder(
+                finder, search, materials, seed=recipe.seed, checkpoint=checkpoint, report=report
+            )
+    return finder
+
+
 def starting_weights(start: str) -> Path:
     """`start` is a weights file, or the name of a built-in domain."""
     path = Path(start) if start.endswith(".npz") else None
@@ -150,13 +183,13 @@ def starting_weights(start: str) -> Path:
     return path
 
 
-def _fingerprint(plan: Plan, strength: float) -> str:
+def _fingerprint(plan: Plan, *settings: object) -> str:
     """A checkpoint serves only the same recipe on the same images and labels."""
-    parts = asdict(plan.recipe), plan.settings, plan.vocabulary, strength, plan.stamp
+    parts = settings, plan.settings, plan.vocabulary, plan.stamp
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _spread_over(sources: Sequence[Source], most: int, *, held_out: bool) -> Iterator[Sample]:
+def _spread_over(sources: Sequence[SampleSource], most: int, *, held_out: bool) -> Iterator[Sample]:
     """At most `most` samples, taken from each source in proportion to its share."""
     rng = np.random.default_rng(0)
     queue = [
@@ -171,7 +204,9 @@ def _spread_over(sources: Sequence[Source], most: int, *, held_out: bool) -> Ite
     return map(view, sorted(queue)[:most])
 
 
-def _prototypes(network: Network, batches: Batches, sources: Sequence[Source]) -> NDArray[Any]:
+def _prototypes(
+    network: Network, batches: Batches, sources: Sequence[SampleSource]
+) -> NDArray[Any]:
     samples = _spread_over(sources, PROTOTYPES, held_out=False)
     groups = iter(lambda: list(islice(samples, 8)), [])
     scenes = [

@@ -54,8 +54,8 @@ def test_a_damaged_model_is_named(sonar, tmp_path):
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(HybridError, match="format 2, and this release reads 1"):
-        Settings.from_json('{"format": 2}', source="model.onnx")
+    with pytest.raises(HybridError, match=r"model.onnx: .*format 99.*Upgrade"):
+        Settings.from_json('{"format": 99}', source="model.onnx")
 
 
 def test_odds_multiply_the_chance_of_a_value(sonar, wrecks, tmp_path):

@@ -16,7 +16,7 @@ from hybrid.fusion.folders import fuse_folders
 from hybrid.fusion.method import Method
 from hybrid.training.cooccurrence import least_committed, perceptron_loss, texture_features
 from hybrid.training.plan import make_plan
-from hybrid.training.recipe import Augment, Data, Recipe, Simulated, Split
+from hybrid.training.recipe import Augment, Data, Recipe, Simulated, SplitSettings
 from hybrid.training.sample import UNLABELLED
 from hybrid.training.train import train
 
@@ -113,7 +113,7 @@ def test_a_panel_teaches_the_seabed_domain_sand_and_cobble(tmp_path):
         RECIPE,
         outputs="power-set",
         data=data,
-        split=Split("random", val=0, test=0),
+        split=SplitSettings("random", val=0, test=0),
         augment=Augment(enabled=False),
     )
     trained = train(make_plan(recipe, seabed.rulebook, tmp_path), tmp_path / "out")

@@ -2,17 +2,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.special import expit
 
 keras = pytest.importorskip("keras", reason='needs the "train" extra')
 
 from hybrid.core.errors import HybridError  # noqa: E402
-from hybrid.perception.levels import covered  # noqa: E402
-from hybrid.perception.settings import Settings  # noqa: E402
 from hybrid.training.backbones import BACKBONES, build_trunk, load_pretrained  # noqa: E402
 from hybrid.training.losses import choice_loss, map_loss, triplet_loss  # noqa: E402
-from hybrid.training.networks import vetoed  # noqa: E402
-from hybrid.training.recipe import Recipe  # noqa: E402
 
 
 @pytest.mark.parametrize("name", BACKBONES)
@@ -56,15 +51,3 @@ def test_what_is_unlabelled_costs_nothing():
     targets = {"maps": nothing, "known": nothing, "low": 0 * ones, "high": ones}
     assert float(map_loss(targets, logits)) == 0
     assert float(choice_loss(np.zeros((2, 4), "float32"), logits[:, 0, :, 0])) == 0
-
-
-def test_a_veto_withdraws_only_the_object_and_only_when_none_is_likelier():
-    pixels = keras.Input((2, 2, 3))
-    logits = keras.layers.GlobalAveragePooling2D()(pixels)
-    whole = keras.Model(pixels, {"maps": pixels[..., :2] * 0 + 3, "fact_shape": logits})
-    settings = Settings(32, ["shadow", "object"], {"shape": ["hull", "none", "body"]})
-    model = vetoed(whole, Recipe(focus="object", veto={"shape": "none"}), settings)
-    chances = [[0.2, 0.55, 0.25], [0.35, 0.3, 0.35]]
-    got = model.predict_on_batch(np.log(chances)[:, None, None] * np.ones((2, 2, 2, 3)))
-    assert covered(expit(got["maps"][:, 0, 0])).tolist() == [[1, 0], [1, 1]]
-    assert covered(got["proposals"]).min() == 1

@@ -11,7 +11,7 @@ from hybrid.simulation.sonar.noise import Field, Shape, chance, grid, log_unifor
 
 
 @dataclass(frozen=True)
-class Frame:
+class ScreenFrame:
     """The picture is the scene times `gain` where `seen` is 1, plus `backdrop`."""
 
     seen: Field | float = 1.0
@@ -21,7 +21,7 @@ class Frame:
     room: float = 1.0
 
 
-def draw_frame(rng: Generator, shape: Shape) -> Frame:
+def draw_frame(rng: Generator, shape: Shape) -> ScreenFrame:
     pick = rng.random()
     if pick < 0.17:
         return _nadir(rng, shape)
@@ -31,10 +31,10 @@ def draw_frame(rng: Generator, shape: Shape) -> Frame:
         return _margin(rng, shape)
     if pick < 0.42:
         return _surface_return(rng, shape)
-    return Frame()
+    return ScreenFrame()
 
 
-def _nadir(rng: Generator, shape: Shape) -> Frame:
+def _nadir(rng: Generator, shape: Shape) -> ScreenFrame:
     """The water column under the track, with the first bright returns on both sides of it."""
     rows, columns = shape
     track, altitude = columns * rng.uniform(-0.08, 0.5), columns * log_uniform(rng, 0.025, 0.22)
@@ -47,20 +47,20 @@ def _nadir(rng: Generator, shape: Shape) -> Frame:
     pulse = np.exp(-((off_track / rng.uniform(0.5, 1.6)) ** 2)) * rng.uniform(-0.2, 0.8)
     backdrop = (1 - seen) * log_uniform(rng, 0.005, 0.1) + pulse.clip(0, None)
     edge = max((track + altitude) / columns, 0)
-    return Frame(seen, gain, backdrop, (0.45 + 0.55 * edge, 0.5), 1 - 0.8 * edge)
+    return ScreenFrame(seen, gain, backdrop, (0.45 + 0.55 * edge, 0.5), 1 - 0.8 * edge)
 
 
-def _surface_return(rng: Generator, shape: Shape) -> Frame:
+def _surface_return(rng: Generator, shape: Shape) -> ScreenFrame:
     """The echo of the sea's surface or of a wake: a ragged bright line that casts no shadow."""
     rows, columns = shape
     sway = rng.uniform(0, 0.03) * smooth_noise(rng, (rows, 1), rows / rng.uniform(1, 8))
     off_line = grid(shape)[1] - columns * (rng.uniform(0.15, 0.85) + sway)
     line = np.exp(-((off_line / (columns * log_uniform(rng, 0.006, 0.04))) ** 2))
     ragged = np.exp(rng.uniform(0.1, 0.7) * smooth_noise(rng, shape, 2, rng.uniform(1, 6)))
-    return Frame(gain=1 + line * ragged * rng.uniform(0.7, 3))
+    return ScreenFrame(gain=1 + line * ragged * rng.uniform(0.7, 3))
 
 
-def _fan(rng: Generator, shape: Shape) -> Frame:
+def _fan(rng: Generator, shape: Shape) -> ScreenFrame:
     """The sector of a forward-looking or scanning sonar, perhaps with its range rings."""
     y, x = grid(shape)
     size = shape[1]
@@ -75,10 +75,10 @@ def _fan(rng: Generator, shape: Shape) -> Frame:
         rings = np.abs(distance % (furthest / int(rng.integers(3, 7))) - 1) < 0.5
         backdrop = backdrop + rings * sector * rng.uniform(0.1, 0.5)
     room = min(1.1 * math.tan(opening), 0.65)
-    return Frame(sector * (gain > 0.2), gain, backdrop, (0.55, 0.5), room)
+    return ScreenFrame(sector * (gain > 0.2), gain, backdrop, (0.55, 0.5), room)
 
 
-def _margin(rng: Generator, shape: Shape) -> Frame:
+def _margin(rng: Generator, shape: Shape) -> ScreenFrame:
     """The blank edge of a mosaic, or of a picture that was turned or padded."""
     seen = np.zeros(shape, np.float32)
     centre = np.array(shape[::-1]) * rng.uniform(0.4, 0.6, 2)
@@ -86,4 +86,6 @@ def _margin(rng: Generator, shape: Shape) -> Frame:
     angle = rng.uniform(0, 90) if chance(rng, 0.4) else 0
     outline = cv2.boxPoints((centre.tolist(), sides.tolist(), angle))
     cv2.fillConvexPoly(seen, outline.astype(np.int32), (1,))
-    return Frame(seen, 1.0, (1 - seen) * float(rng.choice([0, 0, 0.1, 0.25, 0.35, 1.5])), room=0.75)
+    return ScreenFrame(
+        seen, 1.0, (1 - seen) * float(rng.choice([0, 0, 0.1, 0.25, 0.35, 1.5])), room=0.75
+    )

@@ -12,7 +12,7 @@ from hybrid.core.errors import UsageError, suggest
 from hybrid.core.example import Example
 from hybrid.simulation.sonar.acoustics import Returns, speckle
 from hybrid.simulation.sonar.bed import Bed, draw_bed, sediment
-from hybrid.simulation.sonar.frames import Frame, draw_frame
+from hybrid.simulation.sonar.frames import ScreenFrame, draw_frame
 from hybrid.simulation.sonar.noise import (
     Field,
     Shape,
@@ -95,7 +95,7 @@ class SeabedSimulator:
             )
             lit = (grid(shape)[1] - edge).clip(0, 1)
             bed = replace(bed, shade=bed.shade * lit, shadow=np.maximum(bed.shadow, 1 - lit))
-        image, _ = _compose(rng, bed, None, Frame(), None)
+        image, _ = _compose(rng, bed, None, ScreenFrame(), None)
         # The dark side of a ripple or a stone is part of that ground; only a broad shadow hides it.
         shadow = np.asarray(
             cv2.morphologyEx(bed.shadow, cv2.MORPH_OPEN, np.ones((7, 7))), np.float32
@@ -134,7 +134,7 @@ def _bed_under(rng: Generator, shape: Shape, reach: float, kind: str, *, calm: b
 
 
 def _place(
-    rng: Generator, target: Target, shape: Shape, frame: Frame, extent: float, reach: float
+    rng: Generator, target: Target, shape: Shape, frame: ScreenFrame, extent: float, reach: float
 ) -> Returns:
     side = shape[0]
     length = max(extent * frame.room * side, min(target.detail, extent * side))
@@ -144,7 +144,7 @@ def _place(
 
 
 def _compose(
-    rng: Generator, bed: Bed, returns: Returns | None, frame: Frame, real: Field | None
+    rng: Generator, bed: Bed, returns: Returns | None, frame: ScreenFrame, real: Field | None
 ) -> tuple[Field, dict[str, Field]]:
     """The picture, about 0 to 1, and its cue maps."""
     shape = bed.shade.shape

@@ -56,7 +56,7 @@ def mine(rng: Generator) -> list[Part]:
     """A cylinder, a truncated cone, a wedge, or a sphere that may ride on its mooring."""
     match rng.choice(["cylinder", "cylinder", "cone", "wedge", "sphere"]):
         case "cylinder":
-            radius = rng.uniform(0.11, 0.2)
+            radius = rng.uniform(0.07, 0.18)
             z = radius * rng.uniform(0.4, 1)
             return [rod((radius - 0.5, 0, z), (0.5 - radius, 0, z), radius, echo=1.3)]
         case "cone":

@@ -1,0 +1,1 @@
+"""Training the finder: its material, its batches, its network and the loop."""

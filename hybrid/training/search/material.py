@@ -1,0 +1,124 @@
+"""What the finder learns from: stretches of ground, and objects cut out to be pasted on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid.annotations import Annotation
+from hybrid.images.picture import Picture
+from hybrid.perception import boxes
+from hybrid.perception.boxes import Box
+from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, enlarged, evened
+from hybrid.perception.view import filled
+from hybrid.simulation import SIMULATORS
+from hybrid.training.recipe import SearchData, SearchSimulated
+from hybrid.training.sources import object_boxes
+
+LARGEST = 170  # pixels; a larger object is the detector's to find, and the finder may say either
+CUT_AT = 64  # the length at which an object is kept, if it is to be resized anyway
+SIMULATED_SIDE = 160
+
+
+@dataclass(frozen=True)
+class Ground:
+    """A picture as the finder receives it. An object of weight 0 is neither sought nor wrong."""
+
+    planes: NDArray[np.uint8]
+    objects: Sequence[tuple[Box, float]]
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """An object with its shadow, as contrast against the ground that it lay on."""
+
+    layers: NDArray[np.float32]  # (height, width, 2): contrast and opacity
+    box: Box
+    weight: float
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that one entry of the recipe gives."""
+
+    entry: SearchData | SearchSimulated
+    grounds: Sequence[Ground]
+    cutouts: Sequence[Cutout]
+
+
+def labelled_material(entry: SearchData, images: Sequence[Annotation], focus: str) -> Material:
+    """Every image as ground, and every boxed or outlined object as a cutout."""
+    grounds, cutouts = [], list[Cutout]()
+    for image in images:
+        grey = filled(image.picture(), grey=True)
+        large = enlarged(grey)
+        planes, zoom = evened(large), len(large) / len(grey)
+        objects = []
+        for box, label in _objects(image, focus):
+            weight, there = entry.weights.get(label, 1.0), _scaled(box, zoom)
+            objects.append((there, weight * (boxes.longest(there) <= LARGEST)))
+            if entry.paste and entry.span:
+                cutouts.append(_resized_cutout(grey, box, weight))
+            elif entry.paste and objects[-1][1]:
+                cutouts.append(_cutout(planes[..., 0] - np.float32(FLAT), there, weight))
+        if objects or not (image.label and entry.paste):  # else it holds what nobody boxed
+            grounds.append(Ground(planes, objects))
+    return Material(entry, grounds, cutouts)
+
+
+def simulated_material(entry: SearchSimulated, focus: str, beds: Sequence[Path]) -> Material:
+    """Cutouts of the simulator's objects, each with all that is drawn touching it."""
+    simulator, cutouts = SIMULATORS[entry.simulator](None, beds=beds), []
+    for item in range(entry.count):
+        rng = np.random.default_rng([4, item])
+        example = simulator.draw(rng, size=SIMULATED_SIDE, kind=entry.kind)
+        own = example.maps[focus] > 0.5
+        scarce = [each > 0.5 for each in example.maps.values() if each.mean() < 0.1]
+        drawn = cv2.dilate(np.any([own, *scarce], axis=0).view(np.uint8), np.ones((3, 3)))
+        _, parts = cv2.connectedComponents(drawn)
+        left, top, across, down = cv2.boundingRect(np.isin(parts, parts[own]).view(np.uint8))
+        if own.any() and max(across, down) < 0.7 * SIMULATED_SIDE:
+            grey = filled(Picture(example.pixels), grey=True)
+            box = left, top, left + across, top + down
+            if down > across:  # sound nearly always comes from the side
+                grey, box = grey.T, (top, left, top + down, left + across)
+            cutouts.append(_resized_cutout(grey, box, 1.0))
+    return Material(entry, (), cutouts)
+
+
+def _objects(image: Annotation, focus: str) -> Iterator[tuple[Box, str]]:
+    shapes = [each for each in image.shapes if each.cue == focus]
+    if all(each.raster is None for each in shapes):
+        yield from zip(object_boxes(image, focus), (each.label for each in shapes), strict=True)
+        return
+    mask = cv2.dilate((image.maps()[focus] > 0.5).view(np.uint8), np.ones((7, 7)))
+    for left, top, across, down, _ in cv2.connectedComponentsWithStats(mask)[2][1:].tolist():
+        yield (left, top, left + across, top + down), shapes[0].label
+
+
+def _scaled(box: Box, by: float) -> Box:
+    return tuple(round(each * by) for each in box)  # type: ignore[return-value]
+
+
+def _resized_cutout(grey: NDArray[np.uint8], box: Box, weight: float) -> Cutout:
+    scale = min(CUT_AT / boxes.longest(box), 1)
+    size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
+    small, box = cv2.resize(grey, size, interpolation=cv2.INTER_AREA), _scaled(box, scale)
+    logs = PER_LOG * np.log(small + np.float32(FLOOR))
+    around = logs[boxes.window(boxes.grown(box, boxes.longest(box) // 3, logs.shape))]
+    return _cutout(logs - np.median(around), box, weight)
+
+
+def _cutout(contrast: NDArray[np.float32], box: Box, weight: float) -> Cutout:
+    """Opaque where it stands out from its own ground, and fading towards the edge of the cut."""
+    frame = boxes.grown(box, 5, contrast.shape)
+    patch = np.ascontiguousarray(contrast[boxes.window(frame)])
+    marked = cv2.dilate(np.abs(cv2.GaussianBlur(patch, (0, 0), 1.3)), np.ones((3, 3)))
+    low, high = 0.12 * marked.max(), 0.35 * marked.max() + 1
+    edges = (np.minimum(np.arange(n), np.arange(n)[::-1]) + 0.5 for n in patch.shape)
+    opacity = ((marked - low) / (high - low)).clip(0, 1) * (np.minimum.outer(*edges) / 5).clip(0, 1)
+    inside = tuple(np.subtract(box, frame[:2] * 2).tolist())
+    return Cutout(np.dstack([patch, opacity]).astype(np.float32), inside, weight)
