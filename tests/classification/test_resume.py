@@ -89,7 +89,7 @@ def test_new_rules_decide_a_run_again_without_images_or_model(sonar, photos, tmp
         assert reviews_of(run, 1) == [review] and review.label == "Human"
     assert "1 Human" in run_hybrid("classify", "--out", "run").stdout
     assert "2 Mine, 1 Human" in run_hybrid("classify", "--out", "run", "--rules", rules).stdout
-    assert "3 Mine" in run_hybrid("classify", "--out", "run").stdout
+    assert "2 Mine, 1 Human" in run_hybrid("classify", "--out", "run").stdout
 
 
 def test_a_killed_job_resumes_with_nothing_lost_or_doubled(sonar, many, tmp_path):
