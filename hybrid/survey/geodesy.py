@@ -13,6 +13,7 @@ SQUARED_ECCENTRICITY = 0.00669437999014
 
 
 def parse_crs(text: str) -> Any:
+    """A projected or geographic system, from its code or its definition."""
     require_extra("survey", "pyproj")
     from pyproj import CRS
     from pyproj.exceptions import CRSError
@@ -41,6 +42,19 @@ def to_degrees(crs: str) -> Callable[[Points], Points]:
     return convert
 
 
+def from_degrees(crs: str) -> Callable[[Points], Points]:
+    """From WGS 84 to a coordinate system. A point that has no place there becomes NaN."""
+    from pyproj import Transformer
+
+    transformer = Transformer.from_crs("EPSG:4326", crs, always_xy=True)
+
+    def convert(degrees: Points) -> Points:
+        points = np.column_stack(transformer.transform(*degrees.T.tolist()))
+        return np.where(np.isfinite(points), points, np.nan)
+
+    return convert
+
+
 def metres_per_degree(latitude: Any) -> Points:
     """Eastwards and northwards."""
     angle = np.radians(latitude)
@@ -55,8 +69,10 @@ def offsets(degrees: Points, origin: Points) -> Points:
 
 
 def shifted(origin: Points, metres: Points) -> Points:
+    """The degrees that lie so many metres east and north of `origin`."""
     return wrapped(origin + metres / metres_per_degree(origin[..., 1]))
 
 
 def wrapped(degrees: Points) -> Points:
+    """From -180 to 180."""
     return (degrees + 180) % 360 - 180

@@ -20,6 +20,7 @@ from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.runs import Item, Job, Run
 from hybrid.survey import geodesy
+from hybrid.survey.imagery.draping import drape
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Piece, Points, SurveyFile
 from hybrid.survey.reading.rasters import Blank
@@ -33,7 +34,7 @@ from hybrid.survey.seabed.map_files import (
     write_legend,
 )
 from hybrid.survey.seabed.segmentation import NO_DATA
-from hybrid.survey.searching.coverage import drape, rungs_of
+from hybrid.survey.searching.coverage import rungs_of
 from hybrid.survey.searching.sightings import ScanTask, failed, plain
 
 MAX_PIXELS = 250_000_000
