@@ -19,8 +19,9 @@ from hybrid.core.record import Record
 from hybrid.images.encode import to_png
 from hybrid.images.find import readable
 from hybrid.survey import geodesy
+from hybrid.survey.imagery.lines import keeping_line
 from hybrid.survey.reading.formats import open_file
-from hybrid.survey.reading.pieces import Hints, Piece
+from hybrid.survey.reading.pieces import Hints, Piece, SurveyFile
 from hybrid.survey.reading.rasters import Blank
 from hybrid.survey.searching.coverage import Patch, patch_of, searched_share
 from hybrid.survey.searching.inspection import Find, inspect
@@ -38,6 +39,7 @@ class ScanTask:
     path: Path
     name: str  # as the user gave it
     hints: Hints
+    line: Path | None = None  # where its flat picture is kept
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,13 @@ def failed(domain: Domain, task: ScanTask, error: BaseException) -> Record:
 def _search(
     domain: Domain, task: ScanTask, report: Callable[[float], None]
 ) -> tuple[FileSummary, list[_Placed], list[Patch]]:
-    source = open_file(task.path, task.hints)
+    with keeping_line(open_file(task.path, task.hints), task.line) as source:
+        return _search_pieces(domain, task, source, report)
 
+
+def _search_pieces(
+    domain: Domain, task: ScanTask, source: SurveyFile, report: Callable[[float], None]
+) -> tuple[FileSummary, list[_Placed], list[Patch]]:
     def work(index: int) -> tuple[list[_Placed], Patch, str | None]:
         piece = source.pieces[index]()
         finds = list(inspect(domain, piece))
