@@ -60,7 +60,7 @@ def classify_all(
 
     A wrong request raises at once; the images are read only as records are asked for.
     """
-    return _Batch(domains, request).records(sources)
+    return _Batch([each.for_run(request.out) for each in domains], request).records(sources)
 
 
 def refresh_run(run: Run, domains: Iterable[Classifier]) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from hybrid import __version__
 from hybrid.classification.deciding import decide, stored_evidence
@@ -49,8 +50,20 @@ class Classifier:
         """The arguments with which `hybrid.load` opens this domain again."""
 
     def __reduce__(self) -> tuple[Any, ...]:
+        return self._opener(), (self.files,)
+
+    def _opener(self) -> Callable[[DomainFiles], Self]:
         paths: Any = {key: Path(path) for key in ("rules", "model") if (path := self.origin[key])}
-        return partial(type(self), reasoner=self._reasoner, **paths), (self.files,)
+        return partial(type(self), reasoner=self._reasoner, **paths)
+
+    def for_run(self, folder: str | os.PathLike[str] | None) -> Self:
+        """This domain or, for a built-in one, the copy that was edited in that run's review."""
+        if folder is None or self.files.root != BUILT_IN:
+            return self
+        from hybrid.classification.run_domains import edited_domains
+
+        files = edited_domains(Path(folder)).get(self.name)
+        return self if files is None else self._opener()(files)
 
     @cached_property
     def rulebook(self) -> Rulebook:

@@ -58,14 +58,19 @@ def candidates(
     model: Path | None = None,
     facts: Iterable[str] = (),
     classes: Iterable[str] = (),
+    run: Path | None = None,
 ) -> list[Domain]:
     """The domains to try on an image, less those that the user's rules or names do not fit."""
     if name is not None or model is not None:
-        return [load(name, workspace=workspace, rules=rules, reasoner=reasoner, model=model)]
+        return [
+            load(name, workspace=workspace, rules=rules, reasoner=reasoner, model=model).for_run(
+                run
+            )
+        ]
     fitting, misfits = [], []
     for files in default_domains(workspace):
         try:
-            domain = Domain(files, rules=rules, reasoner=reasoner)
+            domain = Domain(files, rules=rules, reasoner=reasoner).for_run(run)
             if rules or facts or classes:
                 domain.check_names(facts, classes)
             fitting.append(domain)

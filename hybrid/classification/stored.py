@@ -22,8 +22,12 @@ def refreshed_domains(
         main = domain or (names[0] if len(names) == 1 else about["domain"])
         rules = rules or (about["rules"] if main == about["domain"] else None)
         workspace = workspace or about["workspace"]
-        first = load(main, workspace=workspace, rules=rules, reasoner=reasoner)
-        others = [load(n, workspace=workspace, reasoner=reasoner) for n in names if n != first.name]
+        first = load(main, workspace=workspace, rules=rules, reasoner=reasoner).for_run(folder)
+        others = [
+            load(n, workspace=workspace, reasoner=reasoner).for_run(folder)
+            for n in names
+            if n != first.name
+        ]
         refresh_run(run, [first, *others])
         run.note({**first.origin, "model": about["model"]})
     return [first, *others]

@@ -78,8 +78,8 @@ def command(
 
     if paths:
         asked = [why_not] if why_not else []
-        domains = candidates(domain, model=model, facts=facts, classes=asked, **opening)
         out = out or (DEFAULT_OUT if explain else None)
+        domains = candidates(domain, model=model, facts=facts, classes=asked, run=out, **opening)
         images = find_images(paths)
         tables = [context] if context else [path / CONTEXT_FILE for path in paths if path.is_dir()]
         request = Request(

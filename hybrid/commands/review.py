@@ -38,7 +38,7 @@ def command(
 
     from hybrid.core.errors import require_extra
     from hybrid.review.exports import write_exports
-    from hybrid.review.session import ReviewSession
+    from hybrid.review.session import BrokenRules, ReviewSession
     from hybrid.runs import Run
 
     def show(name: str, value: str | list[Path]) -> None:
@@ -63,5 +63,8 @@ def command(
         require_extra("review", "fastapi", "uvicorn")
         from hybrid.review.server import serve
 
-        session.follow_rules()
+        try:
+            session.follow_rules()
+        except BrokenRules as error:
+            output.finish(warnings=[f"{error}\nThe app's rules page can mend this."])
         serve(session, port=port or 0, ready=ready)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,24 +32,31 @@ def command(
 ) -> None:
     """Run the fixtures in data/DOMAIN through the detector and Pellet.
 
-    Each is compared with the facts, rules and class that its file expects.
+    Each is compared with the facts, rules and class that its file expects. Without --workspace,
+    the fixtures that `hybrid review` saved in the runs below this folder are run too.
     """
     from hybrid.classification.loading import candidates, load
+    from hybrid.classification.run_domains import domains_in_runs
     from hybrid.workbench.regression import accept, run_fixtures, untested_rules
 
-    if domain or opening["rules"] or opening["model"]:
+    if chosen := domain or opening["rules"] or opening["model"]:
         domains = candidates(domain, **opening)[:1]
     else:
         names = own_domains(opening["workspace"]) or domains_in(BUILT_IN)
         domains = [load(name, **opening) for name in names]
+    titled = {each.name: each for each in domains}
+    for files in () if opening["workspace"] else domains_in_runs(Path()):
+        if files.name in titled or not chosen:
+            copy = load(files.name, **opening | {"workspace": files.root})
+            titled[f"{files.name} in {shown(files.root)}"] = copy
     results: list[FixtureResult] = []
     untested = {}
-    for each in domains:
+    for title, each in titled.items():
         found = run_fixtures(each)
-        untested[each.name] = untested_rules(each, found)
+        untested[title] = untested_rules(each, found)
         results += found
         if found:
-            _report(each.name, found, untested[each.name], err=output_format == "json")
+            _report(title, found, untested[title], err=output_format == "json")
     if not results:
         file = shown(domains[0].files.data / "fixtures.toml")
         raise HybridError(f"There are no fixtures. Add cases to {file}, or from `hybrid review`.")

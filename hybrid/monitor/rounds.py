@@ -56,6 +56,7 @@ class Monitor:
     ) -> None:
         if agree < 1 or not stale_minutes > 0:
             raise UsageError("agree must be at least 1, and stale_minutes more than 0.")
+        domain = domain.for_run(out)
         self._policy = Policy(domain, Severity.of(domain), agree, 60 * stale_minutes)
         self._register, self._rain_given = Path(register), rain
         self._rains = () if rain is None else domain.vocabulary["rain"].values

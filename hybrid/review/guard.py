@@ -8,10 +8,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 HOST = "127.0.0.1"
 NAMES = HOST, "localhost"
+STATIC = "/static/"  # then the token, so that a script's relative imports carry it too
 HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; "
-        "style-src 'unsafe-inline'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "style-src 'self' 'unsafe-inline'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
     ),
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
@@ -43,6 +45,9 @@ class Guard:
             return PlainTextResponse(f"This app answers only at {HOST}.", 403)
         if request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse("This app does not answer other sites.", 403)
-        if not secrets.compare_digest(request.query_params.get("token", "").encode(), self.token):
+        path, token = request.scope["path"], request.query_params.get("token", "")
+        if path.startswith(STATIC):
+            token = path.removeprefix(STATIC).partition("/")[0]
+        if not secrets.compare_digest(token.encode(), self.token):
             return PlainTextResponse("Open the whole link that `hybrid review` printed.", 401)
         return None

@@ -18,10 +18,19 @@ from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
 from hybrid.runs import Item, Job, Run
+from hybrid.runs.origin import RUN_WORKSPACE
 
 DISPLAY_SIDE = 1200  # a larger image is shown reduced, to no less than this
 
 log = logging.getLogger(__name__)
+
+
+class BrokenRules(HybridError):
+    """A domain's files cannot be used until someone mends them."""
+
+    def __init__(self, domain: str, cause: HybridError) -> None:
+        super().__init__(str(cause))
+        self.domain = domain
 
 
 class ReviewSession:
@@ -31,7 +40,7 @@ class ReviewSession:
         self.run, self.reviewer, self.about = run, reviewer, run.about
         own = own_domains(workspace or _path(self.about.get("workspace")))
         # Where a built-in domain is copied to before it is changed.
-        self.workspace = next((files.root for files in own.values()), run.folder / "workspace")
+        self.workspace = next((files.root for files in own.values()), run.folder / RUN_WORKSPACE)
         self.names = sorted(run.domains()) or [self.about.get("domain") or load().name]
         self.editing = threading.RLock()
         self._domains: dict[str, tuple[list[int], Domain]] = {}
@@ -44,21 +53,55 @@ class ReviewSession:
         if domain is not None and stamp == _stamp(domain):
             return domain
         with self.editing:
-            self.names = sorted({*self.names, *self.run.domains()})  # a rerun may have added one
-            if name not in self.names:
-                raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
-            return self.reload(name)
+            domain = self.unread_domain(name)
+            stamp = _stamp(domain)
+            try:
+                _ = domain.rulebook
+            except HybridError as error:
+                raise BrokenRules(name, error) from error
+            if count := domain.refresh(self.run):
+                log.info("The %s rules have changed. Decided again: %s.", name, f"{count:,}")
+                self.changed(domain)
+            self._domains[name] = stamp, domain
+            return domain
+
+    def unread_domain(self, name: str) -> Domain:
+        """The domain before any of its files is read, so its rules need not work."""
+        self.names = sorted({*self.names, *self.run.domains()})  # a rerun may have added one
+        if name not in self.names:
+            raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
+        replaced = self.about if name == self.about.get("domain") else {}
+        workspace = self.workspace if domains_in(self.workspace) else None
+        paths = {key: replaced.get(key) for key in ("rules", "model")}
+        return load(name, workspace=workspace, **paths).for_run(self.run.folder)
+
+    def changed(self, domain: Domain) -> None:
+        """Bring the run up to date after a decision, an undo, an upload or a change of rules."""
+        domain.refresh(self.run)
+
+    def signature(self, name: str) -> str:
+        """The name that a request gave, else the default one."""
+        return " ".join(name.split()) or self.reviewer
 
     def follow_rules(self) -> None:
         for name in self.names:
             self.domain(name)
 
-    def editable_domain(self, name: str) -> Domain:
-        """The domain in a workspace, to which a built-in one is copied first."""
+    def editable_domain(self, name: str, *, rules_only: bool = False) -> Domain:
+        """The domain in a workspace, to which a built-in one is copied first.
+
+        Later commands on this run use it from there. With `rules_only`, a rules file that the
+        user named in place of the domain's needs no copy.
+        """
         with self.editing:
-            if self.domain(name).files.root == BUILT_IN:
+            domain = self.unread_domain(name)
+            if domain.files.root == BUILT_IN and not (rules_only and domain.origin["rules"]):
                 copy_of(name, name, self.workspace)
-            return self.reload(name)
+                domain = self.unread_domain(name)
+            if domain.files.root != BUILT_IN:
+                self.run.note({"edited_rules": domain.files.rules})
+            self._domains.pop(name, None)
+            return domain
 
     def source(self, id: int) -> Path | bytes:
         """The user's file if it is unchanged, else the copy in the run."""
@@ -92,31 +135,23 @@ class ReviewSession:
         with self.run.transaction():
             return self.run.store(Job(key, ""), [Item(key, case.record, to_png(case.picture))])[0]
 
-    def reload(self, name: str) -> Domain:
-        """Call it with `editing` held."""
-        replaced = self.about if name == self.about.get("domain") else {}
-        workspace = self.workspace if domains_in(self.workspace) else None
-        domain = load(
-            name, workspace=workspace, rules=replaced.get("rules"), model=replaced.get("model")
-        )
-        stamp = _stamp(domain)
-        if count := domain.refresh(self.run):
-            log.info(
-                "The %s rules have changed: %s records were decided again.", name, f"{count:,}"
-            )
-        self._domains[name] = stamp, domain
-        return domain
-
     def _observe(self, id: int, domain: Domain, sha256: str | None, region: tuple) -> Evidence:
         return observe(domain.detector, self.source(id), region=region or None)
 
 
 def rules_file(domain: Domain) -> Path:
+    """The file that the domain's rules are read from."""
     return _path(domain.origin["rules"]) or domain.files.rules
 
 
+def domain_files(domain: Domain) -> dict[str, Path]:
+    """The domain's `rules` file and, if it has one, its `ontology`."""
+    paths = {"rules": rules_file(domain), "ontology": domain.files.ontology}
+    return {role: path for role, path in paths.items() if path.exists()}
+
+
 def _stamp(domain: Domain) -> list[int]:
-    found = [path.stat() for path in (rules_file(domain), domain.files.ontology) if path.exists()]
+    found = [path.stat() for path in domain_files(domain).values()]
     return [number for each in found for number in (each.st_mtime_ns, each.st_size)]
 
 

@@ -27,7 +27,7 @@ class Review:
     comment: str
     machine_label: str | None  # what the rules said at that time, of the detector's facts
     undone: str | None  # when it was taken back
-    shown: str | None = None  # the class on the reviewer's screen, which is what `reject` denies
+    shown: str | None = None  # the verdict on the reviewer's screen, which is what `reject` denies
 
 
 def corrections(reviews: Sequence[Review]) -> dict[str, str]:
@@ -57,6 +57,12 @@ def current_label(reviews: Sequence[Review], rules_label: str | None) -> str | N
     """
     said = decision(reviews)
     return rules_label if said is None or said.action == "correct" else said.label
+
+
+def given_label(reviews: Sequence[Review], rules_label: str | None) -> str | None:
+    """The current class if a person chose it or saw a correction give it, and so vouches for it."""
+    said = decision(reviews)
+    return said.label if said and said.label == current_label(reviews, rules_label) else None
 
 
 def person(name: str) -> str:

@@ -173,10 +173,9 @@ def _said(reviews: Sequence[Review], record: Record, rules_label: str | None) ->
 def _tags(entry: Entry, current: Record) -> set[str]:
     return {
         "",
-        f"status:{entry.corrected.status}",
+        f"status:{entry.outcome or entry.record.status}",
         f"reviewed:{'yes' if entry.reviewed else 'no'}",
-        f"outcome:{entry.outcome or 'none'}",
-        *(["outcome:disputed"] if entry.decision and entry.decision["disputed"] else []),
+        *(["reviewed:disputed"] if entry.decision and entry.decision["disputed"] else []),
         *([f"label:{current.label}"] if current.label else []),
         *(f"rule:{step.rule}" for step in current.trace),
         *(f"fact:{name}={fact.value}" for name, fact in current.facts.items()),

@@ -17,8 +17,8 @@ _STATEMENTS = (
     "ALTER TABLE reviews ADD COLUMN shown TEXT",
     """UPDATE reviews SET shown = coalesce((
         SELECT label FROM reviews AS earlier
-        WHERE record = reviews.record AND id < reviews.id AND label IS NOT NULL
-            AND (undone IS NULL OR undone > reviews.time)
+        WHERE record = reviews.record AND id < reviews.id AND action = 'correct'
+            AND label IS NOT NULL AND (undone IS NULL OR undone > reviews.time)
         ORDER BY id DESC), machine_label)""",
     f"CREATE TABLE new_jobs {JOBS}",
     f"CREATE TABLE new_records {RECORDS}",
@@ -33,7 +33,6 @@ _STATEMENTS = (
     "UPDATE sqlite_sequence SET name = 'new_records' WHERE name = 'records'",
     "DROP TABLE records",
     "ALTER TABLE new_records RENAME TO records",
-    "INSERT INTO tags SELECT 'outcome:none', rank, id FROM tags WHERE tag = ''",
 )
 
 

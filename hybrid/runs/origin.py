@@ -7,7 +7,9 @@ from pathlib import Path
 from hybrid.core.workspace import domains_in
 from hybrid.runs.jobs import relative_path
 
-PLACES = ("workspace", "rules", "model")  # the entries of `about` that are paths
+# The entries of `about` that are paths. `edited_rules` shows where review last saved.
+PLACES = ("workspace", "rules", "model", "edited_rules")
+RUN_WORKSPACE = "workspace"  # in a run: review copies a built-in domain there, to change it
 
 
 def stored_place(path: str | os.PathLike[str], folder: Path) -> dict[str, str]:

@@ -46,23 +46,21 @@ def page(
     status: str | None = None,
     rule: str | None = None,
     fact: str | Iterable[str] | None = None,
-    reviewed: bool | None = None,
-    outcome: str | None = None,
+    reviewed: str | None = None,
     search: str | None = None,
     after: str | None = None,
     size: int = 48,
 ) -> Page:
     """`fact` is "name=value"; `search` looks in names, labels, messages and comments.
 
-    `outcome` is what people decided, or "disputed", or "none".
+    The filters follow people's decisions. `reviewed` is "yes", "no" or "disputed".
 
     A page is read along the index of its rarest filter, or of its words if they are rare, so its
     cost does not grow with the run.
     """
-    done = None if reviewed is None else "yes" if reviewed else "no"
     facts = [fact] if isinstance(fact, str) else fact or ()
-    wanted = [("label", label), ("status", status), ("rule", rule), ("reviewed", done)]
-    wanted += [("outcome", outcome), *(("fact", each) for each in facts)]
+    wanted = [("label", label), ("status", status), ("rule", rule), ("reviewed", reviewed)]
+    wanted += [("fact", each) for each in facts]
     tags = [f"{kind}:{value}" for kind, value in wanted if value] or [""]
     known = dict(run.query("SELECT * FROM counts"))
     rarest, *others = sorted(tags, key=lambda tag: known.get(tag, 0))
@@ -86,9 +84,9 @@ def page(
 
 
 def counts(run: Run) -> dict[str, dict[str, int]]:
-    """How many records have each label, status, rule, fact ("name=value") and review outcome."""
+    """How many records have each label, status, rule, fact ("name=value") and review state."""
     found: dict[str, dict[str, int]] = {
-        kind: {} for kind in ("label", "status", "rule", "fact", "reviewed", "outcome")
+        kind: {} for kind in ("label", "status", "rule", "fact", "reviewed")
     }
     for tag, count in run.query("SELECT * FROM counts WHERE tag <> '' AND count ORDER BY tag"):
         kind, _, value = tag.partition(":")

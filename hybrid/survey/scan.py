@@ -56,6 +56,7 @@ def scan(
     """
     out, hints = Path(out), Hints(crs, layback, pixel_size, tile)
     named = [Path(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    domain = domain.for_run(out)
     _check(domain, named, out, hints)
     if explain and domain.vocabulary.exclusive:
         raise UsageError(

@@ -1,10 +1,18 @@
+import json
+import os
 import re
+import shutil
+import time
 from html import unescape
 
 import pytest
 
 import hybrid
 from hybrid.authoring.new import copy_of
+from hybrid.review.fixture_making import make_fixture
+from hybrid.review.rule_editor import RuleEdit, open_draft, save_edit
+from hybrid.review.session import ReviewSession
+from hybrid.runs import Run
 
 
 def form(client, rule):
@@ -63,3 +71,40 @@ def test_a_broken_rules_file_gets_a_page_that_names_it_until_it_is_mended(own_ru
     assert "sonar.owl" in response.text
     own_rules.write_bytes(good)
     assert client.get("/").status_code == 200
+
+
+def test_an_undo_never_loses_a_later_change_to_the_file(own_rules, client):
+    client.post("/rules/save", json=form(client, "wreck") | {"comment": "Mine."})
+    own_rules.write_bytes(theirs := own_rules.read_bytes() + b"<!-- saved in another editor -->\n")
+    response = client.post("/rules/edits/1/undo?domain=sonar", json={})
+    assert (response.status_code, own_rules.read_bytes()) == (409, theirs)
+
+
+def test_a_run_keeps_to_the_workspace_that_its_review_changed(folder, run, tmp_path, sonar):
+    mine = copy_of("sonar", "sonar", tmp_path / "mine").files
+    session = ReviewSession(run, reviewer="analyst", workspace=mine.root)
+    assert sonar.for_run(folder) is sonar
+    make_fixture(session, next(each for each in run.entries() if each.record.label))
+    assert sonar.for_run(folder).files == mine
+
+
+def test_monitor_obeys_a_rule_saved_in_its_run(tmp_path, repository, run_hybrid):
+    def round_with(name):
+        picture = shutil.copy(repository / "data/drain/clear.jpg", tmp_path / "gully" / name)
+        picture.write_bytes(picture.read_bytes() + name.encode())
+        os.utime(picture, (time.time() - 600 + len(name),) * 2)
+        result = run_hybrid(
+            *["monitor", "cameras.csv", "--out", "drains", "--agree", "1", "--format", "json"]
+        )
+        return json.loads(result.stdout)["work_list"][0]["state"]
+
+    (tmp_path / "gully").mkdir()
+    (tmp_path / "cameras.csv").write_text("id,folder\ngully,gully\n")
+    assert round_with("first.jpg") == "No_Blockage"
+    with Run.open("drains") as run:
+        session = ReviewSession(run, reviewer="officer")
+        (fired,) = [it for it in next(run.records()).trace if it.concludes == "No_Blockage"]
+        swrl = fired.swrl.replace("No_Blockage", "Fully_Blocked")
+        version = open_draft(session.domain("drain")).sha256
+        save_edit(session, RuleEdit("drain", version, fired.rule, swrl, "All is blocked."))
+    assert round_with("second.jpg") == "Fully_Blocked"

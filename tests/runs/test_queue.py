@@ -38,7 +38,7 @@ def test_filters_and_search_combine(run, add):
     assert images(page(run, label="Ship", fact="shadow=one")) == ["Épave 100%"]
     assert images(page(run, rule="is_Ship", status="uncertain")) == ["b"]
     assert images(page(run, search="ÉPAVE %")) == ["Épave 100%"]
-    assert images(page(run, search="tail", reviewed=False)) == ["c"]
+    assert images(page(run, search="tail", reviewed="no")) == ["c"]
     assert page(run, label="Mine").total == 0 and page(run).total == 3
     assert [(each.latitude, each.label) for each in positions(run)] == [(48.0, "Ship")]
 

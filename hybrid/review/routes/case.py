@@ -1,11 +1,10 @@
-"""One case: its pictures, and what a reviewer does with it."""
+"""One case: its pictures, its facts and its verdict."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter, Response
 from PIL import Image
-from pydantic import BaseModel, Field
 
 from hybrid.classification.explaining import surrogates
 from hybrid.core.errors import UsageError
@@ -13,24 +12,12 @@ from hybrid.images.encode import encode
 from hybrid.reports.case import evidence, reasoning
 from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
 from hybrid.reports.panels import numbered
-from hybrid.review.decisions import decide, reviewed
-from hybrid.review.fixture_making import make_fixture
-from hybrid.review.routes.site import MAX_TEXT, Id, Site, TheEntry, TheSite
+from hybrid.review.routes.site import Id, Site, TheEntry, TheSite
 from hybrid.runs import Entry
-from hybrid.runs.decisions import Action
-from hybrid.runs.reviews import undo
+from hybrid.runs.reviews import reviews_of
 
 router = APIRouter()
-Name = Annotated[str, Field(max_length=200)]
 LAYER_SIDE = 800
-
-
-class Decision(BaseModel):
-    action: Action
-    reviewer: Name = ""
-    label: Name | None = None
-    facts: Annotated[dict[Name, Name], Field(max_length=100)] = {}
-    comment: Annotated[str, Field(max_length=MAX_TEXT)] = ""
 
 
 @router.get("/case/{id}")
@@ -40,7 +27,7 @@ def show_case(site: TheSite, entry: TheEntry) -> Response:
     domain = site.session.domain(entry.record.domain)
     model = domain.model.is_file() and domain.detector.sha256
     other_model = model != entry.record.provenance.get("model")
-    return site.page("case.html", cues=cues, other_model=other_model, **_panel(site, entry))
+    return site.page("case.html", cues=cues, other_model=other_model, **panel(site, entry))
 
 
 @router.get("/case/{id}/thumbnail")
@@ -70,7 +57,7 @@ def cue_map(site: TheSite, entry: TheEntry, cue: str) -> Response:
 
 @router.post("/case/{id}/lime")
 def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
-    case = replace(site.session.case(entry.id), record=reviewed(site.session, entry).corrected)
+    case = replace(site.session.case(entry.id), record=entry.corrected)
     assert case.picture
     explanation = surrogates(site.session.domain(entry.record.domain), case)
     layers = LimeLayers(explanation, fitted_size(case.picture.pixels, LAYER_SIDE))
@@ -83,28 +70,12 @@ def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
     return {"parts": {"lime": site.part("lime.html", drawn=drawn, evidence=found)}}
 
 
-@router.post("/case/{id}/reviews")
-def add(site: TheSite, entry: TheEntry, decision: Decision) -> dict[str, Any]:
-    review = decide(site.session, entry, **dict(decision))
-    return {"review": review.id, "parts": {"panel": site.part("panel.html", **_panel(site, entry))}}
-
-
-@router.post("/reviews/{id}/undo")
-def take_back(site: TheSite, id: Id) -> dict[str, str]:
-    review = undo(site.session.run, id)
-    return {"go": site.url(f"/case/{review.record}"), "message": f"Undone: {review.action}."}
-
-
-@router.post("/case/{id}/fixture")
-def fixture(site: TheSite, entry: TheEntry) -> dict[str, str]:
-    return {"message": make_fixture(site.session, reviewed(site.session, entry))}
-
-
-def _panel(site: Site, entry: Entry) -> dict[str, Any]:
-    case = reviewed(site.session, entry)
+def panel(site: Site, entry: Entry) -> dict[str, Any]:
+    """What panel.html needs."""
     return {
-        "case": case,
-        **reasoning(case.corrected, site.session.domain(entry.record.domain).rulebook),
+        "entry": entry,
+        "reviews": reviews_of(site.session.run, entry.id),
+        **reasoning(entry.corrected, site.session.domain(entry.record.domain).rulebook),
     }
 
 

@@ -12,9 +12,11 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
 from hybrid.review import exports
-from hybrid.review.decisions import all_reviewed
 from hybrid.review.routes.site import TheSite
+from hybrid.runs import queue
+from hybrid.runs.decisions import person
 from hybrid.runs.export import SPOOL_BYTES
+from hybrid.runs.reviews import all_reviews
 
 router = APIRouter(prefix="/export")
 
@@ -22,9 +24,10 @@ router = APIRouter(prefix="/export")
 @router.get("")
 def show_exports(site: TheSite) -> Response:
     site.session.follow_rules()
-    cases = list(all_reviewed(site.session))
-    people = {each.reviewer for case in cases for each in case.reviews if not each.undone}
-    outcomes = [case.outcome for case in cases]
+    run = site.session.run
+    said = (each for reviews in all_reviews(run).values() for each in reviews if not each.undone)
+    people = {person(each.reviewer): each.reviewer for each in said}.values()
+    outcomes = queue.counts(run)["status"]
     formats = exports.list_formats(site.session)
     return site.page("export.html", outcomes=outcomes, people=sorted(people), formats=formats)
 

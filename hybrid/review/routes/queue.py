@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from hybrid.review.decisions import reviewed
 from hybrid.review.plot import plot
 from hybrid.review.routes.site import TheSite
 from hybrid.runs import queue
@@ -17,6 +16,7 @@ PLOTTED = 500
 
 
 @router.get("/")
+@router.get("/queue")
 def show_queue(
     site: TheSite,
     label: Text = "",
@@ -36,13 +36,10 @@ def show_queue(
         "fact": fact,
         "search": search,
     }
-    page = queue.page(
-        session.run, reviewed={"yes": True, "no": False}.get(done), after=after, **filters
-    )
+    page = queue.page(session.run, reviewed=done, after=after, **filters)
     return site.page(
         "queue.html",
         page=page,
-        cases=[reviewed(session, entry, None if entry.reviewed else ()) for entry in page.entries],
         filters={**filters, "done": done},
         counts=queue.counts(session.run),
         plot=plot(queue.positions(session.run, limit=PLOTTED)),
@@ -57,8 +54,3 @@ async def upload(site: TheSite, request: Request, name: Text = "") -> dict[str, 
     shown = PureWindowsPath(name).name or "upload"
     id = await run_in_threadpool(site.session.add, await request.body(), shown)
     return {"go": site.url(f"/case/{id}")}
-
-
-@router.get("/review.js")
-def script(site: TheSite) -> Response:
-    return Response(site.part("review.js"), media_type="text/javascript")

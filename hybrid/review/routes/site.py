@@ -6,14 +6,24 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, Field
 
 from hybrid.core.errors import HybridError
 from hybrid.reports.pages import render
+from hybrid.review.guard import STATIC
 from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry
 
 MAX_UPLOAD = 64 * 2**20
 MAX_TEXT = 20_000
+
+Name = Annotated[str, Field(max_length=200)]
+
+
+class Signed(BaseModel):
+    """The body of a request that changes something. No name means the app's default one."""
+
+    reviewer: Name = ""
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Site:
         shared = {
             "session": self.session,
             "url": self.url,
-            "token": self.token,
+            "static": STATIC + self.token,
             "max_upload": MAX_UPLOAD,
         }
         return render(f"review/{template}", **shared, **context)

@@ -1,0 +1,44 @@
+"""What a reviewer does with a case."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from hybrid.reports.wording import title_of, words
+from hybrid.review.decisions import store_review, take_back
+from hybrid.review.fixture_making import make_fixture
+from hybrid.review.routes.case import panel
+from hybrid.review.routes.site import MAX_TEXT, Id, Name, Signed, TheEntry, TheSite
+from hybrid.runs.decisions import OUTCOMES, Action
+
+router = APIRouter()
+
+
+class SentReview(Signed):
+    action: Action
+    label: Name | None = None
+    shown: Name | None = None
+    facts: dict[Name, Name] = Field(default_factory=dict, max_length=100)
+    comment: Annotated[str, Field(max_length=MAX_TEXT)] = ""
+
+
+@router.post("/case/{id}/reviews")
+def add(site: TheSite, entry: TheEntry, sent: SentReview) -> dict[str, Any]:
+    review = store_review(site.session, entry, **dict(sent))
+    if review.action in ("correct", "comment"):
+        shown = site.part("panel.html", **panel(site, site.session.run.entry(entry.id)))
+        return {"review": review.id, "parts": {"panel": shown}}
+    done = OUTCOMES[review.action].capitalize() + f" as {words(review.label)}" * bool(review.label)
+    return {"review": review.id, "message": f"{done}: {title_of(entry.record)}. Press U to undo."}
+
+
+@router.post("/reviews/{id}/undo")
+def undo(site: TheSite, id: Id, signed: Signed | None = None) -> dict[str, str]:
+    review = take_back(site.session, id, reviewer=signed.reviewer if signed else "")
+    return {"go": site.url(f"/case/{review.record}"), "message": f"Undone: {review.action}."}
+
+
+@router.post("/case/{id}/fixture")
+def fixture(site: TheSite, entry: TheEntry) -> dict[str, str]:
+    return {"message": make_fixture(site.session, entry)}

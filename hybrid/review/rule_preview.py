@@ -1,0 +1,103 @@
+"""What an edit would do to this run's pictures and to the domain's fixtures."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import islice
+
+from hybrid.classification.domain import Domain
+from hybrid.core.record import Record
+from hybrid.reasoning.findings import RuleFinding
+from hybrid.review.rule_editor import RuleEdit, edited, open_draft, own_faults
+from hybrid.review.session import BrokenRules, ReviewSession
+from hybrid.runs import Entry, Run
+from hybrid.runs.decisions import given_label
+from hybrid.runs.reviews import reviewed_entries
+from hybrid.workbench.check import CheckReport
+from hybrid.workbench.regression import FixtureResult, run_fixtures
+from hybrid.workbench.score import RuleSetScore, score_rules
+
+SHOWN = 24
+AT_ONCE = 2000
+
+
+@dataclass
+class Preview:
+    """`moves` counts the pictures that the rules would take from one result to another."""
+
+    report: CheckReport
+    dormant: list[RuleFinding]  # the faults of a rule that is switched off
+    can_save: bool
+    moves: Counter[tuple[str, str]] = field(default_factory=Counter)
+    examples: list[tuple[Entry, str]] = field(default_factory=list)
+    scores: tuple[RuleSetScore, RuleSetScore] | None = None  # before and after
+    broken: list[FixtureResult] = field(default_factory=list)  # these pass today
+    failing: int = 0  # the fixtures that fail today, and still would
+
+
+def preview_edit(session: ReviewSession, edit: RuleEdit) -> Preview:
+    """Nothing is written. Rules that cannot run, before or after, get findings only."""
+    before = open_draft(session.unread_domain(edit.domain))
+    after, faults = edited(before, edit), own_faults(before, edit)
+    report, is_on = after.check(), edit.state == "on"
+    can_save = bool(report.combinations or after.faults()) and not (is_on and faults)
+    found = Preview(report, [] if is_on else faults, can_save)
+    if not report.combinations:
+        return found
+    try:
+        domain = session.domain(edit.domain)
+    except BrokenRules:
+        return found
+    changed = copy(domain)
+    changed.rulebook = after.rulebook()
+    for entry, new in _decided_again(session.run, changed):
+        if new != (old := _result(entry.corrected)):
+            found.moves[old, new] += 1
+            found.examples += [(entry, new)] * (len(found.examples) < SHOWN)
+    found.scores = score(session.run, domain), score(session.run, changed)
+    failing = [each for each in run_fixtures(changed) if not each.passed]
+    today = run_fixtures(domain, [each.fixture for each in failing])
+    found.broken = [new for new, old in zip(failing, today, strict=True) if old.passed]
+    found.failing = len(failing) - len(found.broken)
+    return found
+
+
+def score(run: Run, domain: Domain) -> RuleSetScore:
+    """On the pictures whose class a person gave, with their corrections of the facts."""
+    judged = [
+        (entry.corrected, label)
+        for entry, reviews in reviewed_entries(run, domain.name)
+        if entry.record.facts and (label := given_label(reviews, entry.corrected.label))
+    ]
+    records = [record for record, _ in judged]
+    if any(each.provenance["rules"] != domain.rulebook.sha256 for each in records):
+        records = domain.decide_many(records)
+    pairs = zip(records, judged, strict=True)
+    return score_rules(domain.rulebook, [(record.facts, label) for record, (_, label) in pairs])
+
+
+def _decided_again(run: Run, domain: Domain) -> Iterator[tuple[Entry, str]]:
+    """From the facts as people corrected them. Those that the rules read alike are decided once."""
+    read = [each.name for each in domain.vocabulary.variables if each.read]
+
+    def key(entry: Entry) -> tuple[object, ...]:
+        facts = map(entry.corrected.facts.get, read)
+        return tuple(each and (each.value, each.number) for each in facts)
+
+    results: dict[object, str] = {}
+    entries = (
+        each
+        for each in run.entries()
+        if each.record.domain == domain.name and each.record.facts and not each.superseded
+    )
+    while batch := list(islice(entries, AT_ONCE)):
+        new: Mapping[object, Record] = {
+            key(each): each.corrected for each in batch if key(each) not in results
+        }
+        results |= zip(new, map(_result, domain.decide_many(list(new.values()))), strict=True)
+        yield from ((each, results[key(each)]) for each in batch)
+
+
+def _result(record: Record) -> str:
+    return record.label or record.status

@@ -1,0 +1,6 @@
+import "./decisions.js";
+import "./picture.js";
+import "./rules.js";
+import { start } from "./page.js";
+
+start();

@@ -1,0 +1,85 @@
+// The queue, and the order of cases. It is fixed when a list is shown, since a decision moves a
+// case to the queue's end.
+
+import { $, $$, actions, address, fetchPage, hooks, inTurn, keep, recall, say, send, visit } from "./page.js";
+
+const links = (page) => $$("[data-cases] a[data-case]", page).map((link) => link.getAttribute("href"));
+const here = () => location.pathname + location.search;
+
+function remember(page, url, earlier = []) {
+  const cases = [...earlier, ...links(page).filter((link) => !earlier.includes(link))];
+  keep("order", { cases, list: url, next: $("[rel=next]", page)?.getAttribute("href") });
+  if ($("#tiles", page)) keep("queue", url);
+}
+
+// The case before or after this one, on the list's next page if need be; else the list itself.
+export async function neighbour(by) {
+  const { cases = [], list, next } = recall("order", {});
+  const at = cases.indexOf(here());
+  if (at < 0) return list ?? $("#to-queue").href;
+  if (at + by === cases.length && next) remember(await fetchPage(next), next, cases);
+  return recall("order").cases[at + by] ?? list;
+}
+
+actions.step = async ({ dataset }) => {
+  const by = Number(dataset.by);
+  if ($("#case")) return visit(await neighbour(by));
+  const cases = $$("[data-cases] a[data-case]");
+  cases[Math.max(cases.indexOf(document.activeElement) + by, 0)]?.focus();
+};
+
+hooks.shown.push(() => {
+  const { cases = [] } = recall("order", {});
+  if ($("#case")) {
+    keep("place", here());
+    if (cases.includes(here())) $("#place").textContent = `${cases.indexOf(here()) + 1} of ${cases.length}`;
+  } else if ($("[data-cases]")) {
+    // Back at the case that was open or, if it has left this page, at the nearest that has not.
+    const at = cases.indexOf(recall("place")), present = links(document);
+    const nearest = at < 0 ? [] : [...cases.slice(at), ...cases.slice(0, at).reverse()];
+    $$("[data-cases] a[data-case]")[present.indexOf(nearest.find((each) => present.includes(each)))]?.focus();
+    keep("place", null);
+    remember(document, here());
+  }
+  if (recall("queue") && !$("#tiles")) $("#to-queue").href = recall("queue");
+});
+
+addEventListener("change", ({ target }) => {
+  if (target.matches(".filters select")) target.form.requestSubmit();
+  if (target.id === "upload") upload([...target.files]);
+});
+
+// Uploads
+
+function upload(files) {
+  const limit = Number($("#drop").dataset.limit), cases = [], failures = [];
+  inTurn(async () => {
+    for (const [index, file] of files.entries()) {
+      say(`Classifying ${file.name} (${index + 1} of ${files.length})…`);
+      try {
+        if (file.size > limit) throw new Error(`${file.name} is over ${limit / 2 ** 20} MB. Use hybrid classify.`);
+        cases.push((await send(address("/upload", { name: file.name }), file)).go);
+      } catch (error) {
+        failures.push(error.message);
+      }
+    }
+    if (cases.length) {
+      keep("order", { cases: [...new Set(cases)], list: recall("queue", address("/queue")) });
+      await visit(cases[0]);
+    }
+    say([`Added ${cases.length} of ${files.length}.`, ...failures].join(" "), failures.length ? "error" : "");
+  });
+}
+
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  $("#drop").hidden = false;
+});
+addEventListener("dragleave", () => ($("#drop").hidden = true));
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  $("#drop").hidden = true;
+  upload([...event.dataTransfer.files]);
+});

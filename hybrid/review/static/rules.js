@@ -1,0 +1,28 @@
+// The rule editor. Save stands under the preview, so what is saved is always what was previewed.
+
+import { $, actions, hooks, post, say } from "./page.js";
+
+const edit = () => Object.fromEntries(new FormData($("#editor")));
+
+actions.preview = async (form) => {
+  const sent = JSON.stringify(edit());
+  say("Checking the rules…");
+  await post(form.dataset.preview, edit());
+  say("");
+  if (sent === JSON.stringify(edit())) $("#preview").focus();
+  else $("#preview").replaceChildren();
+};
+
+actions.save = () => post($("#editor").dataset.save, edit());
+
+addEventListener("input", ({ target }) => target.closest("#editor") && $("#preview").replaceChildren());
+
+// A file that cannot be read opens with the line at fault selected.
+hooks.shown.push(() => {
+  const source = $("#source");
+  if (!source) return;
+  const lines = source.value.split("\n"), at = Math.min(Number(source.dataset.line), lines.length) - 1;
+  const start = lines.slice(0, at).reduce((length, line) => length + line.length + 1, 0);
+  source.setSelectionRange(start, start + lines[at].length);
+  source.scrollTop = (source.scrollHeight * at) / lines.length - source.clientHeight / 2;
+});

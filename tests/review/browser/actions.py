@@ -1,0 +1,56 @@
+"""What the tests do as a reviewer would."""
+
+import csv
+from base64 import b64encode
+from pathlib import Path
+
+
+def settle(page):
+    page.wait_for_function("() => !document.body.ariaBusy", polling=20)
+
+
+def press(page, *keys):
+    """Press the keys with no pause between them, and wait until the app has done them all."""
+    for key in keys:
+        page.keyboard.press(key)
+    settle(page)
+
+
+def click(page, selector):
+    page.click(selector)
+    settle(page)
+
+
+def open_case(page, name):
+    page.keyboard.press("q")
+    settle(page)
+    page.fill("[name=search]", name)
+    press(page, "Enter", "Escape")
+    click(page, "#tiles a >> nth=0")
+
+
+def sign(page, name):
+    page.fill("#reviewer", name)
+    page.keyboard.press("Enter")
+
+
+def download(page, name):
+    press(page, "e")
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name, exact=True).click()
+    return Path(started.value.path())
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def drop(page, *paths):
+    script = """files => {
+        const dataTransfer = new DataTransfer();
+        for (const [name, bytes] of files)
+            dataTransfer.items.add(new File([Uint8Array.fromBase64(bytes)], name));
+        dispatchEvent(new DragEvent("drop", {dataTransfer}));
+    }"""
+    page.evaluate(script, [[path.name, b64encode(path.read_bytes()).decode()] for path in paths])
+    settle(page)
