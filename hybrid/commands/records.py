@@ -12,11 +12,10 @@ import click
 from hybrid.commands.output import printable, tally, to_json
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
-from hybrid.reports.wording import percent, standing, who_decided
+from hybrid.reports.wording import chance_shown, percent, standing, who_decided
 
 COLOURS = {"decided": "green", "uncertain": "yellow", "unusable": "magenta"}
 SOURCES = {"user": "as given", "measured": "measured", "default": "not given"}
-GIVEN = ("accepted", "relabelled")  # a class that a person gave has no probability to show
 BAR = 10
 RIVAL_FROM = 0.05
 
@@ -44,7 +43,7 @@ def describe(record: Record) -> str:
     """The verdict, then the facts and the rules behind it."""
     verdict = _styled(record.label or standing(record).replace("_", " "), record, bold=True)
     if record.label:
-        chance = "" if standing(record) in GIVEN else f", {percent(record.probability)} probable"
+        chance = chance_shown(record) and f", {chance_shown(record)} probable"
         verdict += f"{chance}, {_styled(standing(record), record)}"
     title = f"{printable(record.image)}: " if record.image else ""
     lines = [f"{title}{verdict} {_dim(f'({record.domain} domain)')}"]
@@ -81,7 +80,7 @@ def _print_text(records: Iterable[Record], *, detail: bool) -> None:
 
 
 def _line(record: Record) -> str:
-    chance = percent(record.probability) if standing(record) not in GIVEN else ""
+    chance = chance_shown(record)
     name = printable(record.image or "")
     reason = printable(who_decided(record) or record.message or "").removeprefix(f"{name}: ")
     status = _styled(f"{standing(record):9}", record)

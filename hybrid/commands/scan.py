@@ -10,7 +10,7 @@ from hybrid.commands import options, usage
 from hybrid.commands.lime_options import lime_options
 from hybrid.commands.output import counted, finish, note, print_table, progress, say, tally
 from hybrid.commands.records import print_records
-from hybrid.reports.wording import percent
+from hybrid.reports.wording import chance_shown, standing
 
 if TYPE_CHECKING:
     from hybrid.survey.scan import Survey
@@ -37,6 +37,9 @@ MAX_SHOWN = 40
 )
 @options.number(
     "--tile", "PIXELS", 16, 1024, "A seabed map's tile. Raise it for finer pixels.", default=64
+)
+@options.number(
+    "--threshold", "STRENGTH", 0, 1, "List contacts from this strength. Lower finds more."
 )
 @options.cluster
 @options.workspace
@@ -96,7 +99,7 @@ def _print_contacts(survey: "Survey") -> None:
         place = None if at["latitude"] is None else f"{at['latitude']:.6f},{at['longitude']:.6f}"
         seen = f"ping {at['ping']}, {at['side']}" if at["side"] else f"box {at['box']}"
         length = at["length_m"] and f"{at['length_m']:.1f} m"
-        verdict = record.label, record.status, record.label and percent(record.probability)
+        verdict = record.label, standing(record), chance_shown(record)
         rows.append((at["rank"], *verdict, length, place, Path(at["source"]).name, seen))
     if rows:
         print_table(("#", "Class", "Status", "Probable", "Length", "Position", "File", "At"), rows)

@@ -53,6 +53,11 @@ def standing(record: Record) -> str:
     return (record.extra.get("decision") or {}).get("outcome") or record.status
 
 
+def chance_shown(record: Record) -> str:
+    """The label's probability. A class that a person gave has none."""
+    return "" if standing(record) in ("accepted", "relabelled") else percent(record.probability)
+
+
 def reason(record: Record) -> str:
     """The sentence of the rule that gave the label."""
     giving = (step for step in record.trace if record.label in step.concludes.split(", "))

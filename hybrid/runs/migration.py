@@ -56,6 +56,12 @@ def stat_in(stamp: str) -> str:
     return " ".join(words) if words[0].isdigit() else ""
 
 
+def folder_of(db: sqlite3.Connection) -> Path:
+    """The folder of the run that is being migrated."""
+    (file,) = db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()
+    return Path(file).parent
+
+
 def _move_jobs(db: sqlite3.Connection) -> None:
     sql = """SELECT source, stamp, (SELECT nullif(digest, '') FROM records
         WHERE records.source = jobs.source AND position IS NOT NULL) FROM jobs"""
@@ -72,9 +78,8 @@ def _move_jobs(db: sqlite3.Connection) -> None:
 
 
 def _relate_places(db: sqlite3.Connection) -> None:
-    (file,) = db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()
     about = {name: json.loads(value) for name, value in db.execute("SELECT * FROM about")}
-    folder = Path(file).parent
+    folder = folder_of(db)
     for name in filter(about.get, PLACES):
         place = stored_place(nearest_place(name, about[name], folder, about.get("domain")), folder)
         db.execute("UPDATE about SET value = ? WHERE name = ?", (json.dumps(place), name))

@@ -160,6 +160,14 @@ class Run(Database):
                 db.execute(sql, (job.stat, job.digest, job.source))
         return job
 
+    def take_over_copy(self, job: Job) -> None:
+        """If the run knows a new file only as a copy elsewhere, move all that it knows here."""
+        sql = "SELECT source, stamp FROM jobs WHERE source = ? OR digest = ?"
+        known = dict(self.query(sql, (job.source, job.digest or None)))
+        copies = [source for source, stamp in known.items() if stamp.startswith(f"{job.content} ")]
+        if copies and job.source not in known:
+            self.rename(copies[0], job.source)
+
     def rename(self, old: str, new: str) -> None:
         """Give an input another source. One that had that source stays only for its reviews."""
         with self.transaction(durable=False) as db:

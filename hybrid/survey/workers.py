@@ -1,7 +1,7 @@
 """Working through a survey's files, here or on a cluster, with progress by their sizes."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Container, Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,6 +11,7 @@ from typing import TypeVar
 from hybrid.classification.domain import Domain
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.runs import Job
+from hybrid.survey.reading.companions import companions
 from hybrid.survey.searching.sightings import ScanTask
 
 Result = TypeVar("Result")
@@ -27,6 +28,10 @@ class Work:
     tasks: Mapping[Job, ScanTask]
     cluster: str | None
     progress: Progress  # in megabytes
+
+    def only(self, jobs: Container[Job]) -> "Work":
+        """The same work, on these of its files."""
+        return replace(self, tasks={job: task for job, task in self.tasks.items() if job in jobs})
 
     def results(
         self, function: Callable[..., Result], *, done: Callable[[Job], bool]
@@ -81,5 +86,5 @@ class Work:
 
 def _megabytes(task: ScanTask) -> float:
     with suppress(OSError):
-        return task.path.stat().st_size / 1e6
+        return sum(each.stat().st_size for each in (task.path, *companions(task.path))) / 1e6
     return 0.0

@@ -13,7 +13,6 @@ from PIL import Image
 from pyproj import Geod, Transformer
 
 from hybrid.runs import Run
-from hybrid.runs.reviews import add_review, reviews_of
 from hybrid.survey.reading import rasters, waterfall
 from hybrid.survey.reading.blanks import blank_bands
 from hybrid.survey.reading.formats import open_file
@@ -32,6 +31,13 @@ def off(contact, longitude, latitude):
     return Geod(ellps="WGS84").inv(contact["longitude"], contact["latitude"], longitude, latitude)[
         2
     ]
+
+
+def second_line(first, path):
+    """Another recording of the same bed: one sample differs, so it is no copy."""
+    content = bytearray(first.read_bytes())
+    content[-100] ^= 1
+    path.write_bytes(content)
 
 
 @pytest.fixture(scope="module")
@@ -86,22 +92,18 @@ def test_a_rerun_reads_nothing_again_and_a_rule_edit_only_decides_again(
 ):
     arguments = "scan", line[0], "--out", "run", "--format", "json"
     first = run_hybrid(*arguments).stdout
-    with Run.open(Path("run")) as run:
-        add_review(run, 1, reviewer="analyst", action="accept")
     monkeypatch.delattr(waterfall, "open_recording")
     assert run_hybrid(*arguments).stdout == first
     Path("mine.swrl").write_text(ONLY_RULE)
     edited = json.loads(run_hybrid(*arguments, "--rules", "mine.swrl").stdout)
     assert {each["label"] for each in edited} == {"Unknown_Contact"}
     assert run_hybrid(*arguments).stdout == first
-    with Run.open(Path("run")) as run:
-        assert len(reviews_of(run, 1)) == 1
 
 
 def test_a_stopped_scan_resumes_and_overlapping_lines_merge(sonar, line, tmp_path):
     (tmp_path / "day").mkdir()
-    for name in ("a.xtf", "b.XTF"):
-        shutil.copy(line[0], tmp_path / "day" / name)
+    shutil.copy(line[0], tmp_path / "day" / "a.xtf")
+    second_line(line[0], tmp_path / "day" / "b.XTF")
 
     def stop(done, total):
         raise KeyboardInterrupt
@@ -142,13 +144,13 @@ def test_bad_files_get_records_and_users_files_are_kept(run_hybrid, strip):
     for folder in ("in", "run"):
         Path(folder).mkdir()
     Path("run/contacts.csv").write_text("mine")
-    for name in ("a.xtf", "b.tif", "<b>c.png"):
+    for name in ("a.xtf", "a2.xtf", "b.tif", "<b>c.png"):
         Path("in", name).write_text("not sonar")
     Image.new("L", (300, 300)).save("in/blank.png")
     Image.fromarray(strip).save("in/good.png")
     result = run_hybrid("scan", "in", "gone.xtf", "--out", "run", "--format", "json", status=1)
     statuses = [each["status"] for each in json.loads(result.stdout) if each["box"] is None]
-    assert statuses == ["unusable", "error", "error", "error", "error"]
+    assert statuses == ["unusable", *["error"] * 5]
     (ship,) = ships(result)
     assert ship["latitude"] is ship["length_m"] is ship["uncertainty_m"] is None
     assert Path("run/contacts.csv").read_text() == "mine"

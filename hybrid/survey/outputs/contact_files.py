@@ -2,7 +2,6 @@
 
 import io
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
 from PIL import Image
@@ -10,21 +9,21 @@ from PIL import Image
 from hybrid.core.files import write
 from hybrid.images.encode import encode
 from hybrid.reports.pages import render
+from hybrid.runs import Run
 from hybrid.runs.export import FORMATS, export, record_row
 from hybrid.survey.outputs.overview import CAUTION, draw_overview
-from hybrid.survey.searching.contacts import Contact
+from hybrid.survey.searching.contacts import Contact, current_contacts
 from hybrid.survey.searching.ledger import Ledger
-from hybrid.survey.searching.sightings import CONTACT_KEYS, FileSummary
+from hybrid.survey.searching.sightings import CONTACT_KEYS
 
 MAX_ON_SHEET = 500
 COLUMNS = ("name", "rank", "label", "status", "probability", *CONTACT_KEYS)
 
 
-def write_outputs(
-    ledger: Ledger, summaries: Mapping[str, FileSummary], contacts: Sequence[Contact], out: Path
-) -> dict[str, Path]:
+def write_outputs(run: Run) -> dict[str, Path]:
     """Returns the files by kind. They get other names where the usual ones are the user's."""
-    run = ledger.run
+    ledger, contacts, out = Ledger(run), current_contacts(run), run.folder
+    summaries = ledger.summaries()
     stem = run.claim("contact list", "contacts", [f".{kind}" for kind in (*FORMATS, "html")])
     files = {kind: out / f"{stem}.{kind}" for kind in ("html", *FORMATS)}
     files["overview"] = out / f"{run.claim('overview', 'overview', ['.png'])}.png"
@@ -39,7 +38,7 @@ def write_outputs(
             "name": _name(each),
             "record": each.record,
             "inset": each.sighting.inset,
-            "picture": Image.open(io.BytesIO(ledger.picture(each.key) or b"")).convert("L"),
+            "picture": Image.open(io.BytesIO(run.picture(each.entry.id) or b"")).convert("L"),
             "report": PurePath((each.record.explanation or {}).get("report", "")).name,
         }
         for each in found[:MAX_ON_SHEET]

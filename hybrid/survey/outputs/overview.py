@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from hybrid.perception.boxes import overlap
 from hybrid.reports.overlays import font
 from hybrid.survey import geodesy
 from hybrid.survey.reading.pieces import Points
-from hybrid.survey.searching.candidates import overlap
 from hybrid.survey.searching.contacts import Contact
 from hybrid.survey.searching.coverage import Patch, drape
 from hybrid.survey.searching.ledger import Ledger
@@ -58,7 +58,7 @@ def draw_overview(
             title = name if len(area.sources) == 1 else f"{len(area.sources)} files"
             yield _map(ledger, summaries, area, inside, side), f"{title}, north up"
         for source, index in loose:
-            on_it = [c for c in contacts if c.source == source and c.sighting.spot[0] == index]
+            on_it = [c for c in contacts if c.source == source and c.sighting.spot[:1] == [index]]
             part = f", part {index + 1}" if index else ""
             title = f"{PurePath(summaries[source].name).name}{part}, no position"
             yield _frame(ledger.patches(source)[index], on_it, side), title

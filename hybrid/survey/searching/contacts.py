@@ -1,88 +1,201 @@
-"""The contact list of a run, brought up to date with its sightings and with the rules."""
+"""The contact list of a run, brought up to date with its sightings, rules and reviews."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import count
+from typing import Any
 
-from hybrid.classification.domain import Domain
+from hybrid.classification.classifier import Classifier
+from hybrid.core.errors import UsageError
 from hybrid.core.record import Record
-from hybrid.explanation.options import LimeOptions
-from hybrid.images.read import read_image
-from hybrid.runs import Item, Job
-from hybrid.survey.searching.ledger import Ledger
-from hybrid.survey.searching.merging import is_contact, merge
+from hybrid.runs import Entry, Item, Run
+from hybrid.runs.entries import record_text
+from hybrid.survey.searching.ledger import Ledger, StoredSighting
+from hybrid.survey.searching.merging import Seen, is_contact, merge, rank_key
 from hybrid.survey.searching.sightings import Sighting
+
+SEEN_KEYS = ("source", "box", "ping", "time", "latitude", "longitude", "length_m")
 
 
 @dataclass(frozen=True)
 class Contact:
-    id: int  # of its record in the run
-    key: str
+    """An object, however often it was seen, or a file that was not searched."""
+
+    entry: Entry
     source: str  # its file, as the run names it
-    record: Record
-    sighting: Sighting
+    sighting: Sighting  # the one that its record is of, less its picture
+    record: Record  # its current state
 
 
-def publish_file(
-    domain: Domain, ledger: Ledger, source: str, sightings: Mapping[str, Sighting]
-) -> None:
-    """Let review begin on one file's contacts while the others are still being searched."""
-    background = domain.vocabulary.background
-    records = {
-        key: each.record for key, each in sightings.items() if is_contact(each.record, background)
-    }
-    items = [Item(key, record, sightings[key].picture) for key, record in merge(records).items()]
-    ledger.run.store(Job(source, "contacts"), items)
+def current_contacts(run: Run) -> list[Contact]:
+    """The contacts by rank, less those that people dismissed; then the files that failed."""
+    entries = list(run.current_entries())
+    stored = Ledger(run).sightings([int(each.key) for each in entries])
+    contacts = [
+        Contact(entry, seen.source, seen.sighting, entry.current)
+        for entry in entries
+        if (seen := stored.get(int(entry.key)))
+    ]
+    return sorted(contacts, key=_listed_order)
 
 
-def publish(domain: Domain, ledger: Ledger) -> list[Contact]:
-    """Merge the sightings of all files, and make the run's records agree. Best rank first."""
-    run, rules = ledger.run, domain.rulebook.sha256
-    domain.refresh(run)
-    kept = {key: (source, sighting) for key, source, sighting in ledger.sightings()}
-    records = {key: sighting.record for key, (_, sighting) in kept.items()}
-    stale = [key for key, record in records.items() if record.provenance["rules"] != rules]
-    records |= zip(stale, domain.decide_many([records[key] for key in stale]), strict=True)
-    with run.transaction():
-        stored = {entry.key: entry for entry in run.entries()}
-        reviewed = {key for key, entry in stored.items() if entry.reviewed}
-        listed = {
-            key: record
-            for key, record in records.items()
-            if key in reviewed or is_contact(record, domain.vocabulary.background)
-        }
-        contacts = merge(listed, preferred=reviewed)
-        wanted, present = defaultdict[str, dict](dict), defaultdict[str, dict](dict)
-        for key, record in contacts.items():
-            if key in stored:  # with its explanation, and whatever a reviewer corrected
-                contacts[key] = record = replace(stored[key].record, extra=record.extra)
-            wanted[kept[key][0]][key] = record
-        for key in stored.keys() & kept.keys():
-            if not stored[key].superseded:
-                present[kept[key][0]][key] = stored[key].record
-        ids = {key: entry.id for key, entry in stored.items()}
-        for source in sorted(wanted.keys() | present.keys()):
-            if wanted[source] != present[source]:
-                items = [
-                    Item(key, each, ledger.picture(key)) for key, each in wanted[source].items()
-                ]
-                ids |= zip(wanted[source], run.store(Job(source, "contacts"), items), strict=True)
+def sightings_of(run: Run, record: int) -> list[tuple[str, Sighting]]:
+    """Each sighting of a contact with its source and its picture, the contact's own first."""
+    ledger = Ledger(run)
+    own = int(run.entry(record).key)
+    stored = ledger.sightings([own, *ledger.repeats(own)])
     return [
-        Contact(ids[key], key, kept[key][0], each, kept[key][1]) for key, each in contacts.items()
+        (each.source, replace(each.sighting, picture=ledger.picture(id)))
+        for id, each in sorted(stored.items(), key=lambda pair: pair[0] != own)
     ]
 
 
-def explained(
-    domain: Domain, ledger: Ledger, contact: Contact, out: Path, lime: LimeOptions
-) -> Contact:
-    """Explain the very picture that was classified, unless that has been done already."""
-    record, picture = contact.record, ledger.picture(contact.key)
-    earlier = record.explanation or {}
-    done = earlier.get("options") == vars(lime) and Path(earlier["report"]).is_file()
-    if done or picture is None or not record.facts:
-        return contact
-    case = replace(domain.examine(read_image(picture)), record=record)
-    record = domain.explain(case, out=out, lime=lime, key=contact.key)
-    ledger.run.update(contact.id, record)
-    return replace(contact, record=record)
+def threshold_of(run: Run) -> float:
+    """The strength from which a sighting is listed: the run's own, or else its detector's."""
+    about = run.about
+    return about.get("listed_from", 0.0) if about.get("threshold") is None else about["threshold"]
+
+
+def set_threshold(run: Run, domain: Classifier, threshold: float | None) -> None:
+    """List weaker or only stronger sightings, without a search. None is the detector's own."""
+    check_threshold(threshold)
+    run.note({"threshold": threshold})
+    update_contacts(run, domain)
+
+
+def check_threshold(threshold: float | None) -> None:
+    """Raise unless it is a strength, or None."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold is {threshold}. Give a strength from 0 to 1.")
+
+
+def update_contacts(run: Run, domain: Classifier) -> None:
+    """Merge the sightings of all files, and make the run's records agree.
+
+    Contacts keep their ranks until a file is searched or the rules change.
+    """
+    ledger, background = Ledger(run), domain.vocabulary.background
+    _decide_sightings(ledger, domain)
+    with run.transaction():
+        ledger.drop_lost()
+        stored, threshold = ledger.sightings(), threshold_of(run)
+        entries = {int(entry.key): entry for entry in run.entries()}
+        listed = {
+            id: Seen(each.source, each.sighting.record, entries.get(id), each.lost)
+            for id, each in stored.items()
+            if _is_listed(each, entries.get(id), background, threshold)
+        }
+        groups = merge(listed)
+        for head, group in groups.items():
+            _gather_reviews(run, [entries[id] for id in (head, *group.all) if id in entries])
+        ledger.link({id: head for head, group in groups.items() for id in group.passes})
+        basis = [domain.rulebook.sha256, run.about.get("known_digest")]
+        ranks = _ranks(listed, groups, background, afresh=run.about.get("ranked") != basis)
+        names = {source: each.name for source, each in ledger.summaries().items()}
+        records = {
+            id: _contact_record(listed[id], rank, [listed[it] for it in groups[id].passes], names)
+            for id, rank in ranks.items()
+        }
+        _store(ledger, records, stored, entries)
+        run.note({"ranked": basis, "background": background})
+    domain.refresh(run)
+
+
+def _decide_sightings(ledger: Ledger, domain: Classifier) -> None:
+    """Those that other rules decided. It can be slow, so the run is not held meanwhile."""
+    records = {id: each.sighting.record for id, each in ledger.sightings().items()}
+    current = None, domain.rulebook.sha256
+    stale = {id: each for id, each in records.items() if each.provenance["rules"] not in current}
+    decided = dict(zip(stale, domain.decide_many(list(stale.values())), strict=True))
+    with ledger.run.transaction(durable=False):
+        now = ledger.sightings(stale)
+        ledger.rewrite({id: decided[id] for id in now if now[id].sighting.record == stale[id]})
+
+
+def _is_listed(
+    stored: StoredSighting, entry: Entry | None, background: str | None, threshold: float
+) -> bool:
+    """What a person has spoken of stays, whatever the machine makes of it now."""
+    record = stored.sighting.record
+    if not record.extra["box"]:
+        return not stored.lost
+    if entry and entry.said:
+        return True
+    strength = record.extra.get("strength", 1.0)  # none if no search found it
+    strong = strength is not None and strength >= threshold
+    return strong and not stored.lost and is_contact(record, background)
+
+
+def _gather_reviews(run: Run, entries: Sequence[Entry]) -> None:
+    """Contacts that turn out to be one object become the first, which gets all their reviews."""
+    with run.transaction() as db:
+        for other in (each for each in entries[1:] if each.said):
+            db.execute("UPDATE reviews SET record = ? WHERE record = ?", (entries[0].id, other.id))
+            for each in entries[0], other:
+                run.update(each.id, each.record)
+
+
+def _ranks(
+    listed: Mapping[int, Seen], heads: Mapping[int, Any], background: str | None, *, afresh: bool
+) -> dict[int, int | None]:
+    """In order of rank. A file that failed is no contact, and has none."""
+
+    def order(id: int) -> tuple[Any, ...]:
+        seen = listed[id]
+        decided = seen.entry if seen.entry and seen.entry.reviewed else None
+        dismissed = bool(decided and decided.is_dismissed(background))
+        record = replace(seen.record, status=decided.current.status) if decided else seen.record
+        return dismissed, rank_key(record), seen.source, seen.record.extra["box"] or []
+
+    live = {id: it for id in heads if (it := listed[id].entry) and not it.superseded}
+    kept = {} if afresh else {id: entry.record.extra["rank"] for id, entry in live.items()}
+    free = count(max(filter(None, kept.values()), default=0) + 1)
+    return {
+        id: (kept.get(id) or next(free)) if listed[id].record.extra["box"] else None
+        for id in sorted(heads, key=order)
+    }
+
+
+def _contact_record(
+    seen: Seen, rank: int | None, repeats: Sequence[Seen], names: Mapping[str, str]
+) -> Record:
+    """An explanation stays while all that its page shows is still true."""
+    also = [
+        {"label": each.record.label}
+        | {key: each.record.extra[key] for key in SEEN_KEYS}
+        | {"source": names[each.source]}
+        for each in repeats
+    ]
+    name, earlier = names[seen.source], seen.entry and seen.entry.record
+    listing = {"rank": rank, "source": name, "sightings": 1 + len(repeats), "also_seen": also}
+    extra = {"rank": rank, **seen.record.extra, **listing}
+    record = replace(seen.record, image=name, explanation=None, extra=extra)
+    if earlier and earlier.explanation and earlier.extra["rank"] == rank:
+        explained = replace(record, explanation=earlier.explanation)
+        if replace(explained, extra=earlier.extra) == earlier:
+            return explained
+    return record
+
+
+def _store(
+    ledger: Ledger,
+    records: Mapping[int, Record],
+    stored: Mapping[int, StoredSighting],
+    entries: Mapping[int, Entry],
+) -> None:
+    """Write only the files whose contacts have changed."""
+    wanted, present = defaultdict[str, dict](dict), defaultdict[str, dict](dict)
+    for id, record in records.items():
+        wanted[stored[id].source][id] = record_text(record)
+    for source, key in ledger.run.query("SELECT source, key FROM records WHERE position >= 0"):
+        present[source][int(key)] = record_text(entries[int(key)].record)
+    for source in sorted({*wanted, *present}):
+        if wanted[source] != present[source]:
+            items = [Item(str(id), records[id], ledger.picture(id)) for id in wanted[source]]
+            ledger.run.replace_records(source, items)
+
+
+def _listed_order(contact: Contact) -> tuple[Any, ...]:
+    rank = contact.record.extra["rank"]
+    return rank is None, rank or 0, rank_key(contact.record), contact.source

@@ -1,24 +1,42 @@
-"""From sightings to contacts: one for each object, however often it was seen, in order of rank."""
+"""From sightings to contacts: one for each object, however often it was seen."""
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
-from itertools import count, product
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from hybrid.core.record import Record
+from hybrid.perception.boxes import overlap
+from hybrid.runs import Entry
 from hybrid.survey import geodesy
-from hybrid.survey.searching.candidates import overlap
 
 CELL_M = 150.0  # sightings further apart than this are never compared
 SIGMAS = 2.0
 SIZE_RATIO = 2.5
 PASS_M = 30.0  # within this distance run, a recording cannot have come round again
 ORDER = ("decided", "uncertain", "conflict", "no_rule", "unusable", "error")
-SEEN_KEYS = ("source", "box", "ping", "time", "latitude", "longitude", "length_m")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A sighting that is to be listed, and its entry in the run if it is a contact already."""
+
+    source: str
+    record: Record
+    entry: Entry | None = None
+    lost: bool = False
+
+
+@dataclass
+class Repeats:
+    """A contact's other sightings. Those in `passes` are each from a pass of their own."""
+
+    all: list[int] = field(default_factory=list)
+    passes: list[int] = field(default_factory=list)
 
 
 def is_contact(record: Record, background: str | None) -> bool:
@@ -28,45 +46,39 @@ def is_contact(record: Record, background: str | None) -> bool:
     return (record.probability or 0) < 0.5
 
 
-def merge(sightings: Mapping[str, Record], *, preferred: Collection[str] = ()) -> dict[str, Record]:
-    """Each contact under the key of its best sighting, or of a `preferred` one, best rank first."""
+def merge(sightings: Mapping[int, Seen]) -> dict[int, Repeats]:
+    """Each contact under the id of its best sighting, or of the one that people have reviewed."""
 
-    def quality(key: str) -> tuple[Any, ...]:
-        return (
-            key not in preferred,
-            bool(sightings[key].extra["cut_off"]),
-            _rank(sightings[key]),
-            key,
-        )
+    def quality(id: int) -> tuple[Any, ...]:
+        seen = sightings[id]
+        entry, extra = seen.entry, seen.record.extra
+        unreviewed = not (entry and entry.reviewed), not (entry and entry.said)
+        flaws = seen.lost, bool(extra["cut_off"])
+        return unreviewed, flaws, rank_key(seen.record), seen.source, extra["box"] or []
 
-    groups: dict[str, list[Record]] = {}
-    cells: dict[tuple[Any, ...], list[str]] = defaultdict(list)
-    for key in sorted(sightings, key=quality):
-        record = sightings[key]
-        home, *around = _cells(record)
-        near = [other for cell in (home, *around) for other in cells.get(cell, ())]
-        gap, best = min(
-            ((_gap(groups[each], record), each) for each in near), default=(math.inf, "")
-        )
-        if gap <= 1:
-            groups[best].append(record)
-        else:
-            groups[key] = [record]
-            cells[home].append(key)
-    contacts, ranks = {}, count(1)
-    for key in sorted(groups, key=lambda key: (_rank(groups[key][0]), key)):
-        record, *repeats = groups[key]
-        rank = next(ranks) if record.extra["box"] else None  # a file that failed is no contact
-        also = [
-            {"label": each.label, **{name: each.extra[name] for name in SEEN_KEYS}}
-            for each in repeats
-        ]
-        more = {"sightings": 1 + len(repeats), "also_seen": also}
-        contacts[key] = replace(record, extra={"rank": rank, **record.extra, **more})
-    return contacts
+    groups: dict[int, Repeats] = {}
+    cells: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+
+    def members(head: int) -> list[Seen]:
+        return [sightings[id] for id in (head, *groups[head].all)]
+
+    for id in sorted(sightings, key=quality):
+        seen = sightings[id]
+        home, *around = _cells(seen)
+        near = (other for cell in (home, *around) for other in cells.get(cell, ()))
+        gaps = {other: _gap(members(other), seen) for other in near}
+        best = min(gaps, key=gaps.__getitem__, default=None)
+        if best is None or gaps[best] > 1:
+            groups[id] = Repeats()
+            cells[home].append(id)
+            continue
+        if not any(_one_pass(each, seen) for each in members(best)):
+            groups[best].passes.append(id)
+        groups[best].all.append(id)
+    return groups
 
 
-def _rank(record: Record) -> tuple[float, ...]:
+def rank_key(record: Record) -> tuple[float, ...]:
     """Settled verdicts first; among those about as probable, the larger object."""
     chance = round((record.probability or 0) * 10)
     return (
@@ -77,11 +89,11 @@ def _rank(record: Record) -> tuple[float, ...]:
     )
 
 
-def _cells(record: Record) -> Iterator[tuple[Any, ...]]:
-    """The cell that holds a record, then those next to it. Cells are cubes through the globe."""
-    extra = record.extra
+def _cells(seen: Seen) -> Iterator[tuple[Any, ...]]:
+    """The cell that holds a sighting, then those next to it. Cells are cubes through the globe."""
+    extra = seen.record.extra
     if extra["latitude"] is None:
-        yield (extra["source"],)
+        yield (seen.source,)
         return
     north, east = math.radians(extra["latitude"]), math.radians(extra["longitude"])
     direction = math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
@@ -90,11 +102,14 @@ def _cells(record: Record) -> Iterator[tuple[Any, ...]]:
         yield x + i, y + j, z + k
 
 
-def _gap(group: list[Record], record: Record) -> float:
+def _gap(group: Sequence[Seen], seen: Seen) -> float:
     """How far a sighting is from a contact, where up to 1 is the same object."""
-    new, best = record.extra, group[0].extra
+    new, best = seen.record.extra, group[0].record.extra
+    decisions = [it.entry.decision for it in (group[0], seen) if it.entry and it.entry.decision]
+    if len({each["label"] for each in decisions}) > 1:
+        return math.inf  # people have told them apart
     # Two things side by side in one pass are two things, however close they lie.
-    if together := [each.extra for each in group if _one_pass(each.extra, new)]:
+    if together := [each.record.extra for each in group if _one_pass(each, seen)]:
         same = any(
             new["box"] and each["box"] and overlap(each["box"], new["box"]) > 0.3
             for each in together
@@ -112,6 +127,7 @@ def _gap(group: list[Record], record: Record) -> float:
     return float(np.linalg.norm(geodesy.offsets(places[0], places[1]))) / allowed
 
 
-def _one_pass(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+def _one_pass(first: Seen, second: Seen) -> bool:
+    one, other = first.record.extra, second.record.extra
     apart = abs((one["along_track_m"] or 0) - (other["along_track_m"] or 0))
-    return one["source"] == other["source"] and apart < max(2 * (one["length_m"] or 0), PASS_M)
+    return first.source == second.source and apart < max(2 * (one["length_m"] or 0), PASS_M)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hybrid.core.record import Record
+from hybrid.runs import Entry
 from hybrid.survey import geodesy
-from hybrid.survey.searching.merging import is_contact, merge
+from hybrid.survey.searching.merging import Repeats, Seen, is_contact, merge, rank_key
 from hybrid.survey.searching.sightings import CONTACT_KEYS
 
 
@@ -21,20 +22,24 @@ def seen(source, east, *, length=1.5, along=0.0, chance=0.9, status="decided", b
         "length_m": length,
         "along_track_m": along,
     }
-    return Record(source, "sonar", "Mine", status, chance, extra=extra)
+    return Seen(source, Record(source, "sonar", "Mine", status, chance, extra=extra))
+
+
+def decided(sighting, label):
+    record = sighting.record
+    return replace(
+        sighting, entry=Entry(1, "1", record, False, record, {"decision": {"label": label}})
+    )
 
 
 def counts(*sightings):
-    return [
-        each.extra["sightings"]
-        for each in merge(dict(zip("abcdef", sightings, strict=False))).values()
-    ]
+    return [1 + len(each.passes) for each in merge(dict(enumerate(sightings))).values()]
 
 
 def test_overlapping_lines_give_one_contact_from_the_best_sighting():
-    (contact,) = merge({"a": seen("1", 0, chance=0.8), "b": seen("2", 3, chance=0.99)}).values()
-    assert contact.extra["source"] == "2"
-    assert [each["source"] for each in contact.extra["also_seen"]] == ["1"]
+    assert merge({1: seen("1", 0, chance=0.8), 2: seen("2", 3, chance=0.99)}) == {
+        2: Repeats([1], [1])
+    }
 
 
 def test_neighbours_in_one_pass_stay_apart_and_pair_off_with_the_next_line():
@@ -42,9 +47,9 @@ def test_neighbours_in_one_pass_stay_apart_and_pair_off_with_the_next_line():
     assert counts(seen("1", 0), seen("1", 3), seen("2", 0.5), seen("2", 3.5)) == [2, 2]
 
 
-def test_a_second_pass_and_a_tile_border_in_one_file_are_repeats():
+def test_a_second_pass_is_another_sighting_and_a_tile_border_is_not():
     assert counts(seen("1", 0), seen("1", 3, along=900)) == [2]
-    assert counts(seen("1", 0, box=[0, 0, 20, 20]), seen("1", 0.1, box=[2, 1, 21, 20])) == [2]
+    assert counts(seen("1", 0, box=[0, 0, 20, 20]), seen("1", 0.1, box=[2, 1, 21, 20])) == [1]
 
 
 def test_a_mine_beside_a_wreck_is_not_the_wreck():
@@ -52,20 +57,17 @@ def test_a_mine_beside_a_wreck_is_not_the_wreck():
 
 
 def test_a_reviewed_sighting_stays_the_contact():
-    both = {"a": seen("1", 0, chance=0.6), "b": seen("2", 1)}
-    assert list(merge(both, preferred={"a"})) == ["a"]
+    assert list(merge({1: decided(seen("1", 0, chance=0.6), "Mine"), 2: seen("2", 1)})) == [1]
 
 
-def test_a_file_that_failed_takes_no_rank():
-    found = seen("2", 90, status="unusable", chance=0)
-    failed = replace(found, extra=dict.fromkeys(found.extra) | {"source": "1"})
-    ranked = merge({"a": failed, "b": found})
-    assert {key: each.extra["rank"] for key, each in ranked.items()} == {"a": None, "b": 1}
+def test_contacts_that_people_told_apart_stay_apart():
+    assert counts(decided(seen("1", 0), "Mine"), decided(seen("2", 1), "Mine")) == [2]
+    assert counts(decided(seen("1", 0), "Mine"), decided(seen("2", 1), None)) == [1, 1]
 
 
 def test_decided_contacts_rank_first():
-    ranked = merge({"a": seen("1", 0, status="uncertain"), "b": seen("1", 90, chance=0.85)})
-    assert [(key, each.extra["rank"]) for key, each in ranked.items()] == [("b", 1), ("a", 2)]
+    doubtful, sure = seen("1", 0, status="uncertain"), seen("1", 90, chance=0.85)
+    assert rank_key(sure.record) < rank_key(doubtful.record)
 
 
 def test_doubtful_seafloor_stays_on_the_list():
@@ -75,7 +77,7 @@ def test_doubtful_seafloor_stays_on_the_list():
 
 @given(st.lists(st.tuples(st.sampled_from("123"), st.integers(0, 400)), max_size=12))
 def test_no_sighting_is_lost_and_their_order_does_not_matter(places):
-    sightings = {str(number): seen(*place) for number, place in enumerate(places)}
+    sightings = {number: seen(*place) for number, place in enumerate(dict.fromkeys(places))}
     contacts = merge(sightings)
-    assert sum(each.extra["sightings"] for each in contacts.values()) == len(places)
+    assert sum(1 + len(each.all) for each in contacts.values()) == len(sightings)
     assert merge(dict(reversed(sightings.items()))) == contacts
