@@ -8,26 +8,42 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from hybrid.classification.domain import Domain
-    from hybrid.classification.loading import load
-    from hybrid.core.errors import HybridError, UsageError
-    from hybrid.core.record import Record
-    from hybrid.explanation.options import LimeOptions
-    from hybrid.runs import Run
+from hybrid.core.version import __version__ as __version__
 
-__version__ = "0.1.0"
-__all__ = ["Domain", "HybridError", "LimeOptions", "Record", "Run", "UsageError", "load"]
+# For editors and type checkers. At run time each name is imported when it is first used.
+if TYPE_CHECKING:
+    from hybrid.authoring.new import new as new
+    from hybrid.classification.domain import Domain as Domain
+    from hybrid.classification.loading import load as load
+    from hybrid.core.errors import HybridError as HybridError
+    from hybrid.core.errors import UsageError as UsageError
+    from hybrid.core.record import Record as Record
+    from hybrid.evaluation.evaluate import evaluate as evaluate
+    from hybrid.explanation.options import LimeOptions as LimeOptions
+    from hybrid.fusion.fuse import fuse as fuse
+    from hybrid.monitor import Monitor as Monitor
+    from hybrid.runs import Run as Run
+    from hybrid.runs.export import to_dataframe as to_dataframe
+    from hybrid.survey.scan import scan as scan
+    from hybrid.training.job import train as train
 
 _HOMES = {
     "Domain": "classification.domain",
     "HybridError": "core.errors",
     "LimeOptions": "explanation.options",
+    "Monitor": "monitor",
     "Record": "core.record",
     "Run": "runs",
     "UsageError": "core.errors",
+    "evaluate": "evaluation.evaluate",
+    "fuse": "fusion.fuse",
     "load": "classification.loading",
+    "new": "authoring.new",
+    "scan": "survey.scan",
+    "to_dataframe": "runs.export",
+    "train": "training.job",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,6 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,10 @@ import tomlkit
 from hybrid.annotations import IGNORE, load
 from hybrid.annotations.names import split_name
 from hybrid.authoring.routes import route
+from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import LEVELS, UNKNOWN, Variable, Vocabulary
-from hybrid.core.files import staged, write
+from hybrid.core.files import PathLike, staged, write
 from hybrid.core.text import read_toml
 from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in, find_domain, is_workspace
 from hybrid.images.find import find_images
@@ -37,35 +37,39 @@ _INHERITED = (
 )
 
 
-@dataclass(frozen=True)
-class Outline:
-    """What the user says of a new domain. What is left out is read from the images' labels."""
+def new(
+    name: PathLike,
+    *,
+    from_folders: PathLike | None = None,
+    original: str | None = None,
+    cues: Sequence[str] = (),
+    classes: Sequence[str] = (),
+    background: str | None = None,
+    context: Mapping[str, Sequence[str]] | None = None,
+    images: PathLike | None = None,
+    workspace: PathLike | None = None,
+) -> Domain:
+    """Make the workspace `name` with a domain of that name, or put the domain in `workspace`.
 
-    cues: Sequence[str] = ()
-    classes: Sequence[str] = ()
-    background: str | None = None
-    context: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    images: Path | None = None
-    by_folder: bool = False  # the images are in a folder for each class
-
-
-@dataclass(frozen=True)
-class Made:
-    files: DomainFiles
-    images: Path  # where the recipe looks for labelled images
-    vocabulary: Vocabulary | None  # None for a copy
-
-
-def new_domain(name: str, root: Path, outline: Outline) -> Made:
-    """Write the domain `name` into the workspace `root`, which is made if need be."""
+    Cues and classes that are left out are read from the images' labels. `original` names a domain
+    to copy instead. Nothing is overwritten.
+    """
+    root, name = Path(workspace or name), Path(name).name
+    folder = Path(given) if (given := from_folders or images) else None
+    if from_folders and images:
+        raise UsageError("--from-folders names the images already. Leave out --images.")
+    if original and (from_folders or cues or classes or background or context):
+        raise UsageError("--from copies a domain as it is. Edit the copy's ontology afterwards.")
+    if original:
+        return copy_of(original, name, root, images=folder)
     with _claimed(name, root) as stage:
-        vocabulary = _vocabulary(name, outline)
-        files = write_domain(root, vocabulary, stage=stage)
-        images = _write_recipe(files, root, outline.images, {})
-    return Made(domains_in(root)[name], images, vocabulary)
+        cues, classes, categories = _named(list(cues), list(classes), folder, bool(from_folders))
+        vocabulary = _vocabulary(name, cues, classes, categories, background, context or {})
+        _write_recipe(write_domain(root, vocabulary, stage=stage), root, folder, {})
+    return Domain(domains_in(root.resolve())[name])
 
 
-def copy_of(original: str, name: str, root: Path, *, images: Path | None = None) -> Made:
+def copy_of(original: str, name: str, root: Path, *, images: Path | None = None) -> Domain:
     """A domain to edit, with the original's model and fixtures, and a recipe that tunes it."""
     source = _original(original, root)
     with _claimed(name, root) as stage:
@@ -78,8 +82,8 @@ def copy_of(original: str, name: str, root: Path, *, images: Path | None = None)
         settings = _inherited(read_toml(source.recipe) if source.recipe.is_file() else {})
         if source.root == BUILT_IN and (source.detector / "weights.npz").is_file():
             settings["start"] = source.name
-        images = _write_recipe(files, root, images, settings)
-    return Made(domains_in(root)[name], images, None)
+        _write_recipe(files, root, images, settings)
+    return Domain(domains_in(root.resolve())[name])
 
 
 def _class_folders(folder: Path) -> list[str]:
@@ -128,17 +132,31 @@ def _inherited(recipe: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _vocabulary(name: str, outline: Outline) -> Vocabulary:
-    cues, classes, categories = list(outline.cues), list(outline.classes), []
-    if outline.images and outline.by_folder:
-        found = _class_folders(outline.images)
+def _named(
+    cues: list[str], classes: list[str], images: Path | None, by_folder: bool
+) -> tuple[list[str], list[str], list[Variable]]:
+    """The cues, classes and categories: those given, and those that the images' labels add."""
+    categories = []
+    if images and by_folder:
+        found = _class_folders(images)
         categories = [Variable(CATEGORY, "category", tuple(found), (), "What it looks like.")]
         listed = {each.casefold() for each in found}
         classes = found + [each for each in classes if each.casefold() not in listed]
-    elif outline.images and not (cues and classes):
-        labelled = load(outline.images, None)
+    elif images and not (cues and classes):
+        labelled = load(images, None)
         cues = cues or _distinct([cue for each in labelled for cue in each.cues if cue != IGNORE])
         classes = classes or _distinct([each.label for each in labelled if each.label])
+    return cues, classes, categories
+
+
+def _vocabulary(
+    name: str,
+    cues: Sequence[str],
+    classes: Sequence[str],
+    categories: list[Variable],
+    background: str | None,
+    context: Mapping[str, Sequence[str]],
+) -> Vocabulary:
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise UsageError(
             f"A domain needs from 2 to {MAX_CLASSES} classes, and this has {len(classes)}. Give "
@@ -151,18 +169,15 @@ def _vocabulary(name: str, outline: Outline) -> Vocabulary:
             "from a folder of images for each, use --from-folders."
         )
     variables = [Variable(cue, "cue", LEVELS) for cue in cues] + categories
-    for fact, values in outline.context.items():
+    for fact, values in context.items():
         _check_names(f"values of {fact}", values)
         variables.append(Variable(fact, "context", tuple(dict.fromkeys([*values, UNKNOWN]))))
     _check_names("classes", classes)
     _check_names("facts", [each.name for each in variables])
-    background = None
-    if outline.background:
-        background = {each.casefold(): each for each in classes}.get(outline.background.casefold())
-        if background is None:
-            hint = suggest(outline.background, classes)
-            raise UsageError(f'--background "{outline.background}" is no class. {hint}')
-    return Vocabulary(name, tuple(variables), tuple(classes), background)
+    known = {each.casefold(): each for each in classes}.get((background or "").casefold())
+    if background and known is None:
+        raise UsageError(f'--background "{background}" is no class. {suggest(background, classes)}')
+    return Vocabulary(name, tuple(variables), tuple(classes), known)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -200,7 +215,7 @@ def _claimed(name: str, root: Path) -> Iterator[Path]:
 
 def _write_recipe(
     files: DomainFiles, root: Path, images: Path | None, settings: Mapping[str, Any]
-) -> Path:
+) -> None:
     if images is None:
         place = "images" if root.name == files.name else f"images/{files.name}"
         (files.root / place).mkdir(parents=True)
@@ -209,4 +224,3 @@ def _write_recipe(
     recipe = {"format": 1, **settings, "data": [{"path": place}]}
     header = "# What `hybrid train` learns from, and how. Paths start at the workspace.\n"
     write(files.recipe, header + tomlkit.dumps(recipe))
-    return images or root / place

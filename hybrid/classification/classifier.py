@@ -10,12 +10,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from hybrid import __version__
 from hybrid.classification.deciding import decide, stored_evidence
 from hybrid.classification.facts import Given, cuts_digest, still_known
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 from hybrid.core.record import Record
+from hybrid.core.version import __version__
 from hybrid.core.workspace import BUILT_IN, DomainFiles
 
 if TYPE_CHECKING:
@@ -90,6 +90,10 @@ class Classifier:
                     )
                 self._detector = Detector(self.model, self.vocabulary)
             return self._detector
+
+    def close_detector(self) -> None:
+        """Have the model read again at its next use, as after training."""
+        self._detector = None
 
     @property
     def fingerprint(self) -> str:

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from hybrid import __version__
 from hybrid.classification.classifier import Classifier
 from hybrid.core.errors import HybridError, UsageError, require_extra
+from hybrid.core.version import __version__
 from hybrid.core.workspace import DomainFiles
 
 require_extra("cluster", "distributed")

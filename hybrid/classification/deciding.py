@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hybrid import __version__
 from hybrid.classification.doubts import probability_doubts
 from hybrid.classification.evidence import Evidence, Failure
 from hybrid.classification.facts import Given, cue_fact, cuts_digest, parse_facts, restated
 from hybrid.core.facts import Vocabulary
 from hybrid.core.record import DIGITS, Record
 from hybrid.core.verdict import Verdict
+from hybrid.core.version import __version__
 
 if TYPE_CHECKING:
     from hybrid.reasoning.rulebook import Rulebook

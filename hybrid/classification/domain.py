@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from hybrid.classification.evidence import Case, Evidence
 from hybrid.classification.facts import Given, parse_facts
 from hybrid.core.errors import UsageError, suggest
 from hybrid.core.facts import Fact
+from hybrid.core.files import PathLike
 from hybrid.core.record import Record, plain
 
 # `hybrid reason` needs only the rules, so whatever concerns images is imported where it is used.
@@ -34,33 +35,24 @@ class Domain(Classifier):
         """Classify a path, a Pillow image or an array. Options are those of `classify_many`."""
         if isinstance(source, list | tuple):
             raise UsageError("classify takes one image. For several, use classify_many.")
-        from hybrid.classification.batch import Request, classify_all
-
-        (record,) = classify_all([self], [source], Request(**options))
+        (record,) = self._classified([source], options)
         return record
 
     def classify_many(
-        self,
-        sources: Iterable[Source] | str | os.PathLike[str],
-        *,
-        facts: Given | None = None,
-        region: Region | None = None,
-        explain: bool = False,
-        seed: int | None = None,
-        lime: LimeOptions | None = None,
-        out: str | os.PathLike[str] | None = None,
+        self, sources: Iterable[Source] | PathLike, **options: Any
     ) -> Iterator[Record]:
         """Yield a record for each image, in order, using every core. Folders are searched.
 
-        An image that cannot be read gets an `error` record. `facts` supplies context or corrects
-        the detector. Files are written only with `out`, which makes or resumes a run there.
-        """
-        from hybrid.classification.batch import Request, classify_all, unfolded
+        An image that cannot be read gets an `error` record. The options are:
 
-        request = Request(
-            facts=facts, region=region, explain=explain, seed=seed, lime=lime, out=out
-        )
-        return classify_all([self], unfolded(sources), request)
+        facts: context, or corrections of the detector, such as {"length": 25}.
+        region: the polygon in which to measure coverage.
+        explain: add LIME, with the `seed` or all the settings in `lime`.
+        out: the folder of a run to make or resume. Nothing is written without it.
+        """
+        from hybrid.classification.batch import unfolded
+
+        return self._classified(unfolded(sources), options)
 
     def examine(
         self,
@@ -79,19 +71,20 @@ class Domain(Classifier):
 
     def explain(
         self,
-        case: Case,
+        subject: Record | Case,
         *,
-        out: Path | None = None,
+        out: PathLike | None = None,
         lime: LimeOptions | None = None,
         key: str | None = None,
     ) -> Record:
-        """The case's record with its explanation.
+        """The record with its explanation. Unless it comes in a case, its image is read again.
 
         With `out`, the page and figure go there, replacing only those written for the same `key`.
         """
-        from hybrid.classification.explaining import explain_case
+        from hybrid.classification.explaining import case_of, explain_case
 
-        return explain_case(self, case, out=out, lime=lime, key=key)
+        case = subject if isinstance(subject, Case) else case_of(self, subject)
+        return explain_case(self, case, out=Path(out) if out else None, lime=lime, key=key)
 
     def reason(self, facts: Given | None = None, /, **more: Fact | str | float) -> Record:
         """A record from facts alone. A cue left out is open; context left out is unknown."""
@@ -114,7 +107,7 @@ class Domain(Classifier):
             record, extra={**record.extra, "why_not": {"class": label, "rules": failures}}
         )
 
-    def export_owl(self, records: Iterable[Record], path: str | os.PathLike[str]) -> None:
+    def export_owl(self, records: Iterable[Record], path: PathLike) -> None:
         """Write the records' facts, and what Pellet infers from them, as a file for Protégé."""
         from hybrid.reasoning.export import export_owl
 
@@ -140,3 +133,15 @@ class Domain(Classifier):
             vocabulary[name]
         for name in classes:
             self.class_named(name)
+
+    def _classified(self, sources: Iterable[Source], options: dict[str, Any]) -> Iterator[Record]:
+        from hybrid.classification.batch import Request, classify_all
+        from hybrid.classification.explaining import figure_of
+
+        for name in options.keys() - (known := [each.name for each in fields(Request)]):
+            raise UsageError(f'There is no option "{name}". {suggest(name, known)}')
+        records = classify_all([self], sources, Request(**options))
+        return (
+            each if each.has_figure else each.with_figure(partial(figure_of, self, each))
+            for each in records
+        )

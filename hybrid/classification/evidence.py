@@ -11,6 +11,9 @@ from hybrid.core.record import Record
 from hybrid.core.verdict import Doubt
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from hybrid.images.picture import Picture
     from hybrid.perception.detector import Observation
     from hybrid.perception.view import View
@@ -67,3 +70,16 @@ class Case:
     picture: Picture | None = None
     view: View | None = None
     observation: Observation | None = None
+
+    def __repr__(self) -> str:
+        return f"<Case of {self.record!r}>"
+
+    def cue_maps(self) -> dict[str, NDArray[np.float32]]:
+        """Where each cue is, from 0 to 1, with a value for each pixel of the upright image."""
+        from hybrid.perception.view import in_whole
+
+        if not (self.picture and self.view and self.observation):
+            return {}
+        height, width = self.picture.pixels.shape[:2]
+        size, maps = self.picture.size or (width, height), self.observation.maps
+        return {name: in_whole(each, self.view.frame, size) for name, each in maps.items()}

@@ -1,14 +1,19 @@
 """A record with its explanation: LIME, what would change the verdict, and the report."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.evidence import Case
+from hybrid.classification.observing import observe
+from hybrid.core.errors import HybridError
 from hybrid.core.record import Record, plain
 from hybrid.explanation.lime import Explanation, explain
 from hybrid.explanation.options import LimeOptions
+from hybrid.images.encode import encode
 from hybrid.runs import Run
 
 STEM_BYTES = 200  # file systems allow 255
@@ -38,7 +43,33 @@ def explain_case(
         summary |= write_case(
             record, case.picture, case.observation, explanation, out, rulebook=rulebook, name=name
         )
-    return replace(record, explanation=summary)
+    draw = partial(_figure, case, explanation)
+    return replace(record, explanation=summary).with_figure(draw)
+
+
+def case_of(domain: Classifier, record: Record) -> Case:
+    """A record with its picture and maps, for which its file is read again."""
+    if not record.facts:
+        return Case(record)
+    seen = record.image and observe(
+        domain.detector, record.image, region=record.extra.get("region")
+    )
+    if not seen or seen.provenance["image_sha256"] != record.provenance["image_sha256"]:
+        raise HybridError(
+            f"{record.image or 'The record'}: the picture that gave this record is not at hand. "
+            "Classify it with explain=True."
+        )
+    return seen.case(record)
+
+
+def figure_of(domain: Classifier, record: Record) -> bytes | None:
+    """A record's figure as a PNG file, if it was written or its picture can still be read."""
+    with suppress(HybridError, OSError):
+        if written := (record.explanation or {}).get("figure"):
+            return Path(written).read_bytes()
+        if (case := case_of(domain, record)).observation:
+            return _figure(case, surrogates(domain, case))
+    return None
 
 
 def surrogates(domain: Classifier, case: Case, lime: LimeOptions | None = None) -> Explanation:
@@ -53,6 +84,15 @@ def surrogates(domain: Classifier, case: Case, lime: LimeOptions | None = None) 
         label=case.record.label,
         options=lime,
     )
+
+
+def _figure(case: Case, explanation: Explanation) -> bytes:
+    from hybrid.reports.figure import draw_figure
+    from hybrid.reports.panels import draw_panels
+
+    assert case.picture and case.observation
+    panels = draw_panels(case.picture, case.observation, explanation)
+    return encode(draw_figure(case.record, explanation, panels), "png")
 
 
 def _stem(image: str | None) -> str:

@@ -1,15 +1,22 @@
 """Opening domains: the one that the user names, or those to try when none is named."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.files import PathLike
 from hybrid.core.text import read_toml
-from hybrid.core.workspace import BUILT_IN, DomainFiles, find_domain, own_domains
+from hybrid.core.workspace import (
+    BUILT_IN,
+    DomainFiles,
+    domains_in,
+    find_domain,
+    is_workspace,
+    own_domains,
+)
 
-PathLike = str | os.PathLike[str]
+DomainLike = Domain | PathLike | None
 
 
 def load(
@@ -28,6 +35,16 @@ def load(
     root = _path(workspace)
     files = default_domain(root) if name is None else find_domain(name, root)
     return Domain(files, rules=_path(rules), reasoner=reasoner, model=_path(model))
+
+
+def as_domain(domain: DomainLike, workspace: PathLike | None = None) -> Domain:
+    """A domain that is open already, a domain's name, or the folder of a workspace."""
+    if isinstance(domain, Domain):
+        return domain
+    name, known = domain and str(domain), domains_in(BUILT_IN) | own_domains(_path(workspace))
+    if name and name not in known and is_workspace(Path(name)):
+        return load(workspace=name)
+    return load(name, workspace=workspace)
 
 
 def default_domain(workspace: Path | None = None) -> DomainFiles:

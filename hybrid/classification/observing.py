@@ -3,11 +3,11 @@
 import os
 from dataclasses import replace
 
-from hybrid import __version__
 from hybrid.classification.evidence import Evidence
 from hybrid.classification.facts import rounded
 from hybrid.core.errors import HybridError
 from hybrid.core.record import DIGITS, UNFAMILIAR
+from hybrid.core.version import __version__
 from hybrid.images.find import readable
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault, is_noise

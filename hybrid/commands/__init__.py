@@ -10,11 +10,11 @@ from typing import Any
 
 import click
 
-from hybrid import __version__
 from hybrid.commands.output import note, warn
 from hybrid.commands.usage import examples
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.failures import describe
+from hybrid.core.version import __version__
 
 # The summaries stand here so that `hybrid --help` imports no command.
 COMMANDS = {

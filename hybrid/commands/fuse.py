@@ -11,10 +11,10 @@ import click
 
 from hybrid.commands import options, usage
 from hybrid.commands.output import finish, note, print_json, print_table, progress
+from hybrid.core.tables import write_rows
 
 if TYPE_CHECKING:
     from hybrid.fusion.agreement import ExpertAgreement
-    from hybrid.fusion.method import Method
 
 RULES = ("pcr6", "conjunctive", "dempster", "dubois-prade", "vote")
 SCORES = ("pignistic", "belief", "plausibility")
@@ -40,101 +40,46 @@ SHOWN = 20  # rows of a table in the terminal
 @options.out("Write labels for `hybrid train` here; for folders, also conflict maps and a report.")
 @options.output_format("csv")
 def command(
-    opinions: tuple[Path, ...],
-    rule: str,
-    decide: str,
-    reliability: dict[str, str],
-    means: dict[str, str],
-    classes: list[str],
-    tile: int | None,
-    domain: str | None,
-    workspace: Path | None,
-    out: Path | None,
-    output_format: str,
+    reliability: dict[str, str], out: Path | None, output_format: str, **settings: Any
 ) -> None:
     """Combine the opinions of experts who disagree.
 
     OPINIONS is a CSV file of item,annotator,label,mass (a union is rock|sand, and ignorance is *),
     or a folder of annotations for each expert.
     """
-    from hybrid.fusion.method import Method
+    from hybrid.fusion.fuse import fuse
+    from hybrid.fusion.items import FusedItems
 
     try:
         shares = {name: float(text) for name, text in reliability.items()}
     except ValueError:
         raise click.UsageError("--reliability takes a share from 0 to 1, as in ann=0.8.") from None
-    method = Method(rule, decide, shares, means, classes)
-    if all(path.is_dir() for path in opinions):
-        _folders(opinions, method, domain, workspace, tile, out, output_format)
-    elif len(opinions) > 1:
-        raise click.UsageError("Give one CSV file, or only folders.")
-    else:
-        _table(opinions[0], method, out, output_format)
-
-
-def _table(path: Path, method: Method, out: Path | None, output_format: str) -> None:
-    from hybrid.core.tables import write_rows
-    from hybrid.fusion.items import fuse_items
-    from hybrid.fusion.opinions import read_opinions
-
-    fused = fuse_items(read_opinions(path, method), method)
-    if out:
-        from hybrid.fusion.storage import write_items
-
-        write_items(out, fused, source=path, rule=method.rule)
-        note(f"Wrote the labels to {out}.")
-    if output_format == "json":
-        print_json(fused)
-        return
-    columns = ["item", "decision", "belief", "pignistic", "plausibility", "conflict"]
-    rows: list[list[Any]] = [
-        [name, item.decision]
-        + [vars(item)[score].get(item.decision) for score in columns[2:5]]
-        + [item.conflict]
-        for name, item in fused.items.items()
-    ]
-    if output_format == "csv":
-        write_rows(sys.stdout, columns, (dict(zip(columns, row, strict=True)) for row in rows))
-        return
-    rows.sort(key=lambda row: -row[-1])
-    _show(columns, rows, fused.experts)
-
-
-def _folders(
-    folders: Sequence[Path],
-    method: Method,
-    name: str | None,
-    workspace: Path | None,
-    tile: int | None,
-    out: Path | None,
-    output_format: str,
-) -> None:
-    import hybrid
-    from hybrid.core.tables import write_rows
-    from hybrid.core.workspace import own_domains
-    from hybrid.fusion.folders import fuse_folders
-
-    vocabulary, extra = None, list[str]()
-    if name or len(own_domains(workspace)) == 1:
-        domain = hybrid.load(name, workspace=workspace)
-        vocabulary = domain.vocabulary
-        if domain.model.is_file() and (region := domain.detector.settings.region):
-            extra.append(region)
     with progress("Fusing") as report:
-        fused = fuse_folders(
-            folders, method, vocabulary=vocabulary, extra=extra, tile=tile, out=out, report=report
-        )
-    columns = ["image", "experts", "label", "conflict"]
-    rows = [[each.name, len(each.experts), each.label, each.conflict] for each in fused.images]
+        fused = fuse(reliability=shares, out=out, progress=report, **settings)
+    rows: list[list[Any]]
+    if isinstance(fused, FusedItems):
+        columns = ["item", "decision", "belief", "pignistic", "plausibility", "conflict"]
+        rows = [
+            [name, item.decision]
+            + [vars(item)[score].get(item.decision) for score in columns[2:5]]
+            + [item.conflict]
+            for name, item in fused.items.items()
+        ]
+        errors, more = [], ""
+    else:
+        columns = ["image", "experts", "label", "conflict"]
+        rows = [[each.name, len(each.experts), each.label, each.conflict] for each in fused.images]
+        errors = [f"Left out: {each}" for each in fused.errors]
+        more = f", and the disagreements to {out / 'report.html'}" if out else ""
     if output_format == "json":
         print_json(fused)
     elif output_format == "csv":
         write_rows(sys.stdout, columns, (dict(zip(columns, row, strict=True)) for row in rows))
     else:
-        _show(columns, rows, fused.experts)
+        _show(columns, sorted(rows, key=lambda row: -row[-1]), fused.experts)
     if out:
-        note(f"Wrote the labels to {out}, and the disagreements to {out / 'report.html'}.")
-    finish(errors=[f"Left out: {each}" for each in fused.errors])
+        note(f"Wrote the labels to {out}{more}.")
+    finish(errors=errors)
 
 
 def _show(

@@ -2,12 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hybrid.commands import options, usage
 from hybrid.commands.output import print_json, say
-from hybrid.core.errors import UsageError
+from hybrid.core.text import read_toml
+from hybrid.core.workspace import domains_in
 
 
 @usage.command(
@@ -41,52 +43,35 @@ from hybrid.core.errors import UsageError
 )
 @options.output_format()
 def command(
-    name: str,
-    from_folders: Path | None,
-    original: str | None,
-    cues: list[str],
-    classes: list[str],
-    background: str | None,
-    context: dict[str, str],
-    images: Path | None,
-    workspace: Path | None,
-    output_format: str,
+    name: str, context: dict[str, str], workspace: Path | None, output_format: str, **described: Any
 ) -> None:
     """Make the workspace NAME, with a domain of the same name. Nothing is overwritten."""
-    from hybrid.authoring.new import Outline, copy_of, new_domain
+    from hybrid.authoring.new import new
 
-    root, name = workspace or Path(name), Path(name).name
-    if from_folders and images:
-        raise UsageError("--from-folders names the images already. Leave out --images.")
-    if original and (from_folders or cues or classes or background or context):
-        raise UsageError("--from copies a domain as it is. Edit the copy's ontology afterwards.")
-    if original:
-        made = copy_of(original, name, root, images=images)
-    else:
-        values = {fact: [v.strip() for v in text.split(",")] for fact, text in context.items()}
-        outline = Outline(
-            cues, classes, background, values, from_folders or images, bool(from_folders)
-        )
-        made = new_domain(name, root, outline)
-    files = made.files
+    values = {fact: [v.strip() for v in text.split(",")] for fact, text in context.items()}
+    domain = new(name, context=values, workspace=workspace, **described)
+    root, name = workspace or Path(name), domain.name
+    files, given = domains_in(root)[name], described["from_folders"] or described["images"]
     paths = {"ontology": files.ontology, "rules": files.rules, "recipe": files.recipe}
+    paths["images"] = given or root / read_toml(files.recipe)["data"][0]["path"]
+    vocabulary = None if described["original"] else domain.vocabulary
     if output_format == "json":
-        described = asdict(made.vocabulary) if made.vocabulary else {}
-        print_json({"domain": name, "workspace": root, **paths, "images": made.images, **described})
+        words = asdict(vocabulary) if vocabulary else {}
+        print_json({"domain": name, "workspace": root, **paths, **words})
         return
     say(f"Made the {name} domain in {root}.")
-    listed: dict[str, object] = {**paths, "images": made.images}
-    if vocabulary := made.vocabulary:
-        facts = (each.name for each in vocabulary.variables)
+    listed: dict[str, object] = {**paths}
+    if vocabulary:
+        facts = (each.name for each in vocabulary.of_kind("cue", "category", "context"))
         listed = {"classes": ", ".join(vocabulary.classes), "facts": ", ".join(facts), **listed}
     for title, value in listed.items():
         say(f"  {title:9} {value}")
-    if made.vocabulary is None:
+    if vocabulary is None:
         then, steps = "Next", ["rules show", "test"]
-    elif from_folders or images:
+    elif given:
         then, steps = "Next", ["train", "evaluate", "rules show"]
     else:
-        then, steps = f"Copy images to {made.images}, then", ["annotate", "train", "evaluate"]
+        then, steps = f"Copy images to {paths['images']}, then", ["annotate", "train", "evaluate"]
     say(f"{then}:")
     for step in steps:
         named = ["--domain", name] if workspace else []

@@ -1,9 +1,7 @@
 """`hybrid train`."""
 
-import os
 import tomllib
 from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +9,6 @@ import click
 
 from hybrid.commands import options, usage
 from hybrid.commands.output import note, print_json, print_table, progress, say, shown
-from hybrid.core.errors import UsageError, require_extra
-from hybrid.core.workspace import BUILT_IN
 
 
 @usage.command("train --workspace pests --check", "train --workspace pests --tune late")
@@ -36,9 +32,7 @@ from hybrid.core.workspace import BUILT_IN
 def command(
     workspace: Path | None,
     domain: str | None,
-    recipe: Path | None,
     out: Path | None,
-    data: tuple[Path, ...],
     settings: dict[str, str],
     check: bool,
     output_format: str,
@@ -49,35 +43,18 @@ def command(
     After an interruption, the same command resumes. The previous model stays until the new one
     has been checked.
     """
-    from hybrid.classification.loading import default_domain
-    from hybrid.core.workspace import find_domain
-    from hybrid.reasoning.rulebook import Rulebook
-    from hybrid.training.plan import make_plan
-    from hybrid.training.recipe import read_recipe
+    from hybrid.classification.loading import load
+    from hybrid.training.job import plan_training, train
 
-    files = find_domain(domain, workspace) if domain else default_domain(workspace)
-    if files.root == BUILT_IN and not (out or check or (domain and Path.cwd() == BUILT_IN)):
-        raise UsageError(
-            f"{files.name} is built in, and training would replace its model. Give --workspace "
-            f"or --out, or copy it with `hybrid new NAME --from {files.name}`."
-        )
-    changes = {name: _value(text) for name, text in settings.items()}
-    changes |= {name: _named(value) for name, value in named.items() if value is not None}
-    if data:
-        changes |= {"data": [{"path": str(path.resolve())} for path in data], "simulated": []}
-    plan = make_plan(read_recipe(recipe or files.recipe, changes), Rulebook.open(files), files.root)
-    for line in plan.summary.lines() if plan.recipe.data else ():
-        (say if check and output_format == "text" else note)(line)
+    named["settings"] = {name: _value(text) for name, text in settings.items()}
     if check:
+        plan = plan_training(load(domain, workspace=workspace), **named)
+        for line in plan.summary.lines() if plan.recipe.data else ():
+            (say if output_format == "text" else note)(line)
         if output_format == "json":
             print_json(plan.summary.to_dict())
         raise SystemExit(any(each.severity == "error" for each in plan.summary.findings))
-
-    require_extra("train", "keras", "onnx", "tf2onnx")
-    _load_keras_quietly()
-    from hybrid.training.train import train
-
-    trained = train(plan, out or files.detector, progress=progress)
+    trained = train(domain, workspace=workspace, out=out, progress=progress, **named)
     if output_format == "json":
         print_json(asdict(trained) | {"model": str(trained.model), "card": str(trained.card)})
         return
@@ -94,26 +71,9 @@ def command(
     note(f"To test it: {usage.next_command('evaluate', *(['--model', out] if out else []))}")
 
 
-def _load_keras_quietly() -> None:
-    """TensorFlow's C++ logs to the terminal as it loads, whatever its log level."""
-    terminal = os.dup(2)
-    try:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            import_module("keras")
-    finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)
-
-
 def _value(text: str) -> Any:
     """A TOML value, or the text itself, so that words need no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return text
-
-
-def _named(value: Any) -> Any:
-    is_file = isinstance(value, Path) or str(value).endswith(".npz")
-    return str(Path(value).resolve()) if is_file else value

@@ -4,11 +4,18 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hybrid.core.cache import cache_folder, locked
+
+PathLike = str | os.PathLike[str]
+
+
+def as_paths(paths: Iterable[PathLike] | PathLike) -> list[Path]:
+    """One path or several, as text or not."""
+    return [Path(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """All that is known of one image. Every output is a view of records."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -16,7 +17,7 @@ UNFAMILIAR = Doubt(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Record:
     """`label` is None unless the status is `decided` or `uncertain`.
 
@@ -38,6 +39,26 @@ class Record:
     explanation: Mapping[str, Any] | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        chance = f" {self.probability:.0%}" if self.probability else ""
+        verdict = f"{self.label}{chance}, {self.status}" if self.label else self.status
+        return f"<Record {self.image or self.domain}: {verdict}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        return vars(self)["_draw"]() if self.has_figure else None
+
+    @property
+    def has_figure(self) -> bool:
+        """Whether `with_figure` made this record."""
+        return "_draw" in vars(self)
+
+    def with_figure(self, draw: Callable[[], bytes | None]) -> "Record":
+        """An equal record, whose figure `draw` makes if a notebook asks for it."""
+        shown = copy(self)
+        vars(shown)["_draw"] = draw
+        return shown
 
     @property
     def unfamiliar(self) -> bool:

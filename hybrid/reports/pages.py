@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import NDArray
 from PIL import Image
 
-from hybrid import __version__
+from hybrid.core.version import __version__
 from hybrid.images.encode import encode
 from hybrid.reports.wording import fact_value, headline, percent, reason, title_of, words
 

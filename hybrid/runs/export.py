@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, TextIO
 
-from hybrid import __version__
-from hybrid.core.errors import UsageError, suggest
+from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.files import replacing
 from hybrid.core.record import Record
 from hybrid.core.tables import write_rows
+from hybrid.core.version import __version__
 
 Row = Mapping[str, Any]
 
@@ -47,6 +47,15 @@ def record_row(record: Record) -> dict[str, Any]:
     if record.explanation:
         row["report"] = record.explanation.get("report")
     return row
+
+
+def to_dataframe(records: Iterable[Record]) -> Any:
+    """A pandas DataFrame with a row for each record, and the columns of `--format csv`."""
+    try:
+        import pandas
+    except ImportError:
+        raise HybridError("A DataFrame needs pandas. Run: pip install pandas") from None
+    return pandas.DataFrame(list(map(record_row, records)))
 
 
 def _review_cells(record: Record) -> dict[str, Any]:

@@ -14,7 +14,7 @@ HEAVY = {"cv2", "keras", "lime", "owlready2", "pyshacl", "rdflib", "rich", "scip
     [
         (["--help"], HEAVY | {"numpy"}),
         (["reason", "--domain", "drain", "mud=three"], HEAVY | {"PIL", "onnxruntime"}),
-        (["classify", "data/sonar/ship-1.png"], HEAVY),
+        (["classify", "data/sonar/ship-1.png"], HEAVY - {"cv2"}),
     ],
     ids=["help", "reason", "classify"],
 )

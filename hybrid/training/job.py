@@ -1,0 +1,90 @@
+"""Training as users call it: from a domain's name to its new model. Keras is imported last."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hybrid.classification.domain import Domain
+from hybrid.classification.loading import DomainLike, as_domain
+from hybrid.core.errors import UsageError, require_extra
+from hybrid.core.files import PathLike, as_paths
+from hybrid.core.workspace import BUILT_IN
+from hybrid.training.plan import Plan, make_plan
+from hybrid.training.recipe import read_recipe
+
+if TYPE_CHECKING:
+    from hybrid.training.train import Progress, Trained
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    domain: DomainLike = None,
+    *,
+    workspace: PathLike | None = None,
+    out: PathLike | None = None,
+    progress: Progress = lambda _: nullcontext(lambda *_: None),
+    **options: Any,
+) -> Trained:
+    """Train a domain's detector, in place of its own unless `out` names another folder.
+
+    `recipe` names another recipe and `data` other images. Any other option, such as `steps=200`,
+    changes that setting of the recipe, as does `settings={"split.by": "random"}`.
+    """
+    opened = as_domain(domain, workspace)
+    if opened.files.root == BUILT_IN and not (out or (domain and Path.cwd() == BUILT_IN)):
+        raise UsageError(
+            f"{opened.name} is built in, and training would replace its model. Give --workspace "
+            f"or --out, or copy it with `hybrid new NAME --from {opened.name}`."
+        )
+    plan = plan_training(opened, **options)
+    for line in plan.summary.lines() if plan.recipe.data else ():
+        log.info(line)
+    require_extra("train", "keras", "onnx", "tf2onnx")
+    _load_keras_quietly()
+    from hybrid.training.train import train as follow
+
+    trained = follow(plan, Path(out or opened.files.detector), progress=progress)
+    opened.close_detector()
+    return trained
+
+
+def plan_training(
+    domain: Domain,
+    *,
+    recipe: PathLike | None = None,
+    data: Iterable[PathLike] | PathLike = (),
+    settings: Mapping[str, Any] | None = None,
+    **named: Any,
+) -> Plan:
+    """What `train` would do, with a report on the labels."""
+    changes = dict(settings or {})
+    changes |= {name: _resolved(value) for name, value in named.items() if value is not None}
+    if paths := as_paths(data):
+        changes |= {"data": [{"path": _resolved(path)} for path in paths], "simulated": []}
+    written = read_recipe(Path(recipe or domain.files.recipe), changes)
+    return make_plan(written, domain.rulebook, domain.files.root)
+
+
+def _resolved(value: Any) -> Any:
+    """A file is named from the current folder, where a recipe's own start at the workspace."""
+    is_file = isinstance(value, Path) or str(value).endswith((".npz", ".safetensors", ".h5"))
+    return str(Path(value).resolve()) if is_file else value
+
+
+def _load_keras_quietly() -> None:
+    """TensorFlow's C++ logs to the terminal as it loads, whatever its log level."""
+    terminal = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import_module("keras")
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
