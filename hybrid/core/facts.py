@@ -34,6 +34,7 @@ class Variable:
     measure: str = ""  # how a measurement is taken from a picture, such as "elongation"
     cue: str = ""  # whose map it is taken from
     unit: str = ""
+    role: str = ""  # what scanning or monitoring uses it as: object, shadow or rain
     read: bool = True  # whether any rule or axiom reads it
 
     @property
@@ -80,6 +81,7 @@ class Vocabulary:
     classes: tuple[str, ...]
     background: str | None = None  # the class that means "nothing here", if there is one
     exclusive: bool = False  # the cues are kinds of ground, so each pixel belongs to one
+    palette: bool = False  # its pictures hold one brightness, shown in grey or through a palette
 
     def __getitem__(self, name: str) -> Variable:
         for variable in self.variables:
@@ -88,7 +90,13 @@ class Vocabulary:
         known = (variable.name for variable in self.variables)
         raise UsageError(f'The {self.domain} domain has no fact "{name}". {suggest(name, known)}')
 
+    def playing(self, role: str) -> Variable | None:
+        """The variable that the ontology gives this role, or else the one with this name."""
+        found = [each for each in self.variables if role in (each.role, each.name)]
+        return min(found, key=lambda each: each.role != role, default=None)
+
     def of_kind(self, *kinds: Kind) -> tuple[Variable, ...]:
+        """The variables of these kinds, in their order."""
         return tuple(variable for variable in self.variables if variable.kind in kinds)
 
 
