@@ -1,7 +1,9 @@
 """Fixtures for every test folder."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,17 @@ def run_hybrid(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[...,
 @pytest.fixture(scope="session")
 def sonar(isolated_cache: Path) -> hybrid.Domain:
     return hybrid.load("sonar")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Without it, a test is skipped, or in CI fails."""
+    names = "chromium", "chromium-browser", "google-chrome"
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None or not find_spec("playwright"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Playwright and Chromium")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

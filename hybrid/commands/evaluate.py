@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from hybrid.commands import options, usage
-from hybrid.commands.figures import conclude, points, share, tested_on
-from hybrid.commands.output import print_json, print_table, progress, say
+from hybrid.commands.figures import SHOWN, conclude, points, share, tested_on
+from hybrid.commands.output import counted, print_json, print_table, progress, say, tally
 
 if TYPE_CHECKING:
     from hybrid.evaluation.evaluate import Evaluation
     from hybrid.evaluation.metrics import Confusion, Estimate
     from hybrid.evaluation.scores import Scores
+    from hybrid.evaluation.search_scores import SearchScores
+
+ALARM_RATES = 0.25, 0.5, 0.75, 1, 2  # false alarms a frame, at which the curve is printed
 
 
-@usage.command("evaluate new-photos --workspace roofs --out report")
+@usage.command(
+    "evaluate new-photos --workspace roofs --out report", "evaluate boxed-frames --search"
+)
 @tested_on
 @click.option("--pool", is_flag=True, help="Score the models as the folds of one cross-validation.")
+@click.option(
+    "--search/--no-search",
+    default=None,
+    help="Score what `hybrid scan` lists against boxes. Default: if the labels are only boxes.",
+)
 @options.out("Write evaluation.html here, with charts and the worst mistakes.")
 @options.output_format()
 def command(
@@ -28,6 +39,7 @@ def command(
     rules: Path | None,
     models: tuple[Path, ...],
     pool: bool,
+    search: bool | None,
     out: Path | None,
     output_format: str,
     **choice: Any,
@@ -43,7 +55,9 @@ def command(
 
     opened = hybrid.load(domain, workspace=workspace, rules=rules)
     with progress("Evaluating") as report:
-        result = evaluate(opened, Choice(**choice), models=models, pool=pool, report=report)
+        result = evaluate(
+            opened, Choice(**choice), models=models, pool=pool, search=search, report=report
+        )
     if output_format == "json":
         print_json(result)
     else:
@@ -52,8 +66,50 @@ def command(
 
 
 def _print(evaluation: Evaluation) -> None:
-    models = evaluation.models
-    say(f"Tested on {evaluation.source}. In brackets: 95% intervals, by scene.\n")
+    say(f"Tested on {evaluation.source}. In brackets: 95% intervals, by scene.")
+    for search in evaluation.searches:
+        _print_search(search)
+    if evaluation.models:
+        _print_models(evaluation.models)
+
+
+def _print_search(search: SearchScores) -> None:
+    contacts, frames = counted(search.contacts, "contact"), counted(search.frames, "frame")
+    say(f"\n{search.name}: {contacts} in {frames}.\n")
+    rows: list[list[object]] = [
+        [label, each.boxes, share(each.recall), tally(Counter(each.named))]
+        for label, each in search.classes.items()
+    ]
+    alarms, rate = Counter(search.false_alarms), _score(search.false_alarms_a_frame)
+    rows.append(["False alarms", alarms.total(), f"{rate} a frame", tally(alarms)])
+    print_table(["Boxes", "Count", "Found", "Named"], rows)
+    click.echo()
+    print_table(
+        ["Found, at false alarms a frame", *map(str, ALARM_RATES)],
+        [
+            [label, *(f"{search.recall_at(label, rate):.0%}" for rate in ALARM_RATES)]
+            for label in search.classes
+        ],
+    )
+    click.echo()
+    worst = {"Missed": search.misses, "False alarm": search.worst_false_alarms}
+    print_table(
+        ["", "Label", "Box", "Frame"],
+        [
+            [
+                kind,
+                each.label,
+                " ".join(f"{edge:.0f}" for edge in each.box),
+                Path(each.image).name,
+            ]
+            for kind, boxes in worst.items()
+            for each in boxes[:SHOWN]
+        ],
+    )
+
+
+def _print_models(models: list[Scores]) -> None:
+    click.echo()
     rows = {
         "Images (scenes)": [f"{each.images} ({each.scenes})" for each in models],
         "Accuracy": [share(each.accuracy) for each in models],
@@ -71,6 +127,8 @@ def _print(evaluation: Evaluation) -> None:
     for name in dict.fromkeys(name for each in models for name in each.facts):
         scores = (each.facts.get(name) for each in models)
         rows[f"{name} right"] = [share(fact.accuracy if fact else None) for fact in scores]
+    for name in dict.fromkeys(name for each in models for name in each.iou):
+        rows[f"{name} IoU"] = [_score(each.iou.get(name)) for each in models]
     filled = [[title, *cells] for title, cells in rows.items() if set(cells) != {"-"}]
     print_table(["", *(each.name for each in models)], filled)
     for each in models:

@@ -12,19 +12,23 @@ from hybrid.core.files import write
 from hybrid.core.parallel import Report
 from hybrid.evaluation.predictions import Prediction, predict
 from hybrid.evaluation.scores import Scores, score
-from hybrid.evaluation.selection import Choice, select
+from hybrid.evaluation.search_scores import SearchScores, score_search
+from hybrid.evaluation.searches import can_search, close_up, search_frames
+from hybrid.evaluation.selection import Choice, has_only_boxes, select
 from hybrid.evaluation.tested_model import open_models
 from hybrid.reports.pages import render
 
 FORMAT = 1
 PAGE = "evaluation.html"
+MISSES = 36  # on the page
 
 
 @dataclass(frozen=True)
 class Evaluation:
     domain: str
     source: str
-    models: list[Scores]
+    models: list[Scores]  # of classifying; empty if searches were scored
+    searches: list[SearchScores]
     notes: list[str]
     findings: list[LabelProblem]
 
@@ -38,50 +42,78 @@ def evaluate(
     *,
     models: Sequence[Path] = (),
     pool: bool = False,
+    search: bool | None = None,
     report: Report | None = None,
 ) -> Evaluation:
     """Named images test all models alike. Otherwise each is tested on what it held out.
 
     `pool` scores the models as one, which makes the folds of a cross-validation one figure.
+    `search` scores a scan's contacts against boxes; by default, if the labels are only boxes.
     """
     choice = choice or Choice()
     if pool and choice.paths:
         raise UsageError("--pool joins each model's own held-out images, so name no others.")
     tested = open_models(domain, models)
-    results: list[list[Prediction]] = []
-    notes: list[str] = []
-    findings: list[LabelProblem] = []
-    for team in [tested] if choice.paths else [[model] for model in tested]:
-        selection = select(team, choice)
-        predictions, unread = predict(team, selection.annotations, report)
-        results += predictions
-        whose = "" if len(team) == len(tested) else f"{team[0].name}: "
-        notes += [whose + note for note in selection.notes]
-        findings += [*selection.findings, *unread]
+    if search is None:
+        search = can_search(tested[0].domain) and has_only_boxes(tested[0], choice)
+    teams = [tested] if choice.paths else [[model] for model in tested]
+    selections = [select(team, choice, search=search) for team in teams]
+    notes = [
+        f"{team[0].name}: {note}" if len(teams) > 1 else note
+        for team, selection in zip(teams, selections, strict=True)
+        for note in selection.notes
+    ]
+    images = [[each.image for each in selection.annotations] for selection in selections]
+    if pool and sum(map(len, images)) > len(set().union(*images)):
+        raise UsageError("These models held out some of the same images, so they are no folds.")
+    if not pool and any(each != images[0] for each in images):
+        notes.append("The models held out different images.")
 
-    images = [[each.annotation.image for each in predictions] for predictions in results]
+    findings = [each for selection in selections for each in selection.findings]
+    results: list[list[Any]] = []
+    for team, selection in zip(teams, selections, strict=True):
+        own, unread = (search_frames if search else predict)(team, selection.annotations, report)
+        results += own
+        findings += unread
     names = [model.name for model in tested]
     if pool:
-        if sum(map(len, images)) > len(set().union(*images)):
-            raise UsageError("These models held out some of the same images, so they are no folds.")
-        names, results = [f"{len(tested)} folds"], [[o for each in results for o in each]]
-    elif any(each != images[0] for each in images):
-        notes.append("The models held out different images.")
-    if derived := sum(bool(each.truth and not each.annotation.label) for each in results[0]):
-        notes.append(
-            f"{derived} images have no class of their own. They take the one that the rules give "
-            "for their labelled facts, which tests the detector and not the rules."
-        )
+        names, results = [f"{len(tested)} folds"], [[one for each in results for one in each]]
+    if search:
+        scores, searches = [], list(map(score_search, names, results))
+    else:
+        scores, searches = _compared(names, results, domain), []
+        if derived := sum(bool(each.truth and not each.annotation.label) for each in results[0]):
+            notes.append(
+                f"{derived} images have no class of their own. They take the one that the rules "
+                "give for their labelled facts, which tests the detector and not the rules."
+            )
+    source = selections[0].source
+    return Evaluation(domain.name, source, scores, searches, notes, list(dict.fromkeys(findings)))
+
+
+def _compared(
+    names: Sequence[str], results: Sequence[Sequence[Prediction]], domain: Domain
+) -> list[Scores]:
+    """Each model's scores, with its gain over the first where they saw the same images."""
+    images = [[each.annotation.image for each in predictions] for predictions in results]
     scores = [score(names[0], results[0], domain.vocabulary)]
-    for name, result, own in zip(names[1:], results[1:], images[1:], strict=False):
+    for name, result, own in zip(names[1:], results[1:], images[1:], strict=True):
         against = results[0] if own == images[0] else None
         scores.append(score(name, result, domain.vocabulary, against=against))
-    return Evaluation(domain.name, selection.source, scores, notes, list(dict.fromkeys(findings)))
+    return scores
 
 
 def write_page(evaluation: Evaluation, folder: Path) -> Path:
+    """Write the figures, charts and worst mistakes as one page, and return its path."""
+
     def thumbnail(image: str) -> Any:
         return Annotation(Path(image), (0, 0)).picture(at_least=240).pixels
 
-    write(folder / PAGE, render("evaluation.html", evaluation=evaluation, thumbnail=thumbnail))
+    if evaluation.searches:
+        page = render(
+            "search_evaluation.html", evaluation=evaluation, close_up=close_up, shown=MISSES
+        )
+    else:
+        page = render("evaluation.html", evaluation=evaluation, thumbnail=thumbnail)
+    write(folder / PAGE, page)
     return folder / PAGE

@@ -89,18 +89,27 @@ def macro_f1(truths: NDArray[Any], answers: NDArray[Any], scenes: NDArray[Any]) 
     sums = _resampled(np.hstack([true & said, true, said]), scenes)
     right, present, called = np.split(sums, 3, axis=1)
     f1 = 2 * right / np.maximum(present + called, 1)
-    mean = _spread(f1.sum(axis=1) / (present > 0).sum(axis=1), len(truths))
+    macro = _spread(f1.sum(axis=1) / (present > 0).sum(axis=1), len(truths))
     scores = (class_score(*pair, scenes).f1 for pair in zip(true.T, said.T, strict=True))
     reaches = [(each.value - each.low, each.high - each.value) for each in scores if each]
     down, up = (np.linalg.norm(reaches, axis=0) / len(classes)).tolist()
-    return replace(mean, low=min(mean.low, mean.value - down), high=max(mean.high, mean.value + up))
+    return replace(
+        macro, low=min(macro.low, macro.value - down), high=max(macro.high, macro.value + up)
+    )
 
 
-def difference(first: ArrayLike, second: ArrayLike, scenes: ArrayLike) -> Estimate:
+def mean(values: ArrayLike, scenes: ArrayLike) -> Estimate | None:
+    """The mean over images, with an interval from resampling their scenes."""
+    values = np.asarray(values, float)
+    if not values.size:
+        return None
+    sums = _resampled(np.column_stack([values, np.ones_like(values)]), np.asarray(scenes))
+    return _spread(sums[:, 0] / sums[:, 1], len(values))
+
+
+def difference(first: ArrayLike, second: ArrayLike, scenes: ArrayLike) -> Estimate | None:
     """How much more often `second` is true than `first`, on the same images."""
-    change = np.asarray(second, float) - np.asarray(first, float)
-    sums = _resampled(np.column_stack([change, np.ones_like(change)]), np.asarray(scenes))
-    return _spread(sums[:, 0] / sums[:, 1], len(change))
+    return mean(np.asarray(second, float) - np.asarray(first, float), scenes)
 
 
 def confusion(truths: Sequence[str], answers: Sequence[str], order: Sequence[str]) -> Confusion:

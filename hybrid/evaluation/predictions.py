@@ -4,7 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hybrid.annotations import Annotation, LabelProblem
+from hybrid.annotations.model import fitted
 from hybrid.annotations.report import true_facts
 from hybrid.classification.evidence import Evidence
 from hybrid.core.errors import HybridError
@@ -13,6 +17,9 @@ from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
 from hybrid.evaluation.alterations import boxes_round
 from hybrid.evaluation.tested_model import TestedModel
+from hybrid.perception.view import in_whole
+
+OUTLINE_SIDE = 512  # pixels, at most, at which outlines are compared
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,7 @@ class Prediction:
     truth: str | None  # its class, or failing that what the rules make of its true facts
     facts: Mapping[str, str]  # the true ones
     said: Mapping[str, str]  # the model's, to compare with those
+    overlaps: Mapping[str, float]  # of its map and the true outline, for each cue that has one
     record: Record
 
     @property
@@ -29,11 +37,20 @@ class Prediction:
 
 
 @dataclass(frozen=True)
+class _Answer:
+    """One model's, before the rules."""
+
+    said: dict[str, str]
+    overlaps: dict[str, float]
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
 class _Seen:
     annotation: Annotation
     facts: dict[str, str]
     given: dict[str, Fact]
-    answers: list[tuple[dict[str, str], Evidence]]  # each model's, before the rules
+    answers: list[_Answer]
 
 
 def predict(
@@ -51,11 +68,12 @@ def predict(
     truths = [each.annotation.label or next(derived).label for each in seen]
     predictions = []
     for at, model in enumerate(tested):
-        records = model.decide([s.answers[at][1] for s in seen], [s.given for s in seen])
+        answers = [each.answers[at] for each in seen]
+        records = model.decide([each.evidence for each in answers], [s.given for s in seen])
         predictions.append(
             [
-                Prediction(each.annotation, truth, each.facts, each.answers[at][0], record)
-                for each, truth, record in zip(seen, truths, records, strict=True)
+                Prediction(each.annotation, truth, each.facts, own.said, own.overlaps, record)
+                for each, own, truth, record in zip(seen, answers, truths, records, strict=True)
             ]
         )
     return predictions, findings
@@ -71,14 +89,16 @@ def _see(tested: Sequence[TestedModel], annotation: Annotation) -> _Seen | Label
     try:
         picture = annotation.picture(at_least=max(model.side for model in tested))
         facts = true_facts(annotation, vocabulary, within=first.settings.region)
+        outlines = _outlines(annotation)
     except HybridError as error:
         return LabelProblem("error", "unreadable", str(error))
     if annotation.label and annotation.label == vocabulary.background:
         facts = {model.focus: LEVELS[0] for model in tested if model.focus} | facts
-    seen = [model.observe(picture, str(annotation.image)) for model in tested]
-    answers = [
-        (_said(j, c, annotation), c.without_pixels()) for j, c in zip(tested, seen, strict=True)
-    ]
+    answers = []
+    for model in tested:
+        seen = model.observe(picture, str(annotation.image))
+        said, overlaps = _said(model, seen, annotation), _overlaps(seen, outlines)
+        answers.append(_Answer(said, overlaps, seen.without_pixels()))
     return _Seen(annotation, facts, given, answers)
 
 
@@ -91,3 +111,26 @@ def _said(model: TestedModel, seen: Evidence, annotation: Annotation) -> dict[st
             share = float(boxes_round(seen.observation.maps[cue] > 0.5).mean())
             said[cue] = model.domain.vocabulary[cue].value_at(share)
     return said
+
+
+def _outlines(annotation: Annotation) -> dict[str, NDArray[np.float32]]:
+    """The true maps of the cues that are in the image, and are not merely boxed."""
+    boxed = {shape.cue for shape in annotation.shapes if shape.kind == "box"}
+    if boxed.issuperset(annotation.cues):
+        return {}
+    maps = annotation.maps(fitted(annotation.size, OUTLINE_SIDE))
+    return {cue: true for cue, true in maps.items() if cue not in boxed and (true > 0.5).any()}
+
+
+def _overlaps(seen: Evidence, outlines: Mapping[str, NDArray[np.float32]]) -> dict[str, float]:
+    """Intersection over union, where the image is labelled."""
+    if seen.observation is None or seen.view is None:
+        return {}
+    maps, overlaps = seen.observation.maps, {}
+    for cue in outlines.keys() & maps.keys():
+        true = outlines[cue]
+        drawn = (
+            in_whole(maps[cue], seen.view.frame, (true.shape[1], true.shape[0])) > 0.5
+        ) & ~np.isnan(true)
+        overlaps[cue] = float((drawn & (true > 0.5)).sum() / (drawn | (true > 0.5)).sum())
+    return overlaps

@@ -49,6 +49,7 @@ class Scores:
     classes: dict[str, ClassScore]
     confusion: Confusion
     facts: dict[str, FactScore]
+    iou: dict[str, Estimate | None]  # of each cue, over the images in which it is outlined
     alone: dict[str, Estimate | None]  # accuracy from one category, or from all levels
     reliability: list[Bin]
     error_curve: list[tuple[float, float]]
@@ -91,6 +92,7 @@ def score(
         },
         metrics.confusion(truths.tolist(), answers.tolist(), vocabulary.classes),
         _fact_scores(predictions, vocabulary),
+        _iou(predictions),
         _alone(classed, vocabulary),
         bins,
         metrics.error_curve(chances, right) if classed else [],
@@ -108,6 +110,15 @@ def _fact_scores(predictions: Sequence[Prediction], vocabulary: Vocabulary) -> d
             scenes = [str(each.annotation.group) for each in known]
             accuracy = proportion(np.array(true) == np.array(said), scenes)
             scores[name] = FactScore(accuracy, metrics.confusion(true, said, variable.values))
+    return scores
+
+
+def _iou(predictions: Sequence[Prediction]) -> dict[str, Estimate | None]:
+    scores = {}
+    for cue in sorted({cue for each in predictions for cue in each.overlaps}):
+        own = [each for each in predictions if cue in each.overlaps]
+        scenes = [str(each.annotation.group) for each in own]
+        scores[cue] = metrics.mean([each.overlaps[cue] for each in own], scenes)
     return scores
 
 

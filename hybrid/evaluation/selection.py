@@ -31,16 +31,28 @@ class Selection:
     findings: tuple[LabelProblem, ...]
 
 
-def select(tested: Sequence[TestedModel], choice: Choice) -> Selection:
-    """The labelled images that none of the models has seen, nor any copy of them in the set."""
+def select(tested: Sequence[TestedModel], choice: Choice, *, search: bool = False) -> Selection:
+    """The labelled images that none of the models has seen, nor any copy of them in the set.
+
+    For a `search`, boxes keep the labels that their files give, and an image may have none.
+    """
     first = tested[0]
     classes = [first.domain.class_named(name) for name in choice.classes]
-    dataset = _named(tested, choice) if choice.paths else _held_out(first, choice)
+    dataset = _named(tested, choice, search) if choice.paths else _held_out(first, choice, search)
     source = ", ".join(map(str, choice.paths)) or "the images that training held out"
-    labelled = [each for each in dataset if each.label or each.facts or each.cues]
-    notes = []
+    notes, findings = [], dataset.findings
+    if search:
+        clear = None, first.domain.vocabulary.background
+        labelled = [each for each in dataset if each.shapes or each.label in clear]
+        findings = tuple(each for each in findings if each.kind != "unknown_label")
+        if bare := sum(not (each.annotated or each.label) for each in labelled):
+            notes.append(f"{bare} images have no label file, and count as holding no object.")
+    else:
+        labelled = [each for each in dataset if each.label or each.facts or each.cues]
     if unlabelled := len(dataset) - len(labelled):
-        notes.append(f"Left out {unlabelled} images that have no labels.")
+        notes.append(
+            f"Left out {unlabelled} images that have no {'boxes' if search else 'labels'}."
+        )
     labelled = [each for each in labelled if not classes or each.label in classes]
     if not labelled:
         raise HybridError(
@@ -70,7 +82,14 @@ def select(tested: Sequence[TestedModel], choice: Choice) -> Selection:
         )
     if guessed := sum(each.model_labelled for each in kept):
         notes.append(f"{guessed} images are model-labelled, so their labels may be wrong.")
-    return Selection(kept, source, tuple(notes), dataset.findings)
+    return Selection(kept, source, tuple(notes), findings)
+
+
+def has_only_boxes(model: TestedModel, choice: Choice) -> bool:
+    """Whether the named images' labels are boxes, with no class or fact: a search's labels."""
+    dataset = _named([model], choice, search=True)
+    boxed = any(shape.kind == "box" for each in dataset for shape in each.shapes)
+    return boxed and not any(each.label or each.facts for each in dataset)
 
 
 def _load(model: TestedModel, path: Path, rename: Mapping[str, str], group: str | None) -> Dataset:
@@ -78,9 +97,9 @@ def _load(model: TestedModel, path: Path, rename: Mapping[str, str], group: str 
     return load(path, model.domain.vocabulary, rename=rename, group=group, extra=extra)
 
 
-def _named(tested: Sequence[TestedModel], choice: Choice) -> Dataset:
+def _named(tested: Sequence[TestedModel], choice: Choice, search: bool) -> Dataset:
     """Labels are renamed as for training, and a class has the facts that the recipe gave it."""
-    sources = [source for model in reversed(tested) for source in model.sources]
+    sources = [source for model in reversed(tested) for source in model.sources if not search]
     rename = {old: new for source in sources for old, new in source.rename.items()}
     facts = {label: source.facts for source in sources for label in source.classes}
     rename |= choice.rename
@@ -93,7 +112,7 @@ def _named(tested: Sequence[TestedModel], choice: Choice) -> Dataset:
     )
 
 
-def _held_out(model: TestedModel, choice: Choice) -> Dataset:
+def _held_out(model: TestedModel, choice: Choice, search: bool) -> Dataset:
     root, listed = model.domain.files.root, model.settings.training.get("held_out", [])
     held = {(root / entry["image"]).resolve(): entry["group"] for entry in listed}
     found: dict[Path, Annotation] = {}
@@ -102,7 +121,8 @@ def _held_out(model: TestedModel, choice: Choice) -> Dataset:
         path = (root / Path(source.path).expanduser()).resolve()
         if not (held and path.exists()):
             continue
-        dataset = _load(model, path, {**source.rename, **choice.rename}, source.group)
+        rename = choice.rename if search else {**source.rename, **choice.rename}
+        dataset = _load(model, path, rename, source.group)
         findings += dataset.findings
         for each in dataset:
             if (not source.classes or each.label in source.classes) and (

@@ -69,3 +69,10 @@ def test_a_damaged_image_is_reported_and_the_rest_are_scored(evaluate, baseline,
     result = evaluate(folder, *baseline("one"), status=1)
     assert result["models"][0]["images"] == 23
     assert "3.png" in result["findings"][0]["message"]
+
+
+def test_maps_are_compared_with_outlines_but_not_with_boxes(evaluate, run_hybrid, survey):
+    run_hybrid("simulate", "--count", "4", "--kind", "hull", "--out", "scenes")
+    (model,) = evaluate("scenes")["models"]
+    assert model["iou"]["object"]["images"] == 4 and 0.5 < model["iou"]["object"]["value"] < 1
+    assert not evaluate(survey, "--rename", "ship=object")["models"][0]["iou"]
