@@ -18,6 +18,7 @@ from hybrid.classification.facts import Given, parse_facts
 from hybrid.classification.observing import name_of
 from hybrid.classification.task import ImageResult, ImageTask, perform
 from hybrid.core.errors import UsageError
+from hybrid.core.files import PathLike
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
@@ -34,19 +35,19 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Request:
-    """What to do with each image. `context` lists CSV files of context facts."""
+    """What to do with each image."""
 
     facts: Given | None = None
     region: Region | None = None
     explain: bool = False
     seed: int | None = None
     lime: LimeOptions | None = None
-    out: str | os.PathLike[str] | None = None
-    context: Sequence[Path] = ()
+    out: PathLike | None = None
+    context: PathLike | None = None  # a table of context facts
     cluster: str | None = None  # a Dask scheduler's address
 
 
-def unfolded(sources: Iterable[Source] | str | os.PathLike[str]) -> Iterator[Source]:
+def unfolded(sources: Iterable[Source] | PathLike) -> Iterator[Source]:
     """The sources, with each folder's images in its place."""
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
@@ -54,13 +55,17 @@ def unfolded(sources: Iterable[Source] | str | os.PathLike[str]) -> Iterator[Sou
 
 
 def classify_all(
-    domains: Sequence[Classifier], sources: Iterable[Source], request: Request
+    domains: Sequence[Classifier],
+    sources: Iterable[Source],
+    request: Request,
+    named: Iterable[Path] = (),
 ) -> Iterator[Record]:
     """Each image goes to the one of `domains` whose kind of picture it is.
 
     A wrong request raises at once; the images are read only as records are asked for.
+    `named` are the paths that the user gave: a folder's context table serves all images in it.
     """
-    return _Batch([each.for_run(request.out) for each in domains], request).records(sources)
+    return _Batch([each.for_run(request.out) for each in domains], request, named).records(sources)
 
 
 def refresh_run(run: Run, domains: Iterable[Classifier]) -> None:
@@ -72,13 +77,15 @@ def refresh_run(run: Run, domains: Iterable[Classifier]) -> None:
 
 
 class _Batch:
-    def __init__(self, domains: Sequence[Classifier], request: Request) -> None:
+    def __init__(
+        self, domains: Sequence[Classifier], request: Request, named: Iterable[Path]
+    ) -> None:
         if request.cluster and request.explain:
             raise UsageError("Explanations are made on this machine. Leave out --cluster.")
         self.domains, self.request = domains, request
         self.facts = request.facts or {}
         self.region = None if request.region is None else parse_polygon(request.region)
-        self.context = Context(request.context)
+        self.context = Context(Path(request.context) if request.context else None, named)
         self.lime = request.lime or LimeOptions()
         if request.seed is not None:
             self.lime = replace(self.lime, seed=request.seed)

@@ -1,8 +1,10 @@
-"""Facts that no picture shows, such as rain or length, from a CSV file beside the images."""
+"""Facts that no picture shows, such as rain or length, from a table beside the images."""
 
 import logging
+import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +13,8 @@ from hybrid.core.facts import Fact, Variable, Vocabulary
 from hybrid.core.tables import Row, column_key, read_table
 from hybrid.reasoning.rulebook import Rulebook
 
-CONTEXT_FILE = "context.csv"
+TABLES = ("context.csv", "context.tsv", "context.xlsx")  # in any letter case
+UNREAD = ("context.xls", "context.ods", "context.numbers")
 MISSING = ("", "-", "n/a", "na", "nan", "null")
 ALIASES = dict.fromkeys(("file", "filename", "file_name", "path", "photo", "picture"), "image")
 
@@ -36,27 +39,42 @@ def context_facts(row: Row, rulebook: Rulebook) -> dict[str, Fact]:
 
 
 class Context:
-    """Finds an image's row in the given tables, else in the context.csv of its own folder."""
+    """Finds an image's row: in the given table, else in the nearest one above the image.
 
-    def __init__(self, tables: Iterable[Path] = ()) -> None:
-        self._tables = {path: _indexed(path) for path in map(Path.absolute, tables)}
-        self._given = list(self._tables)
-        self._used: set[tuple[Path, int]] = set()
+    The search starts in the image's own folder, and goes up as far as a folder that was named.
+    """
+
+    def __init__(self, table: Path | None = None, named: Iterable[Path] = ()) -> None:
+        self._given = _indexed([table.absolute()]) if table else {}
+        self._named = {Path(os.path.abspath(path)) for path in named}  # noqa: PTH100
+        self._folders: dict[Path, dict[str, Row]] = {}
+        self._used: dict[tuple[Path, int], Path] = {}
         self._checked: set[tuple[Path, str]] = set()
 
     def row(self, image: Path) -> Row | None:
         """A row names its image by any tail of its path, or by its name without the suffix."""
-        image = image.absolute()
-        for table in *self._given, image.parent / CONTEXT_FILE:
-            if table not in self._tables:
-                self._tables[table] = _indexed(table)
-            if rows := self._tables[table]:
-                tails = ["/".join(image.parts[start:]) for start in range(len(image.parts))]
-                for name in *tails, image.stem:
-                    if row := rows.get(_key(name)):
-                        self._used.add((row.path, row.line))
-                        return row
+        image = Path(os.path.abspath(image))  # noqa: PTH100
+        for rows in filter(None, self._tables_for(image)):
+            tails = ["/".join(image.parts[start:]) for start in range(len(image.parts))]
+            for row in filter(None, (rows.get(_key(name)) for name in (*tails, image.stem))):
+                if (meant := _beside(row)).is_file() and not _is_same(meant, image):
+                    continue
+                first = self._used.setdefault((row.path, row.line), image)
+                if first.parent != image.parent:
+                    raise row.error(
+                        f'"{row["image"]}" could be {first} or {image}. Write its folder too.'
+                    )
+                return row
         return None
+
+    def _tables_for(self, image: Path) -> Iterator[dict[str, Row]]:
+        yield self._given
+        above = list(image.parents)
+        top = max((at for at, folder in enumerate(above) if folder in self._named), default=0)
+        for folder in above[: top + 1]:
+            if folder not in self._folders:
+                self._folders[folder] = _indexed(_tables_in(folder))
+            yield self._folders[folder]
 
     def check_columns(self, row: Row, vocabulary: Vocabulary) -> None:
         """Warn once of a table whose columns seem meant for the domain, but are not read."""
@@ -79,12 +97,11 @@ class Context:
 
     def warn_of_strays(self) -> None:
         """A misspelt file name must not silently cost an image its context."""
-        for rows in self._tables.values():
+        for rows in self._given, *self._folders.values():
             strays = [
                 row
                 for row in rows.values()
-                if (row.path, row.line) not in self._used
-                and not (row.path.parent / row["image"].replace("\\", "/")).exists()
+                if (row.path, row.line) not in self._used and not _beside(row).exists()
             ]
             if strays:
                 more = f", nor those of {len(strays) - 1} more rows" if len(strays) > 1 else ""
@@ -97,13 +114,37 @@ def _column(row: Row, variable: Variable) -> str:
     return f"{name}_m" if name not in row.cells and f"{name}_m" in row.cells else name
 
 
-def _indexed(table: Path) -> dict[str, Row]:
+def _tables_in(folder: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        for path in sorted(folder.glob("[cC][oO][nN][tT][eE][xX][tT].*")):
+            if path.name.lower() in TABLES:
+                yield path
+            elif path.name.lower() in UNREAD:
+                log.warning("%s is not read. Save it as context.csv or context.xlsx.", path)
+
+
+def _indexed(tables: Iterable[Path]) -> dict[str, Row]:
     rows: dict[str, Row] = {}
-    for row in read_table(table, required=["image"], aliases=ALIASES) if table.is_file() else ():
-        first = rows.setdefault(_key(row["image"]), row) if row["image"] else row
-        if first.cells != row.cells:
-            raise row.error(f'"{row["image"]}" is also on line {first.line}. Keep one of them.')
+    for table in tables:
+        for row in read_table(table, required=["image"], aliases=ALIASES):
+            first = rows.setdefault(_key(row["image"]), row) if row["image"] else row
+            if _filled(first) != _filled(row):
+                where = f"line {first.line}" + f" of {first.path.name}" * (first.path != table)
+                raise row.error(f'"{row["image"]}" is also on {where}. Keep one of them.')
     return rows
+
+
+def _filled(row: Row) -> dict[str, str]:
+    return {column: cell for column, cell in row.cells.items() if cell}
+
+
+def _beside(row: Row) -> Path:
+    """The file that a row names, if its path starts at the table's folder."""
+    return row.path.parent / row["image"].replace("\\", "/")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return other.exists() and one.samefile(other)
 
 
 def _key(name: str) -> str:

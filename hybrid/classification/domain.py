@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from functools import partial
@@ -46,13 +47,16 @@ class Domain(Classifier):
         An image that cannot be read gets an `error` record. The options are:
 
         facts: context, or corrections of the detector, such as {"length": 25}.
+        context: a table of each image's context, besides those found with the images.
         region: the polygon in which to measure coverage.
         explain: add LIME, with the `seed` or all the settings in `lime`.
         out: the folder of a run to make or resume. Nothing is written without it.
         """
         from hybrid.classification.batch import unfolded
 
-        return self._classified(unfolded(sources), options)
+        listed = sources if isinstance(sources, list | tuple) else [sources]
+        named = [Path(each) for each in listed if isinstance(each, str | os.PathLike)]
+        return self._classified(unfolded(sources), options, named)
 
     def examine(
         self,
@@ -134,13 +138,15 @@ class Domain(Classifier):
         for name in classes:
             self.class_named(name)
 
-    def _classified(self, sources: Iterable[Source], options: dict[str, Any]) -> Iterator[Record]:
+    def _classified(
+        self, sources: Iterable[Source], options: dict[str, Any], named: Iterable[Path] = ()
+    ) -> Iterator[Record]:
         from hybrid.classification.batch import Request, classify_all
         from hybrid.classification.explaining import figure_of
 
         for name in options.keys() - (known := [each.name for each in fields(Request)]):
             raise UsageError(f'There is no option "{name}". {suggest(name, known)}')
-        records = classify_all([self], sources, Request(**options))
+        records = classify_all([self], sources, Request(**options), named)
         return (
             each if each.has_figure else each.with_figure(partial(figure_of, self, each))
             for each in records

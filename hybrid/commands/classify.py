@@ -33,7 +33,7 @@ DEFAULT_OUT = Path("hybrid-out")
 @click.option(
     "--context",
     type=options.FILE,
-    help="A CSV file of each image's context. Default: context.csv beside the images.",
+    help="A table of each image's context. Default: context.csv beside the images.",
 )
 @click.option(
     "--region",
@@ -71,7 +71,6 @@ def command(
     With no PATH, the run in --out is decided again from its stored facts, and printed.
     """
     from hybrid.classification.batch import Request, classify_all
-    from hybrid.classification.context import CONTEXT_FILE
     from hybrid.classification.loading import candidates
     from hybrid.classification.stored import refreshed_domains, stored_records
     from hybrid.images.find import find_images
@@ -81,11 +80,11 @@ def command(
         out = out or (DEFAULT_OUT if explain else None)
         domains = candidates(domain, model=model, facts=facts, classes=asked, run=out, **opening)
         images = find_images(paths)
-        tables = [context] if context else [path / CONTEXT_FILE for path in paths if path.is_dir()]
         request = Request(
-            facts, region, explain, lime=lime, out=out, context=tables, cluster=cluster
+            facts, region, explain, lime=lime, out=out, context=context, cluster=cluster
         )
-        found = track(classify_all(domains, images, request), "Classifying", total=len(images))
+        records = classify_all(domains, images, request, paths)
+        found = track(records, "Classifying", total=len(images))
     elif out and not (explain or facts or context or region or model):
         domains, images = refreshed_domains(out, domain=domain, **opening), []
         found = stored_records(out)

@@ -1,4 +1,4 @@
-"""CSV files as people and spreadsheets save them."""
+"""CSV files and workbooks as people and spreadsheets save them."""
 
 import csv
 import io
@@ -16,6 +16,7 @@ from unicodedata import normalize
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing
 from hybrid.core.text import read_text
+from hybrid.core.workbook import read_workbook
 
 HEADER_WITHIN = 50  # rows
 _SEPARATORS = ",;\t"
@@ -93,7 +94,7 @@ def read_table(
 
     `aliases` gives other names for columns, such as {"lat": "latitude"}.
     """
-    text = read_text(path)
+    text = read_workbook(path) if path.suffix.lower() == ".xlsx" else read_text(path)
     separator, header_line, header = _find_header(path, text[: 2**20], required, aliases or {})
     columns = tuple(name for name in header if name)
     if twice := [name for name, count in Counter(columns).items() if count > 1]:
