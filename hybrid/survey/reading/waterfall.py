@@ -22,6 +22,7 @@ SIDE_PIXELS = 768  # a longer range gets coarser pixels
 CORE_ROWS = 4096
 NADIR = 0.2  # within this share of the altitude, ground ranges fall on too few samples to search
 SAME_REACH = 0.9  # a higher frequency is preferred if it covers this share of the longest range
+BRIDGED_M = 1.0  # a longer gap between pings is left blank
 TRACK_STEP_M = 5.0
 
 
@@ -117,19 +118,17 @@ class _Swath:
         places = run[echoes["ping"].astype(int)]
         echoes = echoes[np.unique(places // (self.pixel_m / 2), return_index=True)[1]]
         places = run[echoes["ping"].astype(int)]
-        near = max(0.5, 2 * np.median(np.diff(places))) if len(places) > 1 else 0.5
-        echoes = echoes[_within(places, along[wanted], near)]
+        spacing = max(np.median(np.diff(places)) if len(places) > 1 else 0, self.pixel_m)
+        bridged = max(BRIDGED_M, 4 * spacing)
+        echoes = echoes[_gaps(places, along[wanted]).min(axis=0) < bridged]
         samples = sampler.read(echoes, pixel_m=self.pixel_m, columns=self.half)
         ends = (_reach(echoes) / self.pixel_m - 2).astype(int).clip(0, self.half - 1)
         recorded = np.arange(self.half) <= ends[:, None]
         quietest = samples.min(axis=1, where=recorded, initial=np.inf)
         sounding = samples.max(axis=1) > 1.001 * quietest
         echoes, samples = echoes[sounding], samples[sounding]
-        return (
-            wanted[_within(along[wanted], run[echoes["ping"].astype(int)], near)],
-            echoes,
-            samples,
-        )
+        gaps = _gaps(along[wanted], run[echoes["ping"].astype(int)])
+        return wanted[(gaps.sum(axis=0) < bridged) | (gaps.min(axis=0) < spacing)], echoes, samples
 
     def _ground(
         self, sampler: Sampler, echoes: Rows, samples: NDArray[np.float32], along: Series
@@ -162,6 +161,7 @@ class _Swath:
         return np.asarray(ground), valid, altitude, shown
 
 
-def _within(places: Series, others: Series, reach: float) -> NDArray[np.bool_]:
-    """Which of `places` have one of the sorted `others` within `reach`."""
-    return np.searchsorted(others, places - reach) < np.searchsorted(others, places + reach)
+def _gaps(places: Series, others: Series) -> Series:
+    """From each of `places`, the way back and the way on to one of the sorted `others`."""
+    after, bounded = np.searchsorted(others, places), np.concatenate([[-np.inf], others, [np.inf]])
+    return np.array([places - bounded[after], bounded[after + 1] - places])

@@ -2,34 +2,19 @@
 
 import contextlib
 
-import cv2
 import numpy as np
 import pytest
 import pyxtf
 from hypothesis import given
 from hypothesis import strategies as st
-from pyproj import Geod, Transformer
+from pyproj import Transformer
 
 from hybrid.core.errors import HybridError
 from hybrid.simulation.sonar.recording import Line, record_line
 from hybrid.survey import geodesy
 from hybrid.survey.reading.formats import open_file
-from hybrid.survey.reading.pieces import Hints, Outline, spans
-
-WGS84 = Geod(ellps="WGS84")
-
-
-def brightest(path, **hints):
-    source = open_file(path, Hints(**hints))
-    piece = source.pieces[0]()
-    rows, columns = np.nonzero(cv2.blur(piece.pixels * piece.valid, (9, 9)) > 150)
-    outline = Outline(np.percentile([columns, rows], [1, 99], axis=1), np.empty((0, 2)))
-    (place,) = piece.geometry.degrees(outline.centre[None])
-    return place, piece.geometry.describe(outline), " ".join(source.warnings)
-
-
-def metres(one, other):
-    return WGS84.inv(*one, *other)[2]
+from hybrid.survey.reading.pieces import Hints, spans
+from tests.survey.targets import WGS84, bright_outline, brightest, metres
 
 
 @pytest.mark.parametrize("heading", [10, 130, 355])
@@ -163,7 +148,98 @@ def dead_pings(header, pings):
         ping.data = [np.zeros_like(each) for each in ping.data]
 
 
+def delayed(skipped_m, *, range_takes_it_in=True):
+    def change(header, pings):
+        for ping in pings:
+            cut = round(skipped_m / 32 * 512)
+            ping.data = [ping.data[0][:-cut], ping.data[1][cut:]]
+            for echo in ping.ping_chan_headers:
+                echo.TimeDelay, echo.TimeDuration = skipped_m / 750, (32 - skipped_m) / 750
+                echo.NumSamples -= cut
+                echo.SlantRange -= 0 if range_takes_it_in else skipped_m
+
+    return change
+
+
+def bipolar(kind, code):
+    def change(header, pings):
+        rng = np.random.default_rng(0)
+        samples_as(kind, code, 0.499 if np.dtype(kind).itemsize > 1 else 1 / 514)(header, pings)
+        for info in header.ChanInfo:
+            info.UniPolar = 0
+        for ping in pings:
+            ping.data = [each * rng.choice([-1, 1], len(each)).astype(kind) for each in ping.data]
+
+    return change
+
+
+def unsigned_but_not_so_declared(header, pings):
+    for info in header.ChanInfo:
+        info.UniPolar = 0
+    for ping in pings:
+        ping.data = [(each * 3.0).clip(0, 65535).astype("<u2") for each in ping.data]
+
+
+def declare_high_frequency(header):
+    header.NumberOfSonarChannels = 4
+    for number in (2, 3):
+        header.ChanInfo[number] = header.ChanInfo[number - 2]
+        header.ChanInfo[number].Frequency = 1600
+
+
+def frequency_switched(header, pings):
+    declare_high_frequency(header)
+    for ping in pings[:60]:
+        ping.data = [each // 8 for each in ping.data]
+        for echo in ping.ping_chan_headers:
+            echo.ChannelNumber += 2
+
+
+def frequency_switched_in_one_channel(header, pings):
+    for ping in pings[60:]:
+        ping.data = [each // 8 for each in ping.data]
+        for echo in ping.ping_chan_headers:
+            echo.Frequency = 400
+
+
+def two_frequencies(share=1.0, silent_from=None, silence=0):
+    def change(header, pings):
+        declare_high_frequency(header)
+        for number, ping in enumerate(pings):
+            count = int(512 * share)
+            high = [ping.data[0][-count:], ping.data[1][:count]]
+            if silent_from is not None and number >= silent_from:
+                high = [np.full_like(each, silence) for each in high]
+            ping.data += high
+            ping.ping_chan_headers += [
+                pyxtf.XTFPingChanHeader(ChannelNumber=side, NumSamples=count, SlantRange=32 * share)
+                for side in (2, 3)
+            ]
+
+    return change
+
+
+def fixes_apart(distance):
+    def change(header, pings):
+        for ping in pings:
+            sensor = ping.SensorXcoordinate, ping.SensorYcoordinate
+            ping.ShipXcoordinate, ping.ShipYcoordinate, _ = WGS84.fwd(*sensor, 0, distance)
+
+    return change
+
+
 CHANGES = {
+    "a delay": delayed(2),
+    "a delay past the bed": delayed(6),
+    "a delay that the range leaves out": delayed(3, range_takes_it_in=False),
+    "signed": bipolar("<i2", 0),
+    "signed bytes": bipolar("i1", 0),
+    "signed floats": bipolar("<f4", 5),
+    "a short high frequency": two_frequencies(share=0.4),
+    "a silent high frequency": two_frequencies(silent_from=0),
+    "a high frequency that sticks": two_frequencies(silent_from=200, silence=7),
+    "fixes a centimetre apart": fixes_apart(0.01),
+    "fixes a second apart": fixes_apart(1.6),
     "no altitude": set_all(SensorPrimaryAltitude=0),
     "wrong altitude": set_all(SensorPrimaryAltitude=16),
     "no heading": set_all(SensorHeading=0),
@@ -185,6 +261,9 @@ CHANGES |= {
             bad_fixes,
             dead_pings,
             a_wrong_time,
+            unsigned_but_not_so_declared,
+            frequency_switched,
+            frequency_switched_in_one_channel,
         ),
     )
 }
@@ -193,8 +272,26 @@ CHANGES |= {
 @pytest.mark.parametrize("name", CHANGES)
 def test_recorders_habits_do_not_move_a_target(name, line, rewritten):
     place, seen, _ = brightest(rewritten(CHANGES[name]))
-    assert metres(place, brightest(line[0])[0]) < (2 if "head" in name or "comp" in name else 1)
+    usual_place, usual, _ = brightest(line[0])
+    assert metres(place, usual_place) < (2 if "head" in name or "comp" in name else 1)
     assert seen["side"] == "port"
+    assert seen["span_m"] == pytest.approx(usual["span_m"], rel=0.15)
+
+
+def test_the_higher_of_two_whole_frequencies_is_shown(rewritten):
+    def blind_the_low_one(header, pings):
+        two_frequencies()(header, pings)
+        for ping in pings:
+            ping.data[:2] = pings[0].data[2:]
+
+    assert brightest(rewritten(blind_the_low_one))[1]["side"] == "port"
+
+
+def test_a_box_in_the_file_is_found_again_in_the_picture(line):
+    piece = open_file(line[0], Hints()).pieces[0]()
+    outline = bright_outline(piece)
+    box = piece.geometry.describe(outline)["box"]
+    assert piece.geometry.box_of(box) == pytest.approx(outline.box, abs=6)
 
 
 def test_projected_coordinates_have_degrees_only_with_their_system(line, rewritten):
