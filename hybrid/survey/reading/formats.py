@@ -44,6 +44,6 @@ def open_file(path: Path, hints: Hints) -> SurveyFile:
         )
     if suffix not in READERS:
         return open_raster(path, hints)
-    require_extra("survey", "pingverter", "pyproj", "pyxtf")
+    require_extra("survey", "pingverter", "pyproj", "pyxtf", "shapely")
     reader = import_module(f"hybrid.survey.reading.sonars.{READERS[suffix]}")
     return open_recording(path, reader.read_recording(path), hints)
