@@ -11,10 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hybrid.classification.choice import RunPreference
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.context import Context
 from hybrid.classification.explaining import explain_case
 from hybrid.classification.facts import Given, parse_facts
+from hybrid.classification.moves import preference_of
 from hybrid.classification.observing import name_of
 from hybrid.classification.task import ImageResult, ImageTask, perform
 from hybrid.core.errors import UsageError
@@ -91,6 +93,7 @@ class _Batch:
             self.lime = replace(self.lime, seed=request.seed)
         self.out = None if request.out is None else Path(request.out)
         self.run: Run | None = None
+        self.preference = RunPreference()
         given, names = (
             parse_facts(domains[0].rulebook, self.facts),
             [domain.name for domain in domains],
@@ -105,6 +108,7 @@ class _Batch:
                 about = {"kind": "classify", **self.domains[0].origin}
                 self.run = stack.enter_context(Run.open(self.out, create=True, about=about))
                 refresh_run(self.run, self.domains)
+                self.preference = preference_of(self.run)
             chunks = stack.enter_context(closing(self._results(map(self._task, sources))))
             for result in chain.from_iterable(chunks):
                 resumed += result.task.known is not None
@@ -134,7 +138,18 @@ class _Batch:
         elif isinstance(source, np.ndarray):
             source = source.copy()  # it is read later, and a camera may reuse its buffer
         stored, explained = self.run is not None, self.request.explain
-        return ImageTask(source, name, self.facts, self.region, stored, explained, row, job, known)
+        return ImageTask(
+            source,
+            name,
+            self.facts,
+            self.region,
+            stored,
+            explained,
+            self.preference,
+            row,
+            job,
+            known,
+        )
 
     def _known(self, run: Run, job: Job, name: str | None) -> Record | None:
         """The run's current record of a file, under the name that the file has now."""

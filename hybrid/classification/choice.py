@@ -1,41 +1,88 @@
 """Which domain a picture belongs to."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from hybrid.classification.classifier import Classifier
-from hybrid.classification.evidence import Evidence, Failure
-from hybrid.classification.observing import FOREIGN, detect, observe
+from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import detect, observe
+from hybrid.images.palette import photo_likeness
 from hybrid.images.region import Region
-from hybrid.perception.detector import Detector, Observation
+from hybrid.perception.detector import Detector
 
-SURE = 0.95  # a gate that is less sure of an image lets the next domain see it too
+SURE = 0.95  # a domain with a weaker claim to a picture lets the next one see it too
+LEAD = 0.25  # a claim that leads by less is a close call, which the run's own domain wins
+FIRM = 0.6  # and so is a claim under this, however weak its rivals
+
+
+@dataclass(frozen=True)
+class RunPreference:
+    """What a run already says of where its pictures belong."""
+
+    own: Collection[str] = ()  # the domains of its records
+    moved: Mapping[str, str] = field(default_factory=dict)  # by reviewers, by a picture's SHA-256
 
 
 def choose_domain(
-    domains: Sequence[Classifier], prepared: Evidence, *, region: Region | None = None
+    domains: Sequence[Classifier],
+    prepared: Evidence,
+    *,
+    region: Region | None = None,
+    run: RunPreference | None = None,
 ) -> Evidence:
-    """The evidence of the first domain that is sure the picture is its kind, else of the surest.
+    """The evidence of the domain that has the best claim to a picture. A close call is a doubt.
 
-    `prepared` is the picture as `prepare` gave it for the first domain.
+    `prepared` is the picture as `prepare` gave it for the first domain. Once a domain is sure,
+    the others do not see the picture.
     """
-    tried: list[tuple[float, Evidence]] = []
+    run, picture = run or RunPreference(), prepared.picture
+
+    def evidence_of(domain: Classifier, *, vouched: bool = False) -> Evidence:
+        if domain is domains[0] or picture is None:
+            return detect(domain.detector, prepared, vouched=vouched)
+        return observe(
+            domain.detector, picture, name=prepared.image, region=region, vouched=vouched
+        )
+
     for domain in domains:
-        if tried and prepared.picture:
-            seen = observe(domain.detector, prepared.picture, name=prepared.image, region=region)
-        else:
-            seen = detect(domain.detector, prepared)
-        if seen.observation is None or seen.observation.usable >= SURE:
-            return seen
-        tried.append((_claim(domain.detector, seen.observation), seen))
-    _, best = max(tried, key=lambda each: each[0])
-    refusals = [f"As {each.domain}: {each.failure.message}" for _, each in tried if each.failure]
-    if best.failure and len(refusals) > 1:
-        return replace(best, failure=Failure("unusable", " ".join(refusals)))
-    return best
+        if picture and domain.name == run.moved.get(picture.sha256):
+            return evidence_of(domain, vouched=True)
+    if len(domains) == 1 or picture is None or prepared.failure:
+        return evidence_of(domains[0])
+    claims, seen = dict[str, float](), dict[str, Evidence]()
+    photo = photo_likeness(picture.pixels)
+    for domain in sorted(domains, key=lambda each: each.name not in run.own):
+        evidence = seen[domain.name] = evidence_of(domain)
+        claims[domain.name] = _claim(domain.detector, evidence, photo)
+        if claims[domain.name] >= SURE:
+            return evidence
+    willing = [each.name for each in domains if not _is_foreign(each.detector, seen[each.name])]
+    if not willing:
+        reasons = (f"As {name}: {it.failure.message}" for name, it in seen.items() if it.failure)
+        return seen[max(claims, key=claims.__getitem__)].failed("unusable", " ".join(reasons))
+    best = max(willing, key=lambda name: claims[name] + LEAD * (name in run.own))
+    rival = max(claims.keys() - {best}, key=lambda name: (claims[name], name))
+    if seen[best].failure or claims[best] >= max(FIRM, claims[rival] + LEAD):
+        return seen[best]
+    message = f"It is not clear whether this picture belongs to the {best} or the {rival} domain."
+    return seen[best].doubted("domain", message)
 
 
-def _claim(detector: Detector, seen: Observation) -> float:
-    """How sure a domain is that an image is its kind. "Glare hides the drain" is a claim too."""
-    spoilt = seen.unusable not in (None, detector.settings.unusable.get(FOREIGN))
-    return 1 - seen.usable if spoilt else seen.usable
+def _claim(detector: Detector, evidence: Evidence, photo: float) -> float:
+    """How sure a domain is that a picture is its kind. Colours that do not fit it halve that."""
+    if evidence.observation is None:
+        return 0.0
+    usable = evidence.observation.usable
+    if detector.vocabulary.palette:
+        return usable * (1 - photo / 2)
+    if usable >= SURE:  # a camera may well be grey, and a street nearly so
+        return usable
+    # "Glare hides the drain" is a claim too.
+    spoilt = evidence.failure and not _is_foreign(detector, evidence)
+    return (1 - usable if spoilt else usable) * (1 + photo) / 2
+
+
+def _is_foreign(detector: Detector, evidence: Evidence) -> bool:
+    settings = detector.settings
+    refusal = evidence.failure and evidence.failure.message
+    return refusal is not None and refusal == settings.unusable.get(settings.foreign)

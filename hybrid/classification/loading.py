@@ -1,6 +1,6 @@
 """Opening domains: the one that the user names, or those to try when none is named."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hybrid.classification.domain import Domain
@@ -79,13 +79,10 @@ def candidates(
 ) -> list[Domain]:
     """The domains to try on an image, less those that the user's rules or names do not fit."""
     if name is not None or model is not None:
-        return [
-            load(name, workspace=workspace, rules=rules, reasoner=reasoner, model=model).for_run(
-                run
-            )
-        ]
+        named = load(name, workspace=workspace, rules=rules, reasoner=reasoner, model=model)
+        return [named.for_run(run)]
     fitting, misfits = [], []
-    for files in default_domains(workspace):
+    for files in _usual_for(run, workspace):
         try:
             domain = Domain(files, rules=rules, reasoner=reasoner).for_run(run)
             if rules or facts or classes:
@@ -98,6 +95,22 @@ def candidates(
             misfits[0].args = (f"{misfits[0]}\nTo use another domain, name it with --domain.",)
         raise misfits[0]
     return [domain for domain in fitting if domain.files.model.is_file()] or fitting
+
+
+def listed_with(names: Collection[str], workspace: Path | None = None) -> list[str]:
+    """These domains and, if a defaults.toml lists them all, the others that it lists."""
+    lists = (_listed(root) for root in (workspace, BUILT_IN) if root)
+    return next((listed for listed in lists if set(names) <= set(listed)), list(names))
+
+
+def _usual_for(run: Path | None, workspace: Path | None) -> list[DomainFiles]:
+    """The default domains, unless the run holds another one's records."""
+    if run is None or workspace is not None or own_domains():
+        return default_domains(workspace)
+    from hybrid.classification.run_domains import domains_of_run
+
+    usual, own = default_domains(), domains_of_run(run)
+    return usual if {each.name for each in own} <= {each.name for each in usual} else own
 
 
 def _listed(root: Path) -> list[str]:

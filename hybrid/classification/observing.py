@@ -9,13 +9,14 @@ from hybrid.core.errors import HybridError
 from hybrid.core.record import DIGITS, UNFAMILIAR
 from hybrid.core.version import __version__
 from hybrid.images.find import readable
+from hybrid.images.palette import photo_likeness
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault, is_noise
 from hybrid.images.read import Source, read_image
 from hybrid.images.region import Region, in_fractions, parse_polygon, polygon_mask
-from hybrid.perception.detector import Detector
+from hybrid.perception.detector import Detector, Observation
 
-FOREIGN = "other"  # a gate's reason for refusing a picture of another kind
+PASSED_IN_COLOUR = 0.9  # a gate that is less sure of a picture with a photo's colours refuses it
 DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
 
 
@@ -25,9 +26,13 @@ def observe(
     *,
     name: str | None = None,
     region: Region | None = None,
+    vouched: bool = False,
 ) -> Evidence:
-    """The facts that a detector reads in a picture, or the reason why it gives none."""
-    return detect(detector, prepare(detector, source, name=name, region=region))
+    """The facts that a detector reads in a picture, or the reason why it gives none.
+
+    A picture that a person has `vouched` for is read whatever the gate and its colours say.
+    """
+    return detect(detector, prepare(detector, source, name=name, region=region), vouched=vouched)
 
 
 def prepare(
@@ -44,7 +49,7 @@ def prepare(
         if reason := fault(picture):
             return evidence.failed("unusable", reason)
         # A network takes noise for fine sand. A user's own domain may well mean it as a class.
-        if FOREIGN in settings.unusable and is_noise(picture):
+        if settings.foreign in settings.unusable and is_noise(picture):
             return evidence.failed("unusable", "The image is only noise.")
         if polygon is not None:
             mask = polygon_mask(polygon, picture)
@@ -55,7 +60,7 @@ def prepare(
     return replace(evidence, view=detector.view(picture, region=mask))
 
 
-def detect(detector: Detector, prepared: Evidence) -> Evidence:
+def detect(detector: Detector, prepared: Evidence, *, vouched: bool = False) -> Evidence:
     """The second half of `observe`: run the network."""
     if prepared.view is None:
         return prepared
@@ -66,7 +71,23 @@ def detect(detector: Detector, prepared: Evidence) -> Evidence:
     facts = {name: rounded(fact) for name, fact in seen.facts.items()}
     doubts = (UNFAMILIAR,) if seen.unfamiliar else ()
     evidence = replace(prepared, facts=facts, doubts=doubts, observation=seen)
-    return evidence.failed("unusable", seen.unusable) if seen.unusable else evidence
+    return evidence if vouched else _gated(detector, evidence, seen)
+
+
+def _gated(detector: Detector, evidence: Evidence, seen: Observation) -> Evidence:
+    """A gate that sees only grey cannot tell a palette from a photo, so the colours are tested."""
+    if seen.unusable:
+        return evidence.failed("unusable", seen.unusable)
+    if (
+        detector.vocabulary.palette
+        and evidence.picture
+        and photo_likeness(evidence.picture.pixels) == 1
+    ):
+        refusal = detector.settings.unusable.get(detector.settings.foreign)
+        if refusal and seen.usable < PASSED_IN_COLOUR:
+            return evidence.failed("unusable", refusal)
+        return evidence.doubted("colours", "Its colours are like a photo's, and follow no palette.")
+    return evidence
 
 
 def no_evidence(detector: Detector, name: str | None, picture: Picture | None = None) -> Evidence:

@@ -1,12 +1,21 @@
-"""The domains that were changed while a run was under review. The run goes on using them."""
+"""The domains that a run goes on using: its own, with what its review changed in them."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from hybrid.core.workspace import DomainFiles, domains_in
+from hybrid.core.workspace import DomainFiles, domains_in, find_domain
 from hybrid.images.find import RUN_FILE
 from hybrid.runs import Run
 from hybrid.runs.origin import RUN_WORKSPACE
+
+
+def domains_of_run(folder: Path) -> list[DomainFiles]:
+    """The domains of the records in `folder`, if it is a run."""
+    if not (folder / RUN_FILE).is_file():
+        return []
+    with Run.open(folder) as run:
+        workspace, names = run.about.get("workspace"), sorted(run.domains())
+    return [find_domain(name, workspace and Path(workspace)) for name in names]
 
 
 def edited_domains(folder: Path) -> dict[str, DomainFiles]:

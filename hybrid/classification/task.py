@@ -7,7 +7,7 @@ which makes any Python that runs between two of its passes about twice as slow.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hybrid.classification.choice import choose_domain
+from hybrid.classification.choice import RunPreference, choose_domain
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.context import context_facts
 from hybrid.classification.deciding import decide
@@ -35,6 +35,7 @@ class ImageTask:
     region: Polygon | None
     stored: bool  # whether a run wants its picture
     explained: bool  # whether its pixels and maps are wanted back
+    run: RunPreference
     row: Row | None = None  # its context
     job: Job | None = None  # None unless it is a file in a run
     known: Record | None = None  # the answer, if no work is needed
@@ -51,7 +52,10 @@ def perform(domains: Sequence[Classifier], tasks: Sequence[ImageTask]) -> list[I
     """Each task's result, in order."""
     evidence, pictures = dict[int, Evidence](), dict[int, bytes]()
     for group in _prepared(domains[0].detector, tasks):
-        chosen = {at: choose_domain(domains, each, region=tasks[at].region) for at, each in group}
+        chosen = {
+            at: choose_domain(domains, each, region=tasks[at].region, run=tasks[at].run)
+            for at, each in group
+        }
         for at, each in chosen.items():
             if tasks[at].stored and each.picture:
                 # An array exists nowhere else, so the run keeps all of it.

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-SIDE, BANDS = 32, 16  # the picture is averaged down, since JPEG smears colour across speckle
+SIDE, BANDS = 32, 64  # the picture is averaged down, since JPEG smears colour across speckle
 ROUNDING = 0.25  # of a grey level: how far rounding alone moves a colour
 # Hue scatter, as a share of the strongest colour. Of real sonar in colour, 2% lies past the
 # second figure, and so do 70% of real street photos.
-PALETTE_UP_TO, PHOTO_FROM = 0.014, 0.042
+PALETTE_UP_TO, PHOTO_FROM = 0.012, 0.033
 
 
 def photo_likeness(pixels: NDArray[np.uint8]) -> float:

@@ -10,7 +10,8 @@ from hybrid.classification.choice import choose_domain
 from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Case, Evidence
-from hybrid.classification.loading import load
+from hybrid.classification.loading import listed_with, load
+from hybrid.classification.moves import move_picture, preference_of
 from hybrid.classification.observing import observe, prepare
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
@@ -68,12 +69,16 @@ class ReviewSession:
     def unread_domain(self, name: str) -> Domain:
         """The domain before any of its files is read, so its rules need not work."""
         self.names = sorted({*self.names, *self.run.domains()})  # a rerun may have added one
-        if name not in self.names:
+        if name not in self.choices():
             raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
         replaced = self.about if name == self.about.get("domain") else {}
         workspace = self.workspace if domains_in(self.workspace) else None
         paths = {key: replaced.get(key) for key in ("rules", "model")}
         return load(name, workspace=workspace, **paths).for_run(self.run.folder)
+
+    def choices(self) -> list[str]:
+        """The domains that a picture of this run could belong to."""
+        return listed_with(self.names, self.workspace)
 
     def changed(self, domain: Domain) -> None:
         """Bring the run up to date after a decision, an undo, an upload or a change of rules."""
@@ -126,14 +131,22 @@ class ReviewSession:
 
     def add(self, image: bytes, name: str) -> int:
         """Classify an uploaded image, keep it in the run, and return its id."""
-        domains = [self.domain(each) for each in self.names]
-        seen = choose_domain(domains, prepare(domains[0].detector, image, name=name, region=None))
+        domains = [self.domain(each) for each in self.choices()]
+        prepared = prepare(domains[0].detector, image, name=name, region=None)
+        seen = choose_domain(domains, prepared, run=preference_of(self.run))
+        if seen.domain not in self.names and self.about.get("kind") != "classify":
+            raise UsageError(f"{name} is not a picture of the {self.names[0]} domain.")
         case = seen.case(decide(self.domain(seen.domain).rulebook, [seen])[0])
         if case.picture is None:
             raise HybridError(str(case.record.message).replace("The image", name, 1))
         key = f"upload:{case.picture.sha256}"
         with self.run.transaction():
             return self.run.store(Job(key, ""), [Item(key, case.record, to_png(case.picture))])[0]
+
+    def move(self, id: int, name: str, reviewer: str) -> None:
+        """Classify a record's picture in another of the `choices`, now and at every rerun."""
+        move_picture(self.run, id, self.domain(name), reviewer=reviewer)
+        self.changed(self.domain(name))
 
     def _observe(self, id: int, domain: Domain, sha256: str | None, region: tuple) -> Evidence:
         return observe(domain.detector, self.source(id), region=region or None)
