@@ -153,7 +153,7 @@ class _Batch:
 
     def _known(self, run: Run, job: Job, name: str | None) -> Record | None:
         """The run's current record of a file, under the name that the file has now."""
-        (entry,) = run.finished(job) or [None]
+        entry = next(iter(run.finished(job) or ()), None)
         if entry is None or not self._holds(entry.record):
             return None
         if entry.record.image != name:

@@ -41,7 +41,8 @@ def as_domain(domain: DomainLike, workspace: PathLike | None = None) -> Domain:
     """A domain that is open already, a domain's name, or the folder of a workspace."""
     if isinstance(domain, Domain):
         return domain
-    name, known = domain and str(domain), domains_in(BUILT_IN) | own_domains(_path(workspace))
+    name = None if domain is None else str(domain)
+    known = domains_in(BUILT_IN) | own_domains(_path(workspace))
     if name and name not in known and is_workspace(Path(name)):
         return load(workspace=name)
     return load(name, workspace=workspace)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hybrid.classification.evidence import Evidence
 from hybrid.classification.facts import rounded
+from hybrid.classification.measuring import with_measurements
 from hybrid.core.errors import HybridError
 from hybrid.core.record import DIGITS, UNFAMILIAR
 from hybrid.core.version import __version__
@@ -71,7 +72,8 @@ def detect(detector: Detector, prepared: Evidence, *, vouched: bool = False) -> 
     facts = {name: rounded(fact) for name, fact in seen.facts.items()}
     doubts = (UNFAMILIAR,) if seen.unfamiliar else ()
     evidence = replace(prepared, facts=facts, doubts=doubts, observation=seen)
-    return evidence if vouched else _gated(detector, evidence, seen)
+    evidence = evidence if vouched else _gated(detector, evidence, seen)
+    return with_measurements(evidence, detector.vocabulary)
 
 
 def _gated(detector: Detector, evidence: Evidence, seen: Observation) -> Evidence:

@@ -12,15 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from hybrid.core.measures import Measure
+
 Mask = NDArray[np.bool_]
 Points = NDArray[np.float64]
-
-# The measures that an ontology can name in `measured_by`.
-OF_ANY_PICTURE = (
-    *("coverage", "count", "pixels", "elongation", "solidity", "symmetry", "neighbours"),
-    *("shadow_ratio", "shadow_regularity"),
-)
-OF_A_SURVEY = ("length", "width", "height", "range", "shadow_length", "known_distance")
 
 SIDE = 160  # the longer side of the grid on which masks are measured
 # One standard deviation of each error.
@@ -30,16 +25,6 @@ SHARE_ERROR = 0.06  # of solidity, symmetry and regularity, besides what few pix
 ALTITUDE_ERROR = 0.1
 RANGE_ERROR = 0.03
 ALIKE, NEAR = 2.0, 10.0  # a neighbour is within this factor in size, and this many spans away
-
-
-@dataclass(frozen=True)
-class Measure:
-    number: float
-    uncertainty: float = 0.0  # one standard deviation
-    at_least: bool = False  # what was measured runs off the picture
-
-    def times(self, factor: float) -> "Measure":
-        return Measure(self.number * factor, self.uncertainty * factor, self.at_least)
 
 
 @dataclass(frozen=True)
