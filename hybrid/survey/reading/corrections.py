@@ -72,16 +72,26 @@ def to_grey(ground: Samples, valid: NDArray[np.bool_], altitude: Series) -> NDAr
 
 
 def _by_angle(some: Samples, seen: NDArray[np.bool_], altitude: Series) -> Samples:
-    """The beam's pattern, which moves across the bed as the sonar climbs and dives."""
+    """The beam's pattern, which moves across the bed as the sonar climbs and dives.
+
+    A recorder that does not make up for distance, as a fish-finder, needs that done first.
+    """
     if not (altitude > 0).all():
         return np.ones_like(some)
-    angles = np.log((np.arange(some.shape[1]) + 0.5) / altitude[:, None])
-    order = np.argsort(angles[seen][::7])
-    bands = np.array_split(order, max(min(len(order) // 200, 24), 1))
-    at, level = (
-        [np.median(each[band]) for band in bands] for each in (angles[seen][::7], some[seen][::7])
-    )
-    return np.interp(angles, at, level).clip(0.002 * max(level) + 1e-15, None).astype(np.float32)
+    across = np.arange(some.shape[1]) + 0.5
+    angles, slants = np.log(across / altitude[:, None]), np.log(np.hypot(across, altitude[:, None]))
+    alone, distance = _trend(some, seen, angles), _trend(some, seen, slants)
+    both = distance * _trend(some / distance, seen, angles)
+    plain, better = (np.median(np.abs(some / each - 1)[seen][::7]) for each in (alone, both))
+    return both if better < 0.9 * plain else alone
+
+
+def _trend(some: Samples, seen: NDArray[np.bool_], places: Series) -> Samples:
+    """The usual echo at each sample's place on some scale."""
+    known, echoes = places[seen][::7], some[seen][::7]
+    bands = np.array_split(np.argsort(known), max(min(len(known) // 200, 24), 1))
+    at, level = ([np.median(each[band]) for band in bands] for each in (known, echoes))
+    return np.interp(places, at, level).clip(0.002 * max(level) + 1e-15, None).astype(np.float32)
 
 
 def _by_range(some: Samples, seen: NDArray[np.bool_]) -> Samples:

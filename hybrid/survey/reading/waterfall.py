@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hybrid.core.errors import HybridError
 from hybrid.survey import geodesy
-from hybrid.survey.reading.corrections import to_grey, track_bottom
+from hybrid.survey.reading.corrections import Samples, to_grey, track_bottom
 from hybrid.survey.reading.navigation import Navigation, Series, navigate
 from hybrid.survey.reading.pieces import FINEST_M, MARGIN_M, Hints, Piece, SurveyFile, spans
 from hybrid.survey.reading.recording import PORT, Channel, Recording, Rows
@@ -90,27 +90,27 @@ class _Swath:
         for sampler in self.samplers:
             side = sampler.beam.side
             outwards = np.s_[half - 1 :: -1] if side == PORT else np.s_[half:]
-            wanted = np.flatnonzero(~valid[:, outwards].any(axis=1))
-            wanted, echoes, samples = self._heard(sampler, along, wanted)
-            if len(wanted):
-                ground, seen, altitude, shown = self._ground(
-                    sampler, echoes, samples, along[wanted]
-                )
-                pixels[wanted, outwards] = to_grey(ground, seen, altitude)
-                valid[wanted, outwards], rows[side][wanted] = seen, altitude * self.pixel_m
-                rows["slanted"][wanted] = not sampler.beam.ground_range
+            blank = ~valid[:, outwards].any(axis=1)
+            if not (blank.all() or (blank.any() and self._heard(sampler, along[blank])[0].any())):
+                continue
+            # All its rows are read, since the gain of a few would follow whatever lies in them.
+            heard, echoes, samples = self._heard(sampler, along)
+            if heard.any():
+                ground, seen, altitude, shown = self._ground(sampler, echoes, samples, along[heard])
+                new, drawn = blank[heard], blank & heard
+                pixels[drawn, outwards] = to_grey(ground, seen, altitude)[new]
+                valid[drawn, outwards], rows[side][drawn] = seen[new], altitude[new] * self.pixel_m
+                rows["slanted"][drawn] = not sampler.beam.ground_range
                 for name in ("start", "span", "samples"):
-                    rows[name][wanted] = shown[name]
+                    rows[name][drawn] = shown[name][new]
         core, place = (0, first - start, 2 * half, last - start), (0, first, 2 * half, last)
         geometry = SwathGeometry(
             rows, half, self.pixel_m, navigation.to_scale, navigation.projected
         )
         return Piece(pixels, valid, core, place, geometry, corner=(0, start))
 
-    def _heard(
-        self, sampler: Sampler, along: Series, wanted: NDArray[np.intp]
-    ) -> tuple[NDArray[np.intp], Rows, NDArray[np.float32]]:
-        """Those of the `wanted` rows that a channel has pings for, and those pings' samples."""
+    def _heard(self, sampler: Sampler, along: Series) -> tuple[NDArray[np.bool_], Rows, Samples]:
+        """Which of these rows a channel has pings for, and those pings and their samples."""
         run, echoes = self.navigation.along, sampler.echoes
         first, last = np.searchsorted(echoes["ping"], np.searchsorted(run, along[[0, -1]]))
         echoes = echoes[max(first - 1, 0) : last + 1]
@@ -120,19 +120,19 @@ class _Swath:
         places = run[echoes["ping"].astype(int)]
         spacing = max(np.median(np.diff(places)) if len(places) > 1 else 0, self.pixel_m)
         bridged = max(BRIDGED_M, 4 * spacing)
-        echoes = echoes[_gaps(places, along[wanted]).min(axis=0) < bridged]
+        echoes = echoes[_gaps(places, along).min(axis=0) < bridged]
         samples = sampler.read(echoes, pixel_m=self.pixel_m, columns=self.half)
         ends = (_reach(echoes) / self.pixel_m - 2).astype(int).clip(0, self.half - 1)
         recorded = np.arange(self.half) <= ends[:, None]
         quietest = samples.min(axis=1, where=recorded, initial=np.inf)
         sounding = samples.max(axis=1) > 1.001 * quietest
         echoes, samples = echoes[sounding], samples[sounding]
-        gaps = _gaps(along[wanted], run[echoes["ping"].astype(int)])
-        return wanted[(gaps.sum(axis=0) < bridged) | (gaps.min(axis=0) < spacing)], echoes, samples
+        gaps = _gaps(along, run[echoes["ping"].astype(int)])
+        return (gaps.sum(axis=0) < bridged) | (gaps.min(axis=0) < spacing), echoes, samples
 
     def _ground(
-        self, sampler: Sampler, echoes: Rows, samples: NDArray[np.float32], along: Series
-    ) -> tuple[NDArray[np.float32], NDArray[np.bool_], Series, Rows]:
+        self, sampler: Sampler, echoes: Rows, samples: Samples, along: Series
+    ) -> tuple[Samples, NDArray[np.bool_], Series, Rows]:
         """Samples by ground range, where they are valid, and each row's altitude and echo."""
         pings, pixel_m, slanted = (
             echoes["ping"].astype(int),
