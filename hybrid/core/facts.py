@@ -64,7 +64,7 @@ class Variable:
             below = [max(each, 0.0) if at_least else (1 + each) / 2 for each in errors]
             shares = (round(high - low, 6) for low, high in pairwise([0.0, *below, 1.0]))
             chances = {name: each for name, each in zip(self.values, shares, strict=False) if each}
-        return Fact(value, chances, None, number, source, uncertainty, at_least)
+        return Fact(value, chances, None, number, source, uncertainty, at_least, self.unit)
 
 
 def error_scale(number: float, uncertainty: float, at_least: bool) -> float:
@@ -111,6 +111,7 @@ class Fact:
     source: FactSource = "detector"
     uncertainty: float = 0.0  # of the number: one standard deviation
     at_least: bool = False  # the number is a lower limit, as for a shadow that runs off the range
+    unit: str = ""
 
     @classmethod
     def certain(cls, value: str, *, source: FactSource = "user") -> "Fact":

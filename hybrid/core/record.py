@@ -36,6 +36,7 @@ class Record:
     facts: Mapping[str, Fact] = field(default_factory=dict)
     trace: tuple[Step, ...] = ()
     doubts: tuple[Doubt, ...] = ()
+    values: Mapping[str, str | float] = field(default_factory=dict)  # such as a rule's priority
     explanation: Mapping[str, Any] | None = None
     provenance: Mapping[str, Any] = field(default_factory=dict)
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -61,6 +62,28 @@ class Record:
         return shown
 
     @property
+    def argument(self) -> list[Step]:
+        """The steps that the verdict rests on, in order."""
+        return [step for step in self.trace if step.decisive]
+
+    @property
+    def asides(self) -> list[Step]:
+        """The steps that fired, and had no part in the verdict."""
+        return [step for step in self.trace if not step.decisive]
+
+    @property
+    def why(self) -> str:
+        """The argument for the label, in the rules' own sentences, or why there is no label."""
+        if self.label is None:
+            return self.message or ""
+        decision = self.extra.get("decision")
+        if decision and all(self.label not in it.concludes.split(", ") for it in self.argument):
+            return f"{decision['reviewer']} gave this class."
+        doubts = [doubt.message for doubt in self.doubts]
+        steps = (step for step in self.argument if step.comment not in doubts)
+        return " ".join(dict.fromkeys(step.sentence for step in steps))
+
+    @property
     def unfamiliar(self) -> bool:
         """Whether the image is unlike the model's training images."""
         return any(doubt.kind == UNFAMILIAR.kind for doubt in self.doubts)
@@ -80,6 +103,7 @@ class Record:
             "facts": {name: _fact_to_dict(fact) for name, fact in self.facts.items()},
             "trace": [{**vars(step), "bindings": dict(step.bindings)} for step in self.trace],
             "doubts": [dict(vars(doubt)) for doubt in self.doubts],
+            "values": dict(self.values),
             "unfamiliar": self.unfamiliar,
             "explanation": None if self.explanation is None else dict(self.explanation),
             "provenance": dict(self.provenance),

@@ -18,6 +18,12 @@ class Step:
     concludes: str
     decisive: bool = True  # the derivation of the class, or of a doubt about it, uses this step
 
+    @property
+    def sentence(self) -> str:
+        """The rule's own sentence, or one made of its name."""
+        said = self.comment or f'The rule "{self.rule}" gives {self.concludes}'
+        return said if said.endswith((".", "!", "?")) else f"{said}."
+
 
 @dataclass(frozen=True)
 class Doubt:
