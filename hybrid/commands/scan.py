@@ -21,6 +21,7 @@ MAX_SHOWN = 40
 @usage.command(
     "scan day-1 --out survey",
     "scan line.xtf --out survey --crs EPSG:32619 --explain",
+    "scan day-2 --out again --known survey",
     "scan mosaic.tif --out ground --domain seabed",
 )
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=options.ANY_PATH)
@@ -41,6 +42,15 @@ MAX_SHOWN = 40
 @options.number(
     "--threshold", "STRENGTH", 0, 1, "List contacts from this strength. Lower finds more."
 )
+@click.option(
+    "--known",
+    type=options.ANY_PATH,
+    metavar="FILE",
+    help="Known objects: a CSV, GPX or GeoJSON file, or an earlier scan's folder.",
+)
+@click.option("--project", metavar="TEXT", help="The report's title.")
+@click.option("--client", metavar="NAME", help="Whom the report is for.")
+@click.option("--analyst", metavar="NAME", help="Who signs the report. Default: its reviewers.")
 @options.cluster
 @options.workspace
 @options.rules
@@ -100,7 +110,16 @@ def _print_contacts(survey: "Survey") -> None:
         seen = f"ping {at['ping']}, {at['side']}" if at["side"] else f"box {at['box']}"
         length = at["length_m"] and f"{at['length_m']:.1f} m"
         verdict = record.label, standing(record), chance_shown(record)
-        rows.append((at["rank"], *verdict, length, place, Path(at["source"]).name, seen))
+        rows.append(
+            (
+                f"{at['rank']}{' new' * at.get('new', False)}",
+                *verdict,
+                length,
+                place,
+                Path(at["source"]).name,
+                seen,
+            )
+        )
     if rows:
         print_table(("#", "Class", "Status", "Probable", "Length", "Position", "File", "At"), rows)
     if len(contacts) > MAX_SHOWN:
@@ -109,8 +128,10 @@ def _print_contacts(survey: "Survey") -> None:
 
 def _verdict(survey: "Survey", searched: int) -> str:
     count = sum(bool(record.extra["box"]) for record in survey.records)
+    found = counted(count, "contact") if count or survey.dismissed else "No contact was found"
+    dismissed = f", not counting {survey.dismissed:,} left out in review" * bool(survey.dismissed)
     return (
-        f"{counted(count, 'contact') if count else 'No contact was found'} in the searched part of "
-        f"{counted(searched, 'file')}. Small, buried or shadowed objects can be missed.\n"
+        f"{found} in the searched part of {counted(searched, 'file')}{dismissed}. "
+        "Small, buried or shadowed objects can be missed.\n"
         f"What was not searched is hatched in {survey.files['overview']}."
     )

@@ -19,6 +19,7 @@ from hybrid.core.text import read_text
 from hybrid.core.workbook import read_workbook
 
 HEADER_WITHIN = 50  # rows
+UTF8_MARK = "\ufeff"  # without it, Excel reads a file in the system's old code page
 _SEPARATORS = ",;\t"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -128,7 +129,9 @@ def write_rows(
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """Write a CSV file that Excel opens with its accents intact."""
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        stream.write(UTF8_MARK)
         write_rows(stream, columns, rows)
 
 

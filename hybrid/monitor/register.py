@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from hybrid.classification.context import MISSING
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import UNKNOWN, Variable
+from hybrid.core.positions import POSITION_ALIASES, number_in, read_position
 from hybrid.core.tables import CsvTable, Row, read_table
 from hybrid.images.region import Polygon, parse_polygon
 
@@ -18,8 +19,6 @@ MAX_CAMERAS = 100_000
 PRIORITIES = {"urgent": 1, "high": 1, "medium": 2, "normal": 2, "": 2, "low": 3}
 HEAVY_RAIN = 4.0  # millimetres an hour
 EVERY_CAMERA = ("", "*", "all")
-_SECONDS = r"""(?:([\d.,]+) *["\u2033\u201d])?"""
-_DEGREES = rf"([\d.,]+) *(?:[°º] *(?:([\d.,]+) *['\u2032\u2019] *{_SECONDS})?)?"
 _RAIN_UNIT = re.compile(r"mm(?: ?(?:/|per) ?h(?:r|our)?)?$")
 
 
@@ -36,14 +35,13 @@ _SYNONYMS = {
         *_phrases("- picture pictures photo photos image images camera", "folder path directory"),
         *("folder_name", "folder_path", "pictures", "photos", "images"),
     ],
-    "latitude": _phrases("- gps", "latitude lat", "- deg degrees wgs84"),
-    "longitude": _phrases("- gps", "longitude lon long lng", "- deg degrees wgs84"),
     "region": ["polygon", "roi"],
     "name": [*_phrases("street road camera site", "name"), "street", "road", "address", "location"],
     "rain": ["rainfall"],
     "rain_mm_h": _phrases("- rain rainfall", "mm_h mm_hr mm_per_hour"),
 }
 ALIASES = {other: name for name, others in _SYNONYMS.items() for other in others if other != name}
+ALIASES |= POSITION_ALIASES
 
 log = logging.getLogger(__name__)
 
@@ -71,15 +69,16 @@ def read_register(path: Path) -> list[Camera]:
         if (first := lines.setdefault(row["id"].casefold(), row.line)) != row.line:
             raise row.error(f'camera "{row["id"]}" is also on line {first}. Give each its own id.')
     for wanted in "latitude", "longitude", "region", "priority":
-        for near in set(get_close_matches(wanted, table.columns, 1, 0.8)) - {wanted, *_SYNONYMS}:
+        for near in set(get_close_matches(wanted, table.columns, 1, 0.8)) - {
+            wanted,
+            *ALIASES.values(),
+        }:
             log.warning('%s: the column "%s" is not read. Did you mean "%s"?', path, near, wanted)
     return [_camera(row) for row in table]
 
 
 def _camera(row: Row) -> Camera:
-    latitude, longitude = _degrees(row, "latitude", "NS", 90), _degrees(row, "longitude", "EW", 180)
-    if (latitude is None) != (longitude is None):
-        raise row.error("it has half a position. Give both latitude and longitude, or neither.")
+    latitude, longitude = read_position(row) or (None, None)
     try:
         region = parse_polygon(row["region"]) if row["region"] else None
     except UsageError as error:
@@ -87,29 +86,6 @@ def _camera(row: Row) -> Camera:
     folder = row.path.parent / Path(row["folder"].replace("\\", "/")).expanduser()
     name = " ".join(row["name"].split())
     return Camera(row["id"], folder.absolute(), name, latitude, longitude, region, _priority(row))
-
-
-def _degrees(row: Row, column: str, poles: str, limit: int) -> float | None:
-    """`-1.75`, or as a map shows it: `1.75° W` or `1°45'0"W`."""
-    if not (text := " ".join(row[column].upper().split())):
-        return None
-    if at := re.fullmatch(rf"([{poles}]?) *{_DEGREES} *([{poles}]?)", text):
-        before, *parts, after = at.groups("")
-        degrees = sum(_part(row, column, part) / 60**place for place, part in enumerate(parts))
-        degrees *= -1 if poles[1] in before + after else 1
-    else:
-        degrees = _part(row, column, text.removesuffix("°"))
-    if abs(degrees) > limit:
-        raise row.error(
-            f'{column} is "{row[column]}". Give WGS 84 degrees, from -{limit} to {limit}, '
-            "not grid coordinates."
-        )
-    return degrees
-
-
-def _part(row: Row, column: str, text: str) -> float:
-    """The number that a cell has beside its unit. Neither degrees nor rain are thousands."""
-    return replace(row, cells={column: text}).number(column, small=True) or 0.0
 
 
 def _priority(row: Row) -> int:
@@ -174,5 +150,5 @@ def _rain(row: Row, rain: Variable) -> str:
     if not (text[0].isdecimal() or text[0] in ".,"):
         hint = suggest(text, rain.values)
         raise row.error(f'rain is "{row[column]}". {hint} Millimetres an hour will also do.')
-    rate = _part(row, column, _RAIN_UNIT.sub("", text).strip())
+    rate = number_in(row, column, _RAIN_UNIT.sub("", text).strip())
     return dry if rate == 0 else wet[0 if rate < HEAVY_RAIN else -1]

@@ -11,7 +11,19 @@ from PIL import Image
 
 from hybrid.core.version import __version__
 from hybrid.images.encode import encode
-from hybrid.reports.wording import fact_value, headline, percent, reason, title_of, words
+from hybrid.reports.wording import (
+    chance_shown,
+    contact_name,
+    fact_value,
+    headline,
+    minutes,
+    percent,
+    reason,
+    standing,
+    title_of,
+    who_decided,
+    words,
+)
 
 
 def render(template: str, /, **context: Any) -> str:
@@ -40,7 +52,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = data_uri, fact_value, headline, percent, reason, title_of, words
+    filters: tuple[Any, ...] = data_uri, fact_value, headline, percent, reason, title_of, words
+    filters += chance_shown, contact_name, minutes, standing, who_decided
     environment.filters.update({each.__name__: each for each in filters})
     environment.globals["version"] = __version__
     return environment

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.files import replacing
 from hybrid.core.record import Record
-from hybrid.core.tables import write_rows
+from hybrid.core.tables import UTF8_MARK, write_rows
 from hybrid.core.version import __version__
 
 Row = Mapping[str, Any]
@@ -102,6 +102,7 @@ def write_as(
     if format.lower() not in FORMATS:
         raise UsageError(f'There is no export format "{format}". {suggest(format, FORMATS)}')
     if format.lower() == "csv":
+        stream.write(UTF8_MARK)
         write_csv(stream, rows, columns=columns)
     else:
         stream.writelines(_MAPS[format.lower()](rows, name))

@@ -2,32 +2,35 @@
 
 import logging
 import os
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.errors import HybridError, UsageError, require_extra
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
-from hybrid.images.find import find_images, readable
+from hybrid.images.find import RUN_FILE, find_images, readable
 from hybrid.runs import Job, Run
+from hybrid.survey.contact_scan import refresh_survey, search_files
 from hybrid.survey.geodesy import parse_crs
-from hybrid.survey.outputs.contact_files import write_outputs
+from hybrid.survey.imagery.store import write_mosaics
+from hybrid.survey.outputs.report import set_report_details
 from hybrid.survey.reading.companions import companions, input_of
 from hybrid.survey.reading.formats import SUFFIXES
 from hybrid.survey.reading.pieces import TILE, Hints
 from hybrid.survey.searching.candidates import OBJECT
 from hybrid.survey.searching.contacts import check_threshold, current_contacts, update_contacts
-from hybrid.survey.searching.explained_contacts import drop_overruled_explanations, explain_contacts
+from hybrid.survey.searching.explained_contacts import explain_contacts
 from hybrid.survey.searching.ledger import Ledger
-from hybrid.survey.searching.sightings import FileSummary, ScanTask, search_file
+from hybrid.survey.searching.sightings import FileSummary, ScanTask
 from hybrid.survey.workers import Progress, Work
 
-PathLike = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from hybrid.survey.known.files import KnownObject
 
-LISTING_PAUSE = 20  # between two listings of a scan in progress, in times what the last one took
+PathLike = str | os.PathLike[str]
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class Survey:
     records: Sequence[Record]  # contacts by rank, or tiles of ground; then the files that failed
     summaries: Sequence[FileSummary]
     files: Mapping[str, Path]  # what was written, by kind
+    dismissed: int = 0  # the contacts that people have taken off the list
 
 
 def scan(
@@ -51,6 +55,10 @@ def scan(
     pixel_size: float | None = None,
     tile: int = TILE,
     threshold: float | None = None,
+    known: PathLike | None = None,
+    project: str | None = None,
+    client: str | None = None,
+    analyst: str | None = None,
     explain: bool = False,
     lime: LimeOptions | None = None,
     cluster: str | None = None,
@@ -59,6 +67,7 @@ def scan(
     """Find the contacts in XTF files, mosaics and waterfalls, making or resuming a run in `out`.
 
     A domain whose cues exclude each other describes ground, not objects: its files are mapped.
+    The run keeps `threshold`, `known` and the report's details until they are given again.
     """
     out, hints = Path(out), Hints(crs, layback, pixel_size, tile)
     named = [Path(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
@@ -69,6 +78,9 @@ def scan(
         raise UsageError(
             "A map has no contacts to explain. Open a tile in `hybrid review` instead."
         )
+    if known is not None and domain.vocabulary.exclusive:
+        raise UsageError("A map has no contacts to compare with known objects. Leave out --known.")
+    objects = [] if known is None else _known_objects(Path(known), out)
     files = list(dict.fromkeys(map(input_of, find_images(named, suffixes=SUFFIXES))))
     with Run.open(out, create=True, about={"kind": "scan"}) as run:
         if (earlier := run.about.get("domain", domain.name)) != domain.name:
@@ -76,20 +88,20 @@ def scan(
                 f"{out} holds a scan with the {earlier} domain. Choose another folder."
             )
         run.note(domain.origin)
-        settings = f"{domain.fingerprint} {hints}"
-        ledger = (
-            None if domain.vocabulary.exclusive else Ledger(run)
-        )  # before any file is looked up
-        jobs = {run.job(path, settings, sidecars=companions(path)): path for path in files}
-        tasks = {job: ScanTask(path, readable(path), hints) for job, path in jobs.items()}
-        work = Work(domain, tasks, cluster, progress)
-        if ledger is None:
-            survey = _map_ground(work, run, out)
+        if domain.vocabulary.exclusive:
+            survey = _map_ground(
+                Work(domain, _tasks(run, domain, files, hints), cluster, progress), run, out
+            )
         else:
-            ledger.drop_missing_failures()
+            ledger = Ledger(run)
             run.note({"listed_from": domain.detector.settings.listed_from})
-            if threshold is not None:
-                run.note({"threshold": threshold})
+            run.note({} if threshold is None else {"threshold": threshold})
+            set_report_details(run, project=project, client=client, analyst=analyst)
+            if known is not None:
+                from hybrid.survey.known.nearness import keep_known
+
+                keep_known(run, objects, Path(known).resolve().name)
+            work = Work(domain, _tasks(run, domain, files, hints), cluster, progress)
             survey = _find_contacts(work, ledger, out, (lime or LimeOptions()) if explain else None)
     for summary in survey.summaries:
         for warning in summary.warnings:
@@ -97,62 +109,34 @@ def scan(
     return survey
 
 
-def refresh_survey(run: Run, domain: Domain) -> dict[str, Path]:
-    """Bring a scan's contacts and files up to date with its rules and reviews. Reads no input."""
-    update_contacts(run, domain)
-    drop_overruled_explanations(run)
-    domain.refresh(run)
-    return write_outputs(run)
+def _tasks(run: Run, domain: Domain, files: Iterable[Path], hints: Hints) -> dict[Job, ScanTask]:
+    settings = f"{domain.fingerprint} {hints}"
+    jobs = {run.job(path, settings, sidecars=companions(path)): path for path in files}
+    return {job: ScanTask(path, readable(path), hints) for job, path in jobs.items()}
 
 
 def _find_contacts(work: Work, ledger: Ledger, out: Path, lime: LimeOptions | None) -> Survey:
-    run, domain = ledger.run, work.domain
-    copies = _copies(run, work.tasks)
-    failures = _search(work.only(work.tasks.keys() - copies.keys()), ledger)
-    failures += _search(work.only({job for job in copies if not ledger.holds(copies[job])}), ledger)
-    for copy, first in copies.items():
-        if ledger.holds(first):
-            log.info("Left out %s, a copy of %s.", work.tasks[copy].name, work.tasks[first].name)
+    run, failures = ledger.run, search_files(work, ledger)
     if lime:
-        update_contacts(run, domain)
-        explain_contacts(run, domain, lime, work.progress)
-    files = {kind: out / path.name for kind, path in refresh_survey(run, domain).items()}
+        update_contacts(run, work.domain)
+        explain_contacts(run, work.domain, lime, work.progress)
+    files = refresh_survey(run, work.domain) | {path.stem: path for path in write_mosaics(run)}
+    unread = [FileSummary(str(record.image), record.message) for record in failures]
     return Survey(
         [*(each.record for each in current_contacts(run)), *failures],
-        [
-            *ledger.summaries().values(),
-            *(FileSummary(str(it.image), it.message) for it in failures),
-        ],
-        files,
+        [*ledger.summaries().values(), *unread],
+        {kind: out / path.name for kind, path in files.items()},
+        dismissed=len(run) - sum(1 for _ in run.current_entries()),
     )
 
 
-def _copies(run: Run, tasks: Mapping[Job, ScanTask]) -> dict[Job, Job]:
-    """Each file that is a copy of an earlier one, and so no second sighting of anything."""
-    firsts, copies = dict[tuple[str, str], Job](), {}
-    for job, task in tasks.items():
-        first = firsts.setdefault((job.content, task.path.suffix.lower()), job)
-        if first == job:
-            run.take_over_copy(job)
-        elif not run.has_reviews(job.source):
-            run.forget(job.source)
-            copies[job] = first
-    return copies
+def _known_objects(path: Path, out: Path) -> list["KnownObject"]:
+    require_extra("survey", "shapely")
+    from hybrid.survey.known.files import read_known
 
-
-def _search(work: Work, ledger: Ledger) -> list[Record]:
-    """Returns a record for each file that the run knows, and that cannot be read now."""
-    ledger.name_files({job.source: it.name for job, it in work.tasks.items() if ledger.holds(job)})
-    failures, due = [], 0.0
-    for job, findings in work.results(search_file, done=ledger.holds):
-        if not ledger.keep(job, findings):
-            record = findings.sightings[0].record
-            message = f"{record.message} The contacts of its earlier search are kept."
-            failures.append(replace(record, message=message, extra={"rank": None, **record.extra}))
-        elif (start := time.monotonic()) > due:  # so that review can begin
-            update_contacts(ledger.run, work.domain)
-            due = time.monotonic() + LISTING_PAUSE * (time.monotonic() - start)
-    return failures
+    if path.resolve() in (out.resolve(), out.resolve() / RUN_FILE):
+        raise UsageError(f"{path} is this scan's own run. Give --known an earlier survey's.")
+    return read_known(path)
 
 
 def _map_ground(work: Work, run: Run, out: Path) -> Survey:

@@ -1,67 +1,88 @@
-"""The files that an analyst hands on: the contact list in four formats, a sheet and an overview."""
+"""The files that an analyst hands on, all written from the run's current state."""
 
-import io
-from collections import Counter
-from pathlib import Path, PurePath
-
-from PIL import Image
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from hybrid.core.files import write
+from hybrid.core.record import Record
 from hybrid.images.encode import encode
-from hybrid.reports.pages import render
+from hybrid.reports.wording import contact_name, reason, who_decided
 from hybrid.runs import Run
 from hybrid.runs.export import FORMATS, export, record_row
-from hybrid.survey.outputs.overview import CAUTION, draw_overview
-from hybrid.survey.searching.contacts import Contact, current_contacts
+from hybrid.survey.outputs.overview import draw_overview
+from hybrid.survey.outputs.report import render_report, short_names, without_paths
+from hybrid.survey.searching.contacts import current_contacts
 from hybrid.survey.searching.ledger import Ledger
 from hybrid.survey.searching.sightings import CONTACT_KEYS
 
-MAX_ON_SHEET = 500
-COLUMNS = ("name", "rank", "label", "status", "probability", *CONTACT_KEYS)
+COLUMNS = ("name", "rank", "label", "status", "probability", *CONTACT_KEYS, "decision", "reviewer")
+ON_A_PLOTTER = ("name", "latitude", "longitude", "length_m", "width_m", "height_m", "comments")
+
+
+def output_paths(run: Run) -> dict[str, Path]:
+    """A scan's files by kind. They get other names where the usual ones are the user's."""
+    stem = run.claim("contact list", "contacts", [f".{kind}" for kind in (*FORMATS, "html")])
+    names = {kind: f"{stem}.{kind}" for kind in ("html", *FORMATS)}
+    for kind, stem, end in (
+        ("overview", "overview", ".png"),
+        ("history", "history", ".csv"),
+        ("gpkg", "survey", ".gpkg"),
+    ):
+        names[kind] = run.claim(kind, stem, [end]) + end
+    return {kind: run.folder / name for kind, name in names.items()}
 
 
 def write_outputs(run: Run) -> dict[str, Path]:
-    """Returns the files by kind. They get other names where the usual ones are the user's."""
-    ledger, contacts, out = Ledger(run), current_contacts(run), run.folder
-    summaries = ledger.summaries()
-    stem = run.claim("contact list", "contacts", [f".{kind}" for kind in (*FORMATS, "html")])
-    files = {kind: out / f"{stem}.{kind}" for kind in ("html", *FORMATS)}
-    files["overview"] = out / f"{run.claim('overview', 'overview', ['.png'])}.png"
-    rows = [{"name": _name(each), **record_row(each.record)} for each in contacts]
-    for kind in FORMATS:
-        export(files[kind], rows, name="name", columns=COLUMNS)
+    """Returns what was written. The tables come last: a spreadsheet that has one open blocks it."""
+    ledger, files, contacts = Ledger(run), output_paths(run), current_contacts(run)
+    summaries, history = ledger.summaries(), list(_history(run))
+    names = short_names(each.name for each in summaries.values())
     found = [each for each in contacts if each.record.extra["box"]]
+    rows = [{"name": contact_name(each.record), **record_row(each.record)} for each in contacts]
+    public = [_public(row, names) for row in rows]
+    export(files["gpx"], map(_waypoint, public, (each.record for each in contacts)), name="name")
+    export(files["kml"], public, name="name")
+    export(files["geojson"], rows, name="name")
+    coverage = known = None
+    if ledger.has_positions():  # which need the survey extra
+        from hybrid.survey.known.changes import revisits
+        from hybrid.survey.outputs.gis import write_layers
+        from hybrid.survey.outputs.survey_area import coverage_of
+
+        coverage = coverage_of(ledger)
+        write_layers(files["gpkg"], ledger, coverage.by_source, public, COLUMNS)
+        if run.about.get("known_digest"):
+            known = run.about["known_name"], *revisits(run, coverage.searched)
+    else:
+        files.pop("gpkg").unlink(missing_ok=True)
     overview = draw_overview(ledger, summaries, found)
     write(files["overview"], encode(overview, "png"))
-    cards = [
-        {
-            "name": _name(each),
-            "record": each.record,
-            "inset": each.sighting.inset,
-            "picture": Image.open(io.BytesIO(run.picture(each.entry.id) or b"")).convert("L"),
-            "report": PurePath((each.record.explanation or {}).get("report", "")).name,
-        }
-        for each in found[:MAX_ON_SHEET]
-    ]
-    page = render(
-        "contacts.html",
-        cards=cards,
-        total=len(found),
-        decided=sum(each.record.status == "decided" for each in found),
-        by_file=Counter(each.source for each in found),
-        summaries=summaries,
-        overview=overview,
-        caution=CAUTION,
-        table=files["csv"].name,
-    )
-    write(files["html"], page)
+    sections = {"overview": overview, "coverage": coverage, "known": known, "files": files}
+    write(files["html"], render_report(run, found, summaries, dismissed=len(history), **sections))
+    export(files["history"], history, columns=("left_out_as", *COLUMNS[1:]))
+    export(files["csv"], rows, columns=COLUMNS)
     return files
 
 
-def _name(contact: Contact) -> str:
-    """On a chart plotter the name is all that shows, so it carries the doubt too."""
-    record = contact.record
-    if not record.extra["box"]:
-        return "not searched"
-    label = record.label or record.status
-    return f"{record.extra['rank']} {label}{'?' * (record.status == 'uncertain')}"
+def _history(run: Run) -> Iterator[dict[str, Any]]:
+    """What people have spoken of, and is no longer a contact."""
+    background = run.about.get("background")
+    for entry in run.entries():
+        if entry.is_dismissed(background):
+            why = "rejected" if entry.outcome == "rejected" else f"{entry.outcome} as {background}"
+            yield {"left_out_as": why, **record_row(entry.current)}
+        elif entry.superseded and entry.said:
+            yield {"left_out_as": "superseded", **record_row(entry.current)}
+
+
+def _public(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    name = names.get(row["source"]) or PureWindowsPath(row["source"]).name
+    kept = {key: value for key, value in row.items() if key not in ("image", "report")}
+    return kept | {"source": name, "message": without_paths(row["message"], row["source"])}
+
+
+def _waypoint(row: Mapping[str, Any], record: Record) -> dict[str, Any]:
+    """A chart plotter shows a line or two."""
+    words = {"decision": who_decided(record), "doubt": row["message"], "why": reason(record)}
+    return {key: row.get(key) for key in ON_A_PLOTTER} | words

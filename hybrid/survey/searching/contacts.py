@@ -103,11 +103,21 @@ def update_contacts(run: Run, domain: Classifier) -> None:
 
 
 def _decide_sightings(ledger: Ledger, domain: Classifier) -> None:
-    """Those that other rules decided. It can be slow, so the run is not held meanwhile."""
-    records = {id: each.sighting.record for id, each in ledger.sightings().items()}
-    current = None, domain.rulebook.sha256
-    stale = {id: each for id, each in records.items() if each.provenance["rules"] not in current}
-    decided = dict(zip(stale, domain.decide_many(list(stale.values())), strict=True))
+    """Those that met other rules or known objects. It can be slow, so the run is not held."""
+    basis = {"rules": domain.rulebook.sha256, "known": ledger.run.about.get("known_digest")}
+    stale = {
+        id: record
+        for id, each in ledger.sightings().items()
+        if (record := each.sighting.record).extra["box"]
+        and any(record.provenance.get(key) != value for key, value in basis.items())
+    }
+    records = list(stale.values())
+    if records and "known_digest" in ledger.run.about:
+        from hybrid.survey.known.nearness import known_objects, with_nearest
+
+        told = with_nearest(records, known_objects(ledger.run), domain.vocabulary)
+        records = [replace(each, provenance={**each.provenance, **basis}) for each in told]
+    decided = dict(zip(stale, domain.decide_many(records), strict=True))
     with ledger.run.transaction(durable=False):
         now = ledger.sightings(stale)
         ledger.rewrite({id: decided[id] for id in now if now[id].sighting.record == stale[id]})
@@ -122,9 +132,7 @@ def _is_listed(
         return not stored.lost
     if entry and entry.said:
         return True
-    strength = record.extra.get("strength", 1.0)  # none if no search found it
-    strong = strength is not None and strength >= threshold
-    return strong and not stored.lost and is_contact(record, background)
+    return stored.is_found(threshold) and is_contact(record, background)
 
 
 def _gather_reviews(run: Run, entries: Sequence[Entry]) -> None:

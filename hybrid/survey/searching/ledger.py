@@ -7,6 +7,8 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from hybrid.core.record import Record
 from hybrid.runs import Job, Run
 from hybrid.runs.entries import parse_record, record_text
@@ -24,6 +26,11 @@ class StoredSighting:
     source: str
     sighting: Sighting  # less its picture
     lost: bool
+
+    def is_found(self, threshold: float) -> bool:
+        """Whether the latest search gave it, with at least this strength. A mark has none."""
+        strength = self.sighting.record.extra.get("strength", 1.0)
+        return not self.lost and strength is not None and strength >= threshold
 
 
 class Ledger:
@@ -63,7 +70,8 @@ class Ledger:
 
     def add(self, source: str, sighting: Sighting, id: int | None = None) -> int:
         """Store a sighting in a file that the run holds, in place of the one with this id."""
-        texts = record_text(sighting.record), json.dumps([sighting.inset, sighting.spot])
+        place = sighting.inset, sighting.spot, sighting.frame
+        texts = record_text(sighting.record), json.dumps(place)
         with self.run.transaction(durable=False) as db:
             stored = db.execute(
                 "INSERT OR REPLACE INTO scan_sightings (id, source, digest, record, place, picture)"
@@ -138,6 +146,14 @@ class Ledger:
         sql = "SELECT about, picture FROM scan_patches WHERE source = ? ORDER BY position"
         rows = self.run.query(sql, (source,))
         return [replace(Patch(**json.loads(about)), picture=picture) for about, picture in rows]
+
+    def has_positions(self) -> bool:
+        """Whether any part of any file has a known place on the earth."""
+        rungs = (
+            json.loads(text)["rungs"]
+            for (text,) in self.run.query("SELECT about FROM scan_patches")
+        )
+        return any(np.isfinite(each).any() for each in rungs)
 
     def _save_summary(self, source: str, summary: FileSummary) -> None:
         with self.run.transaction(durable=False) as db:

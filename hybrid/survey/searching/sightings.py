@@ -50,6 +50,7 @@ class Sighting:
     picture: bytes | None = None
     inset: Sequence[float] = ()  # the object's box, in shares of the picture
     spot: Sequence[float] = ()  # its patch, and its column and row in shares of that patch
+    frame: Sequence[int] = ()  # where its picture was cut from its file's line
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class _Placed:
     picture: bytes
     inset: Sequence[float]
     spot: Sequence[float]
+    frame: Sequence[int]
 
 
 def search_file(
@@ -95,7 +97,9 @@ def search_file(
     seen = [each.evidence for each in placed]
     records = decide(domain.rulebook, seen, [_measured(domain, each) for each in seen])
     pairs = zip(records, placed, strict=True)
-    sightings = [Sighting(record, each.picture, each.inset, each.spot) for record, each in pairs]
+    sightings = [
+        Sighting(record, each.picture, each.inset, each.spot, each.frame) for record, each in pairs
+    ]
     return Findings(summary, sightings, patches)
 
 
@@ -194,7 +198,11 @@ def _placed(task: ScanTask, piece: Piece, index: int, find: Find) -> _Placed:
     spot = (outline.centre - core[0]) / (core[1] - core[0])
     evidence = replace(find.evidence.without_pixels(), image=task.name, extra=extra)
     return _Placed(
-        evidence, to_png(find.evidence.picture), inset.ravel().tolist(), [index, *spot.tolist()]
+        evidence,
+        to_png(find.evidence.picture),
+        inset.ravel().tolist(),
+        [index, *spot.tolist()],
+        (frame + piece.corner).ravel().tolist(),
     )
 
 

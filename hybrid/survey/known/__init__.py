@@ -1,0 +1,1 @@
+"""Known objects, such as charted rocks or an earlier survey's contacts, and what is new since."""
