@@ -111,7 +111,7 @@ def test_labels_and_agreement_are_written(fuse, tmp_path):
         for who, label in ("xA", "yA", "wA", "zB")
     )
     fuse(rows, "--out", "fused")
-    lines = (tmp_path / "fused/labels.csv").read_text().splitlines()
+    lines = (tmp_path / "fused/labels.csv").read_text("utf-8-sig").splitlines()
     assert [line.split(",")[:2] for line in lines[1:]] == [
         [(tmp_path / "a.png").as_posix(), "A"],
         ["'=b", "A"],

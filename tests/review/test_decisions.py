@@ -21,7 +21,9 @@ def say(client, id, action, **more):
 
 
 def listed(client, name):
-    rows = csv.DictReader(io.StringIO(client.get("/export/reviewed.csv").text))
+    rows = csv.DictReader(
+        io.StringIO(client.get("/export/reviewed.csv").content.decode("utf-8-sig"))
+    )
     return next(row for row in rows if Path(row["image"]).stem == name)
 
 
