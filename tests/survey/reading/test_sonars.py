@@ -133,6 +133,9 @@ def test_a_humminbird_recording_is_known_by_any_of_its_files(shots, tmp_path):
     dat.write_text("?")
     with pytest.raises(HybridError, match="damaged, or of a Humminbird model"):
         open_file(dat, Hints())
+    dat.unlink()
+    with pytest.raises(HybridError, match=r"r00001\.DAT: it is missing.*Copy it from the card"):
+        open_file(input_of(port), Hints())
 
 
 @pytest.mark.parametrize("suffix", MAKES)

@@ -45,8 +45,13 @@ WATER_C = 10  # assumed, as PINGMapper does: a degree changes a range by 0.3%
 
 def read_recording(path: Path) -> Recording:
     """Index the two side-imaging beams."""
-    path.stat()  # for the usual message about a missing file
-    if not (beams := son_files(path)):
+    if (beams := son_files(path)) and not path.exists():
+        raise HybridError(
+            f"{path}: it is missing, and the .SON files cannot be read without it. Copy it from "
+            "the card, where it lies beside their folder."
+        )
+    if not beams:
+        path.stat()  # for the usual message about a missing file
         raise HybridError(
             f"{path}: a Humminbird recording's side imaging is in B002.SON and B003.SON, in the "
             f"folder {path.stem} beside it, and neither is there. Copy that folder from the card "
