@@ -16,9 +16,10 @@ from PIL import Image, ImageDraw
 from hybrid.perception.boxes import overlap
 from hybrid.reports.overlays import font
 from hybrid.survey import geodesy
+from hybrid.survey.imagery.draping import drape
 from hybrid.survey.reading.pieces import Points
 from hybrid.survey.searching.contacts import Contact
-from hybrid.survey.searching.coverage import Patch, drape
+from hybrid.survey.searching.coverage import Patch
 from hybrid.survey.searching.ledger import Ledger
 from hybrid.survey.searching.sightings import FileSummary
 

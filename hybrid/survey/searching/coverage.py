@@ -9,7 +9,6 @@ import numpy as np
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
 from hybrid.survey import geodesy
-from hybrid.survey.imagery.draping import drape  # noqa: F401
 from hybrid.survey.reading.pieces import Piece, Points
 
 THUMBNAIL = 640
