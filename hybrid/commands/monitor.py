@@ -100,14 +100,14 @@ def command(
         _print_changes(done, output_format)
     else:
         _print_summary(done, out, agree)
-    finish(errors=done.problems)
+    finish(warnings=done.warnings, errors=done.problems)
 
 
 def _print_rounds(rounds: Iterable[Round], output_format: str) -> None:
     """A problem that lasts is told once."""
     reported: set[str] = set()
     for done in rounds:
-        finish(warnings=[each for each in done.problems if each not in reported])
+        finish(warnings=[each for each in done.problems if each not in reported] + done.warnings)
         reported = set(done.problems)
         _print_changes(done, output_format)
 

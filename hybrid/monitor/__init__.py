@@ -1,5 +1,5 @@
 """From cameras' pictures to confirmed states, events and a ranked work list."""
 
-from hybrid.monitor.rounds import Monitor, Round
+from hybrid.monitor.rounds import Monitor, Round, refresh_work_list
 
-__all__ = ["Monitor", "Round"]
+__all__ = ["Monitor", "Round", "refresh_work_list"]

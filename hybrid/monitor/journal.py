@@ -6,23 +6,30 @@ from the table, by each line's id, so a monitor that dies at any point repeats a
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from hybrid.core.errors import HybridError
+from hybrid.monitor.camera_faults import SIDE
 from hybrid.monitor.folders import MARK_BYTES
-from hybrid.monitor.steadiness import SIDE
+from hybrid.monitor.register import Camera
 from hybrid.monitor.tracking import Track
 from hybrid.runs import Run
 
-FORMAT = 1
+FORMAT = 2
+LOG_FORMAT = 1
 LOGS = ("events", "faults")
+REGISTER = "CREATE TABLE monitor_register (camera TEXT, rain TEXT)"
 SCHEMA = (
     """CREATE TABLE monitor_cameras (
-        id TEXT PRIMARY KEY, version INTEGER, about TEXT, thumbnail BLOB, views BLOB, seen BLOB)""",
+        id TEXT PRIMARY KEY, version INTEGER, about TEXT, thumbnail BLOB, views BLOB, seen BLOB,
+        contents BLOB)""",
+    REGISTER,
     *(f"CREATE TABLE monitor_{log} (id INTEGER PRIMARY KEY, line TEXT)" for log in LOGS),
 )
 TAIL_BYTES = 1 << 20  # more than any line
@@ -36,7 +43,7 @@ class Memory:
     track: Track = field(default_factory=Track)
     region: str = ""
     bands: tuple[int, ...] = ()
-    seen: frozenset[bytes] = frozenset()
+    seen: Mapping[bytes, bytes] = field(default_factory=dict)  # files' marks, and their contents'
     views: tuple[bytes, ...] = ()
     thumbnail: bytes = b""
 
@@ -50,20 +57,22 @@ def timestamp(seconds: float | None) -> str | None:
 class Journal:
     def __init__(self, run: Run) -> None:
         self._run = run
-        run.extend("monitor", FORMAT, SCHEMA)
+        run.extend("monitor", FORMAT, SCHEMA, [_from_format_1])
 
     def recall(self, camera: str) -> Memory:
         rows = self._run.query("SELECT * FROM monitor_cameras WHERE id = ?", [camera.casefold()])
         if not rows:
             return Memory()
-        _, version, text, thumbnail, views, seen = rows[0]
+        _, version, text, thumbnail, views, seen, contents = rows[0]
         about = json.loads(text)
         return Memory(
             version,
             Track.from_dict(about["track"]),
             about["region"],
             tuple(about["bands"]),
-            frozenset(_pieces(seen, MARK_BYTES)),
+            dict(
+                zip_longest(_pieces(seen, MARK_BYTES), _pieces(contents, MARK_BYTES), fillvalue=b"")
+            ),
             tuple(_pieces(views, SIDE * SIDE)),
             thumbnail,
         )
@@ -76,15 +85,30 @@ class Journal:
             stored = db.execute("SELECT version FROM monitor_cameras WHERE id = ?", row[:1])
             if (stored.fetchone() or [0])[0] != memory.version:
                 return False
-            blobs = b"".join(memory.views), b"".join(memory.seen)
-            db.execute("INSERT OR REPLACE INTO monitor_cameras VALUES (?,?,?,?,?,?)", row + blobs)
+            blobs = b"".join(memory.views), b"".join(memory.seen), b"".join(memory.seen.values())
+            db.execute("INSERT OR REPLACE INTO monitor_cameras VALUES (?,?,?,?,?,?,?)", row + blobs)
         return True
+
+    def keep_register(self, cameras: Sequence[tuple[Camera, str]], agree: int) -> None:
+        """Each camera with its rain, so that the work list can be written from the run alone."""
+        rows = [(json.dumps(vars(camera), default=str), rain) for camera, rain in cameras]
+        with self._run.transaction() as db:
+            if db.execute("SELECT * FROM monitor_register ORDER BY rowid").fetchall() != rows:
+                db.execute("DELETE FROM monitor_register")
+                db.executemany("INSERT INTO monitor_register VALUES (?, ?)", rows)
+            self._run.note({"agree": agree})
+
+    def register(self) -> list[tuple[Camera, str]]:
+        """The cameras of the last round, each with its rain."""
+        rows = self._run.query("SELECT * FROM monitor_register ORDER BY rowid")
+        stored = ((json.loads(text), rain) for text, rain in rows)
+        return [(Camera(**each | {"folder": Path(each["folder"])}), rain) for each, rain in stored]
 
     def add(self, log: str, entry: Mapping[str, Any]) -> dict[str, Any]:
         """Returns the entry with its id."""
         with self._run.transaction() as db:
             (last,) = db.execute(f"SELECT coalesce(max(id), 0) FROM monitor_{log}").fetchone()
-            line = {"format": FORMAT, "id": last + 1, **entry}
+            line = {"format": LOG_FORMAT, "id": last + 1, **entry}
             db.execute(f"INSERT INTO monitor_{log} VALUES (?, ?)", (last + 1, json.dumps(line)))
         return line
 
@@ -102,6 +126,14 @@ class Journal:
                         os.fsync(file.fileno())
                     last = rows[-1][0]
                 self._run.note({noted: last})
+
+
+def _from_format_1(db: sqlite3.Connection) -> sqlite3.Connection:
+    db.execute(REGISTER)
+    db.execute("ALTER TABLE monitor_cameras ADD COLUMN contents BLOB DEFAULT x''")
+    latest = "coalesce(json_extract(about, '$.track.latest.time'), 0)"
+    db.execute(f"UPDATE monitor_cameras SET about = json_set(about, '$.track.clock', {latest})")
+    return db
 
 
 def _last_whole_line(path: Path) -> int:

@@ -1,26 +1,30 @@
 """The monitor: rounds over every camera, kept in a run."""
 
 import logging
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
 from hybrid.classification.domain import Domain
+from hybrid.classification.loading import DomainLike, as_domain
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.facts import UNKNOWN
 from hybrid.core.failures import describe
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map
 from hybrid.images.encode import to_preview
 from hybrid.images.find import RUN_FILE, readable
 from hybrid.monitor.journal import LOGS, Journal, timestamp
 from hybrid.monitor.register import Camera, read_rain, read_register
+from hybrid.monitor.revising import revise_records
 from hybrid.monitor.severity import Severity
-from hybrid.monitor.visit import Policy, Visit, visit
-from hybrid.monitor.worklist import FILES, Standing, ranked, write_work_list
+from hybrid.monitor.visit import Policy, Visit, revise, visit
+from hybrid.monitor.worklist import FILES, CameraStatus, ranked, write_work_list
 from hybrid.runs import Item, Run
 
 SAVE_EVERY = 32  # cameras; each save waits for the disk
@@ -34,6 +38,7 @@ class Round:
     faults: list[dict[str, Any]] = field(default_factory=list)  # those that began or ended
     work_list: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # folders and pictures that failed
+    warnings: list[str] = field(default_factory=list)  # of pictures that are misdated
     pictures: int = 0
     waiting: int = 0  # pictures that are still being written
 
@@ -46,7 +51,7 @@ class Monitor:
 
     def __init__(
         self,
-        domain: Domain,
+        domain: DomainLike,
         register: str | os.PathLike[str],
         out: str | os.PathLike[str],
         *,
@@ -56,12 +61,10 @@ class Monitor:
     ) -> None:
         if agree < 1 or not stale_minutes > 0:
             raise UsageError("agree must be at least 1, and stale_minutes more than 0.")
-        domain = domain.for_run(out)
+        domain = as_domain(domain).for_run(out)
         self._policy = Policy(domain, Severity.of(domain), agree, 60 * stale_minutes)
         self._register, self._rain_given = Path(register), rain
-        self._rains = () if rain is None else domain.vocabulary["rain"].values
         self._read_inputs()
-        self._recipe = domain.fingerprint
         folder = Path(out)
         if (folder / RUN_FILE).exists():
             _check_classes(folder, domain)
@@ -89,18 +92,11 @@ class Monitor:
             with self._run.transaction():
                 self._journal.remember(id, replace(self._journal.recall(id), views=()))
 
-    def round(self, report: Callable[[int, int], None] = lambda *_: None) -> Round:
+    def round(self, report: Report = lambda *_: None) -> Round:
         """Read every camera's new pictures, and write the logs and the work list."""
-        done, standings = Round(), list[Standing]()
-        visits = ordered_map(self._visit, self._cameras)
-        while group := list(islice(visits, SAVE_EVERY)):
-            with self._run.transaction():
-                standings += [self._save(each, changed, done) for each, changed in group]
-            self._journal.publish()
-            report(len(standings), len(self._cameras))
-        done.work_list = ranked(standings, self._policy.severity, self._rains)
-        write_work_list(self._run.folder, done.work_list, standings)
-        return done
+        cameras = [(camera, self._rain.get(camera.id, UNKNOWN)) for camera in self._cameras]
+        self._journal.keep_register(cameras, self._policy.agree)
+        return _make_round(self._run, cameras, self._policy, visit, report)
 
     def watch(self, every_s: float) -> Iterator[Round]:
         """Rounds without end. A file that is broken or locked for a while does not stop them."""
@@ -112,54 +108,94 @@ class Monitor:
                 log.warning("%s Trying again in the next round.", describe(error))
             time.sleep(max(started + every_s - time.monotonic(), 0))
             try:
+                self._read_rules()
                 self._read_inputs()
             except HybridError as error:
                 log.warning("%s Until then, the file's last good version is used.", error)
 
     def _read_inputs(self) -> None:
         self._cameras: Sequence[Camera] = read_register(self._register)
-        given = self._rain_given
+        given, domain = self._rain_given, self._policy.domain
         if given is None:
             self._rain: Mapping[str, str] = {}
+        elif (variable := domain.vocabulary.playing("rain")) is None:
+            raise UsageError(f"The {domain.name} domain has no fact for rain. Leave out --rain.")
         elif not (Path(given).exists() or Path(given).suffix):
-            if (word := str(given).casefold()) not in self._rains:
-                raise UsageError(f'Rain "{given}" is no file. {suggest(word, self._rains)}')
+            if (word := str(given).casefold()) not in variable.values:
+                raise UsageError(f'Rain "{given}" is no file. {suggest(word, variable.values)}')
             self._rain = {camera.id: word for camera in self._cameras}
         else:
-            variable = self._policy.domain.vocabulary["rain"]
             self._rain = read_rain(Path(given), self._cameras, variable)
 
-    def _visit(self, camera: Camera) -> tuple[Visit, bool]:
-        memory = self._journal.recall(camera.id)
-        result = visit(camera, memory, self._rain.get(camera.id), self._policy)
+    def _read_rules(self) -> None:
+        domain = copy(self._policy.domain).for_run(self._run.folder)  # a copy reads its files anew
+        if domain.rulebook.sha256 != self._policy.domain.rulebook.sha256:
+            self._policy = replace(self._policy, domain=domain, severity=Severity.of(domain))
+
+
+def refresh_work_list(run: Run, domain: Domain) -> None:
+    """Write a monitor's work list and events again, after a review or a change of rules."""
+    if cameras := Journal(run).register():
+        policy = Policy(domain, Severity.of(domain), run.about["agree"], stale_s=math.inf)
+        _make_round(run, cameras, policy, revise, lambda *_: None)
+
+
+def _make_round(
+    run: Run,
+    cameras: Sequence[tuple[Camera, str]],
+    policy: Policy,
+    work: Callable[[Visit], None],
+    report: Report,
+) -> Round:
+    journal, done, statuses = Journal(run), Round(), list[CameraStatus]()
+    rains = {camera.id.casefold(): rain for camera, rain in cameras}
+    decisions = revise_records(run, policy.domain, rains)
+
+    def turn(camera: Camera) -> tuple[Visit, bool]:
+        memory, key = journal.recall(camera.id), camera.id.casefold()
+        work(result := Visit(camera, memory, rains[key], decisions.get(key), policy))
         return result, result.memory != memory
 
-    def _save(self, result: Visit, changed: bool, done: Round) -> Standing:
-        camera, memory = result.camera, result.memory
-        done.problems += result.problems
-        done.waiting += result.waiting
-        if changed and not self._journal.remember(camera.id, memory):
-            memory = self._journal.recall(camera.id)
-        elif changed:
-            done.events += [self._journal.add("events", each) for each in result.events]
-            done.faults += [self._journal.add("faults", each) for each in result.faults]
-            done.pictures += result.read
-            self._keep_record(result)
-        return Standing(camera, memory.track, self._rain.get(camera.id, UNKNOWN), memory.thumbnail)
+    visits = ordered_map(turn, [camera for camera, _ in cameras])
+    while group := list(islice(visits, SAVE_EVERY)):
+        with run.transaction():
+            statuses += [_save(run, journal, each, changed, done) for each, changed in group]
+        journal.publish()
+        report(len(statuses), len(cameras))
+    rain = policy.domain.vocabulary.playing("rain")
+    done.work_list = ranked(statuses, policy.severity, rain.values if rain else ())
+    write_work_list(run.folder, done.work_list, statuses)
+    return done
 
-    def _keep_record(self, result: Visit) -> None:
-        """Each camera's latest record can be reviewed like any other."""
-        if result.latest is None:
-            return
-        camera, (frame, case) = result.camera, result.latest
-        extra = {"camera": camera.id, "time": timestamp(frame.time), **case.record.extra}
-        if camera.latitude is not None:
-            extra |= {"latitude": camera.latitude, "longitude": camera.longitude}
-        key = readable(f"{camera.id}/{frame.name}@{frame.modified_ns}")
-        preview, path = to_preview(case.picture) if case.picture else None, Path(frame.path)
-        job = self._run.job(path, self._recipe, source=f"camera {camera.id.casefold()}")
-        original = None if frame.changed() else path
-        self._run.store(job, [Item(key, replace(case.record, extra=extra), preview, original)])
+
+def _save(run: Run, journal: Journal, result: Visit, changed: bool, done: Round) -> CameraStatus:
+    camera, memory = result.camera, result.memory
+    done.problems += result.problems
+    done.waiting += len(result.waiting)
+    if changed and not journal.remember(camera.id, memory):
+        memory = journal.recall(camera.id)
+    elif changed:
+        done.events += [journal.add("events", each) for each in result.events]
+        done.faults += [journal.add("faults", each) for each in result.faults]
+        done.warnings += result.warnings
+        done.pictures += result.read
+        _keep_record(run, result)
+    return CameraStatus(camera, memory.track, result.rain, memory.thumbnail)
+
+
+def _keep_record(run: Run, result: Visit) -> None:
+    """Each camera's latest record can be reviewed like any other."""
+    if result.latest is None or (reading := result.memory.track.latest) is None:
+        return
+    camera, (file, case) = result.camera, result.latest
+    extra = {**case.record.extra, "camera": camera.id, "time": timestamp(reading.time)}
+    if camera.latitude is not None:
+        extra |= {"latitude": camera.latitude, "longitude": camera.longitude}
+    key = readable(f"{camera.id}/{file.name}@{file.modified_ns}")
+    preview, path = to_preview(case.picture) if case.picture else None, Path(file.path)
+    job = run.job(path, result.policy.domain.fingerprint, source=f"camera {camera.id.casefold()}")
+    original = None if file.changed() else path
+    run.store(job, [Item(key, replace(case.record, extra=extra), preview, original)])
 
 
 def _check_classes(folder: Path, domain: Domain) -> None:

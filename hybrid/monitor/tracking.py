@@ -8,8 +8,9 @@ from hybrid.core.facts import LEVELS
 from hybrid.core.record import Record
 from hybrid.monitor.severity import Severity
 from hybrid.reports.wording import percent, reason
+from hybrid.runs.entries import record_text
 
-CANNOT_SEE, STALE, FROZEN, MOVED = "cannot_see", "stale", "frozen", "moved"
+CANNOT_SEE, STALE, FROZEN, MOVED, CLOCK = "cannot_see", "stale", "frozen", "moved", "clock"
 MESSAGES = {
     FROZEN: "The camera keeps sending the same picture.",
     MOVED: "The view has shifted or changed.",
@@ -28,6 +29,8 @@ class Reading:
     cause: str = ""
     rule: str = ""
     why: str = ""
+    record: str = ""  # as JSON, cut down to what is needed to decide it again
+    reviewer: str = ""  # if this is a person's decision
 
     @classmethod
     def of(cls, record: Record, time: float, picture: str) -> "Reading":
@@ -43,6 +46,7 @@ class Reading:
             ),
             " ".join(step.rule for step in record.trace if step.concludes == record.label),
             reason(record) or record.message or "",
+            record_text(replace(record, trace=(), probabilities={}, extra={})),
         )
 
 
@@ -62,21 +66,29 @@ class Track:
     recent: tuple[Reading, ...] = ()  # the last few in which the drain could be seen
     faults: Mapping[str, Fault] = field(default_factory=dict)
     doubts: Mapping[str, Sequence[float]] = field(default_factory=dict)  # frames against `faults`
+    clock: float = 0  # the time of the newest picture whose date can be believed
+    basis: str = ""  # the rules and the rain by which the readings were decided
+    decided: Reading | None = None  # a person's word, which outranks `confirmed`
+    lapsed: float = 0  # decisions on pictures up to this time are out of date
 
     @property
     def state(self) -> str | None:
         return self.confirmed.state if self.confirmed else None
 
+    @property
+    def standing(self) -> tuple[Reading | None, float | None]:
+        """The reading to act on, and since when its state has held."""
+        if self.decided is None:
+            return self.confirmed, self.since
+        return self.decided, self.since if self.decided.state == self.state else self.decided.time
+
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Track":
-        return cls(
-            stored["confirmed"] and Reading(**stored["confirmed"]),
-            stored["since"],
-            stored["latest"] and Reading(**stored["latest"]),
-            tuple(Reading(**each) for each in stored["recent"]),
-            {name: Fault(**each) for name, each in stored["faults"].items()},
-            stored["doubts"],
-        )
+        single = ("confirmed", "latest", "decided")
+        parts = {name: stored.get(name) and Reading(**stored[name]) for name in single}
+        parts["recent"] = tuple(Reading(**each) for each in stored["recent"])
+        parts["faults"] = {name: Fault(**each) for name, each in stored["faults"].items()}
+        return cls(**{**stored, **parts})
 
 
 def with_reading(track: Track, reading: Reading, severity: Severity, *, agree: int) -> Track:

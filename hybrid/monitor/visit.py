@@ -16,12 +16,15 @@ from hybrid.core.errors import HybridError
 from hybrid.core.failures import describe
 from hybrid.images.find import readable
 from hybrid.images.read import read_image
-from hybrid.monitor import steadiness
-from hybrid.monitor.folders import Frame, in_order, list_frames, unfilled
+from hybrid.monitor import camera_faults
+from hybrid.monitor.arrivals import DRIFT_S, Arrivals, sort_arrivals
+from hybrid.monitor.folders import PictureFile, list_pictures, unfilled
 from hybrid.monitor.journal import Memory, timestamp
 from hybrid.monitor.register import Camera
+from hybrid.monitor.revising import rain_fact, redecided, with_decision
 from hybrid.monitor.severity import Severity
 from hybrid.monitor.tracking import (
+    CLOCK,
     FROZEN,
     MOVED,
     STALE,
@@ -33,7 +36,6 @@ from hybrid.monitor.tracking import (
 )
 
 WRITING_S = 120  # a broken picture younger than this is taken to be still on its way
-FIRST_LOOK = 50  # of a new camera's pictures, only the newest are read
 FROZEN_AFTER = 2  # repeats, at least: one is just a picture sent twice
 
 
@@ -47,91 +49,132 @@ class Policy:
 
 @dataclass
 class Visit:
-    """Filled in by `visit`. Nothing of it is stored yet."""
+    """Filled in by `revise` and `visit`. Nothing of it is stored yet."""
 
     camera: Camera
     memory: Memory
-    latest: tuple[Frame, Case] | None = None
+    rain: str
+    decision: Reading | None
+    policy: Policy
+    latest: tuple[PictureFile, Case] | None = None
     events: list[dict[str, Any]] = field(default_factory=list)
     faults: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     read: int = 0
-    waiting: int = 0
+    waiting: set[bytes] = field(default_factory=set)  # the marks of files still being written
 
 
-def visit(camera: Camera, memory: Memory, rain: str | None, policy: Policy) -> Visit:
-    if memory.region != (region := repr(camera.region)):  # redrawn for the view as it is now
-        memory = replace(memory, region=region, views=())
-    result, now = Visit(camera, memory), time.time()
-    # `agree` may be lower than when the last pictures were read.
-    _advance(result, settled(memory.track, policy.severity, agree=policy.agree), now)
+def revise(result: Visit) -> None:
+    """Apply today's rules, rain, decision and `agree` to the pictures that were read before."""
+    policy = result.policy
+    track = redecided(result.memory.track, policy.domain, result.rain, policy.severity)
+    _advance(result, settled(track, policy.severity, agree=policy.agree), time.time())
+
+
+def visit(result: Visit) -> None:
+    """Revise the camera's state, and then read its new pictures."""
+    camera, now = result.camera, time.time()
+    if result.memory.region != (region := repr(camera.region)):  # redrawn for the view as it is now
+        result.memory = replace(result.memory, region=region, views=())
+    revise(result)
     try:
-        frames = {frame.mark: frame for frame in list_frames(str(camera.folder))}
+        files = list(list_pictures(str(camera.folder)))
     except OSError as error:
         result.problems.append(
             f"Camera {camera.id}: {readable(describe(error))} Check its folder in the register."
         )
         _set_stale(result, f"Its folder cannot be read: {error.strerror}.", now)
-        return result
+        return
 
-    fresh = in_order([frames[mark] for mark in frames.keys() - memory.seen])
-    unread = set()
-    for frame in fresh if memory.track.latest else fresh[-FIRST_LOOK:]:
-        latest = result.memory.track.latest
-        if latest and frame.time < latest.time - policy.stale_s:
-            continue  # a late upload of old pictures says nothing of the drain today
-        if case := _examine(frame, camera, rain, policy.domain, now):
-            _follow(result, frame, case, policy, now)
-        else:
-            unread.add(frame.mark)
-    result.waiting = len(unread)
+    arrivals = sort_arrivals(files, result.memory.seen, result.memory.track, now)
+    for file in arrivals.current:
+        _read(result, file, now)
+    _read_misdated(result, arrivals, now)
     # A share that is briefly offline looks empty; its pictures must not come back as new.
-    if frames:
-        result.memory = replace(result.memory, seen=frozenset(frames.keys() - unread))
-    latest = result.memory.track.latest
-    if latest is None:
-        _set_stale(result, None if unread else "It has sent no picture.", now)
+    if files:
+        seen = {mark: each for mark, each in arrivals.seen.items() if mark not in result.waiting}
+        result.memory = replace(result.memory, seen=seen)
+    if (latest := result.memory.track.latest) is None:
+        _set_stale(result, None if result.waiting else "It has sent no picture.", now)
     else:
-        overdue = now - latest.time > policy.stale_s
-        _set_stale(result, "Its pictures have stopped." if overdue else None, now)
+        overdue = now - latest.time > result.policy.stale_s
+        why = "Its pictures have stopped, or its clock is behind."
+        _set_stale(result, why if overdue else None, now)
     if result.latest and (picture := result.latest[1].picture):
         thumbnail = _thumbnail(Image.fromarray(picture.pixels), picture.size, camera)
         result.memory = replace(result.memory, thumbnail=thumbnail)
-    return result
 
 
-def _examine(
-    frame: Frame, camera: Camera, rain: str | None, domain: Domain, now: float
-) -> Case | None:
+def _read(result: Visit, file: PictureFile, now: float) -> None:
+    if case := _examine(result, file, now):
+        _follow(result, file, case, now)
+    else:
+        result.waiting.add(file.mark)
+
+
+def _read_misdated(result: Visit, arrivals: Arrivals, now: float) -> None:
+    """Pictures that may not show the drain as it is now never outvote those that do."""
+    policy, misdated = result.policy, [*arrivals.late, *arrivals.ahead]
+    if not misdated:
+        if result.read:
+            _advance(result, with_sign(result.memory.track, CLOCK, False, now, agree=1), now)
+        return
+    last, sound = misdated[-1], result.read > 0
+    when = "in the future" if arrivals.ahead else "before its latest one"
+    message = f"Its picture {readable(last.name)} is dated {timestamp(last.time)}, {when}."
+    # With no picture of a sound date for so long, those that are ahead are all that there is.
+    if arrivals.ahead and now - result.memory.track.clock > policy.stale_s:
+        for file in arrivals.ahead:
+            _read(result, file, now)
+    else:
+        if not sound and (case := _examine(result, last, now)):
+            message += f" It shows {case.record.label or case.record.status}."
+        message += f" Misdated pictures that were not counted: {len(misdated):,}."
+    message += " Unless they came late, set the camera's clock."
+    result.warnings.append(f"Camera {result.camera.id}: {message}")
+    track = result.memory.track
+    for _ in misdated[: policy.agree]:
+        patience = 1 if sound else policy.agree
+        track = with_sign(track, CLOCK, not sound, now, agree=patience, message=message)
+    _advance(result, track, now)
+
+
+def _examine(result: Visit, file: PictureFile, now: float) -> Case | None:
     """None if the picture is still being written."""
-    name = readable(frame.path)
+    name, domain = readable(file.path), result.policy.domain
     try:
-        content = Path(frame.path).read_bytes()
+        content = Path(file.path).read_bytes()
         if unfilled(content):
             raise HybridError("It ends in zeros: only part of it was written.")
         picture = read_image(content, at_least=domain.detector.settings.size)
     except (HybridError, OSError) as error:
-        if abs(now - frame.time) < WRITING_S or frame.changed():
+        if abs(now - file.modified_ns / 1e9) < WRITING_S or file.changed():
             return None
-        cause = describe(error).removeprefix("The image: ").removeprefix(f"{frame.path}: ")
+        cause = describe(error).removeprefix("The image: ").removeprefix(f"{file.path}: ")
         failed = no_evidence(domain.detector, name).failed("error", readable(f"{name}: {cause}"))
         return Case(failed_record(failed))
-    if frame.changed():
+    if file.changed():
         return None
-    facts = {"rain": rain} if rain else None
-    return domain.examine(picture, name=name, facts=facts, region=camera.region)
+    facts = rain_fact(domain, result.rain)
+    return domain.examine(picture, name=name, facts=facts, region=result.camera.region)
 
 
-def _follow(result: Visit, frame: Frame, case: Case, policy: Policy, now: float) -> None:
-    memory, record = result.memory, case.record
-    reading = Reading.of(record, min(frame.time, now), record.image or "")
+def _follow(result: Visit, file: PictureFile, case: Case, now: float) -> None:
+    memory, policy, record = result.memory, result.policy, case.record
+    reading = Reading.of(record, min(file.time, now), record.image or "")
     track = with_reading(memory.track, reading, policy.severity, agree=policy.agree)
+    if case.picture and file.time <= now + DRIFT_S:
+        track = replace(track, clock=max(track.clock, reading.time))
     # Black nights repeat and fogged lenses match nothing, so only usable frames are compared.
     if record.facts and case.picture and case.view:
-        bands, view = steadiness.band_sums(case.picture.pixels), steadiness.sketch(case.view.pixels)
+        bands, view = (
+            camera_faults.band_sums(case.picture.pixels),
+            camera_faults.sketch(case.view.pixels),
+        )
         same, moved = (
-            steadiness.repeats(memory.bands, bands),
-            steadiness.has_moved(memory.views, view),
+            camera_faults.repeats(memory.bands, bands),
+            camera_faults.has_moved(memory.views, view),
         )
         patience = max(policy.agree - 1, FROZEN_AFTER) if same else 1
         track = with_sign(track, FROZEN, same, reading.time, agree=patience)
@@ -145,7 +188,7 @@ def _follow(result: Visit, frame: Frame, case: Case, policy: Policy, now: float)
     if record.status == "error":
         result.problems.append(f"Camera {result.camera.id}: {record.message}")
     _advance(result, track, reading.time)
-    result.latest, result.read = (frame, case), result.read + 1
+    result.latest, result.read = (file, case), result.read + 1
 
 
 def _set_stale(result: Visit, message: str | None, now: float) -> None:
@@ -157,10 +200,12 @@ def _set_stale(result: Visit, message: str | None, now: float) -> None:
 
 def _advance(result: Visit, after: Track, when: float) -> None:
     camera, before = result.camera, result.memory.track
+    after = with_decision(after, result.decision, result.policy.severity)
     about = {"camera": camera.id, "name": camera.name, "time": timestamp(when)}
     place = {"latitude": camera.latitude, "longitude": camera.longitude}
-    if (witness := after.confirmed) and after.state != before.state:
-        change = {"state": after.state, "previous": before.state, "since": timestamp(after.since)}
+    (witness, since), (earlier, _) = after.standing, before.standing
+    if witness and witness.state != (previous := earlier and earlier.state):
+        change = {"state": witness.state, "previous": previous, "since": timestamp(since)}
         grounds = {key: getattr(witness, key) for key in ("cause", "rule", "why", "picture")}
         result.events.append(about | change | grounds | place)
     for name in sorted(before.faults.keys() ^ after.faults.keys()):

@@ -13,7 +13,7 @@ from hybrid.core.files import write
 from hybrid.monitor.journal import timestamp
 from hybrid.monitor.register import Camera
 from hybrid.monitor.severity import Severity
-from hybrid.monitor.tracking import CANNOT_SEE, FROZEN, STALE, Reading, Track
+from hybrid.monitor.tracking import CANNOT_SEE, CLOCK, FROZEN, STALE, Reading, Track
 from hybrid.reports.pages import render
 from hybrid.runs.export import export
 
@@ -24,7 +24,7 @@ PICTURED = 1000  # rows of the page
 
 
 @dataclass(frozen=True)
-class Standing:
+class CameraStatus:
     camera: Camera
     track: Track
     rain: str
@@ -32,12 +32,12 @@ class Standing:
 
 
 def ranked(
-    standings: Sequence[Standing], severity: Severity, rains: Sequence[str]
+    statuses: Sequence[CameraStatus], severity: Severity, rains: Sequence[str]
 ) -> list[dict[str, Any]]:
     """By severity, then priority, then rain, then the longest wait. `rains` go from dry to wet."""
     wetness = {value: place for place, value in enumerate(rains)} | {UNKNOWN: 0.5}
 
-    def urgency(pair: tuple[Standing, dict[str, Any]]) -> tuple[Any, ...]:
+    def urgency(pair: tuple[CameraStatus, dict[str, Any]]) -> tuple[Any, ...]:
         track, row = pair[0].track, pair[1]
         feared = row["state"] if row["action"] == "attend" else track.latest and track.latest.state
         last = len(severity.work)
@@ -46,12 +46,12 @@ def ranked(
         rest = row["priority"], -wetness[row["rain"]], row["since"] or "", row["camera"]
         return ACTIONS.index(row["action"]), grade, *rest
 
-    pairs = sorted(((each, _row(each, severity)) for each in standings), key=urgency)
+    pairs = sorted(((each, _row(each, severity)) for each in statuses), key=urgency)
     return [{"rank": rank, **row} for rank, (_, row) in enumerate(pairs, 1)]
 
 
-def _row(standing: Standing, severity: Severity) -> dict[str, Any]:
-    camera, track = standing.camera, standing.track
+def _row(status: CameraStatus, severity: Severity) -> dict[str, Any]:
+    camera, track = status.camera, status.track
     shown, since = _shown(track, severity)
     sound = shown.state in severity.clear and not track.faults
     return {
@@ -65,7 +65,7 @@ def _row(standing: Standing, severity: Severity) -> dict[str, Any]:
         "why": shown.why,
         "probability": shown.probability,
         "priority": camera.priority,
-        "rain": standing.rain,
+        "rain": status.rain,
         "faults": " ".join(sorted(track.faults)),
         "last_confirmed": track.state,
         "latest": track.latest and track.latest.state,
@@ -74,31 +74,33 @@ def _row(standing: Standing, severity: Severity) -> dict[str, Any]:
         "picture_time": track.latest and timestamp(track.latest.time),
         "latitude": camera.latitude,
         "longitude": camera.longitude,
+        "reviewer": shown.reviewer,
     }
 
 
 def _shown(track: Track, severity: Severity) -> tuple[Reading, float | None]:
     """A blockage stands until it is seen to be gone, but "clear" needs a camera that can see."""
-    if track.confirmed and track.confirmed.state in severity.work:
-        return track.confirmed, track.since
-    for name in STALE, CANNOT_SEE, FROZEN:
+    reading, since = track.standing
+    if reading and reading.state in severity.work:
+        return reading, since
+    for name in CLOCK, STALE, CANNOT_SEE, FROZEN:
         if fault := track.faults.get(name):
             if name == CANNOT_SEE and track.latest and severity.is_blind(track.latest.state):
                 return track.latest, fault.since
             return Reading(name, fault.since, "", why=fault.message), fault.since
-    if track.confirmed:
-        return track.confirmed, track.since
+    if reading:
+        return reading, since
     why = "Too few pictures agree so far."
     cause = track.latest.cause if track.latest else ""
     return Reading(UNCONFIRMED, 0, "", cause=cause, why=why), None
 
 
 def write_work_list(
-    folder: Path, rows: Sequence[Mapping[str, Any]], standings: Sequence[Standing]
+    folder: Path, rows: Sequence[Mapping[str, Any]], statuses: Sequence[CameraStatus]
 ) -> None:
     """The table comes last, because a spreadsheet that has it open can block it."""
     page, *others = (folder / name for name in FILES)
-    by_id = {each.camera.id: each for each in standings}
+    by_id = {each.camera.id: each for each in statuses}
     entries = [
         {
             **row,

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hybrid.monitor.folders import Frame, in_order
+from hybrid.monitor.arrivals import in_order
+from hybrid.monitor.folders import PictureFile
 from hybrid.monitor.severity import Severity
 from hybrid.monitor.tracking import Reading, Track, with_reading
 
@@ -55,5 +56,5 @@ def test_a_stored_track_carries_on_as_if_it_had_never_stopped(frames, state):
 
 def test_frames_go_by_time_but_copied_ones_by_name():
     seconds = {"z.jpg": 10, "10.jpg": 50.0, "9.jpg": 50.1, "a.jpg": 90}
-    frames = [Frame(name, name, 1, int(time * 1e9)) for name, time in seconds.items()]
+    frames = [PictureFile(name, name, 1, int(time * 1e9)) for name, time in seconds.items()]
     assert [each.name for each in in_order(frames)] == ["z.jpg", "9.jpg", "10.jpg", "a.jpg"]
