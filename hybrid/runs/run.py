@@ -239,6 +239,12 @@ class Run(Database):
         self._remove_pages(before.values(), [item.record for item in items])
         return ids
 
+    def add_record(self, source: str, item: Item) -> int:
+        """Add one record after the others of an input, and return its id."""
+        with self.transaction(durable=False) as db:
+            sql = "SELECT count(*) FROM records WHERE source = ?"
+            return self._put(db, source, "", db.execute(sql, (source,)).fetchone()[0], item)
+
     def update(self, id: int, record: Record, corrected: Record | None = None) -> None:
         """Replace one record, and bring its state up to date with its reviews."""
         with self.transaction(durable=False) as db:

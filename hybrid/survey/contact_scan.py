@@ -14,6 +14,7 @@ from hybrid.survey.outputs.contact_files import write_outputs
 from hybrid.survey.searching.contacts import update_contacts
 from hybrid.survey.searching.explained_contacts import drop_overruled_explanations
 from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.marks import remeasure_lost
 from hybrid.survey.searching.sightings import ScanTask, search_file
 from hybrid.survey.workers import Work
 
@@ -69,6 +70,7 @@ def _search(work: Work, ledger: Ledger) -> list[Record]:
             failures.append(replace(record, message=message, extra={"rank": None, **record.extra}))
         if not findings.summary.failure:
             keep_line(run, job, work.tasks[job].path, work.tasks[job].hints)
+            remeasure_lost(ledger, work.domain, job.source)
         if (start := time.monotonic()) > due:  # so that review can begin
             update_contacts(run, work.domain)
             due = time.monotonic() + LISTING_PAUSE * (time.monotonic() - start)

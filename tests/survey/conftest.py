@@ -8,6 +8,8 @@ import pytest
 import pyxtf
 
 from hybrid.simulation.sonar.recording import Line, record_line
+from hybrid.survey.reading.formats import open_file
+from hybrid.survey.reading.pieces import Hints
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +19,12 @@ def line(tmp_path_factory):
     short = Line(length_m=50, range_m=32, altitude_m=5, samples=512, kinds=("hull",))
     (truth,) = record_line(np.random.default_rng(0), path, short)
     return path, truth
+
+
+@pytest.fixture(scope="session")
+def strip(line):
+    """The port side of the line, with the wreck, in pixels of 7 cm."""
+    return open_file(line[0], Hints()).pieces[0]().pixels[:, 20:430]
 
 
 @pytest.fixture

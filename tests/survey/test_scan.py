@@ -40,12 +40,6 @@ def second_line(first, path):
     path.write_bytes(content)
 
 
-@pytest.fixture(scope="module")
-def strip(line):
-    """The port side of the line, with the wreck, in pixels of 7 cm."""
-    return open_file(line[0], Hints()).pieces[0]().pixels[:, 20:430]
-
-
 def save_mosaic(path, pixels, crs="EPSG:32630", size=0.07, **more):
     height, width = pixels.shape
     transform = rasterio.Affine(size, 0, 400_000, 0, -size, 5_570_000)

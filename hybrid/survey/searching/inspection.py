@@ -58,6 +58,18 @@ def inspect(domain: Domain, piece: Piece) -> Iterator[Find]:
             yield find
 
 
+def inspect_box(domain: Domain, piece: Piece, box: Box) -> Find:
+    """The object in a box that a person chose. If none can be outlined, the box is its outline."""
+    if find := _close_in(domain, piece, box):
+        return find
+    left, top, right, bottom = grown(box, max(FEWEST_PIXELS - longest(box), 0), piece)
+    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+    frame = _frame(box, piece)
+    evidence = observe(domain.detector, piece.cut(frame, longest=LARGEST_CROP))
+    doubt = "not_outlined", "No object could be outlined here, so its size is that of the mark."
+    return Find(evidence.doubted(*doubt), frame, Outline(corners, np.empty((0, 2))))
+
+
 def _within(box: Box, taken: NDArray[np.uint8]) -> bool:
     area = taken[box[1] : box[3] + 1, box[0] : box[2] + 1]
     return bool(area[len(area) // 2, area.shape[1] // 2]) or area.mean() > 0.5

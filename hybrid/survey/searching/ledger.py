@@ -15,8 +15,10 @@ from hybrid.runs.entries import parse_record, record_text
 from hybrid.runs.jobs import ABSENT, UNFINISHED
 from hybrid.survey.searching.coverage import Patch
 from hybrid.survey.searching.ledger_tables import FORMAT, SCHEMA, from_format_1
-from hybrid.survey.searching.matching import match
+from hybrid.survey.searching.matching import Place, match
 from hybrid.survey.searching.sightings import FileSummary, Findings, Sighting
+
+REVIEWED = "(SELECT key + 0 FROM records WHERE id IN (SELECT record FROM reviews))"
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,25 @@ class Ledger:
                 db.execute(sql, (source, str(id)))
         return int(stored.lastrowid or 0)
 
+    def listed_as(self, source: str, sighting: Sighting) -> int | None:
+        """The id of the record that this sighting of a file is listed under already."""
+        rows = self.run.query(
+            "SELECT records.id, s.record FROM scan_sightings AS s JOIN records"
+            " ON key = CAST(ifnull(same_as, s.id) AS TEXT) WHERE s.source = ? AND position >= 0",
+            (source,),
+        )
+        listed = {id: place for id, text in rows if (place := json.loads(text))["box"]}
+        return match(listed, [sighting.record.extra], same_pixels=listed).get(0)
+
+    def lost_in_same_pixels(self, source: str) -> dict[int, Place]:
+        """The reviewed sightings that a file's latest search missed, if their boxes still hold."""
+        rows = self.run.query(
+            "SELECT id, record FROM scan_sightings JOIN jobs USING (source, digest)"
+            f" WHERE source = ? AND lost AND id IN {REVIEWED}",
+            (source,),
+        )
+        return {id: place for id, text in rows if (place := json.loads(text))["box"]}
+
     def rewrite(self, records: Mapping[int, Record]) -> None:
         """Replace the records of these sightings."""
         rows = [(record_text(record), id) for id, record in records.items()]
@@ -92,10 +113,7 @@ class Ledger:
     def drop_lost(self) -> None:
         """Forget the lost sightings of which nobody has said anything."""
         with self.run.transaction(durable=False) as db:
-            db.execute(
-                "DELETE FROM scan_sightings WHERE lost AND id NOT IN"
-                " (SELECT key + 0 FROM records WHERE id IN (SELECT record FROM reviews))"
-            )
+            db.execute(f"DELETE FROM scan_sightings WHERE lost AND id NOT IN {REVIEWED}")
 
     def drop_missing_failures(self) -> None:
         """A file that was never read and is not there, such as a mistyped name, leaves the run."""

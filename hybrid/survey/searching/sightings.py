@@ -21,10 +21,10 @@ from hybrid.images.find import readable
 from hybrid.survey import geodesy
 from hybrid.survey.imagery.lines import keeping_line
 from hybrid.survey.reading.formats import open_file
-from hybrid.survey.reading.pieces import Hints, Piece, SurveyFile
+from hybrid.survey.reading.pieces import Box, Hints, Piece, SurveyFile
 from hybrid.survey.reading.rasters import Blank
 from hybrid.survey.searching.coverage import Patch, patch_of, searched_share
-from hybrid.survey.searching.inspection import Find, inspect
+from hybrid.survey.searching.inspection import Find, inspect, inspect_box
 
 LENGTH = "length"  # the measurement that a contact's length is given to the rules as
 PIECES_AT_ONCE = 3
@@ -94,13 +94,21 @@ def search_file(
     except Exception as error:
         record = failed(domain, task, error)
         return Findings(FileSummary(task.name, record.message), [Sighting(record)])
+    return Findings(summary, _decided(domain, placed), patches)
+
+
+def sighting_at(domain: Domain, name: str, piece: Piece, box: Box) -> Sighting:
+    """What lies in a box that a person chose. No search found it, so it has no strength."""
+    (sighting,) = _decided(domain, [_placed(name, piece, 0, inspect_box(domain, piece, box))])
+    extra = {**sighting.record.extra, "strength": None}
+    return replace(sighting, record=replace(sighting.record, extra=extra))
+
+
+def _decided(domain: Domain, placed: Sequence[_Placed]) -> list[Sighting]:
     seen = [each.evidence for each in placed]
     records = decide(domain.rulebook, seen, [_measured(domain, each) for each in seen])
     pairs = zip(records, placed, strict=True)
-    sightings = [
-        Sighting(record, each.picture, each.inset, each.spot, each.frame) for record, each in pairs
-    ]
-    return Findings(summary, sightings, patches)
+    return [Sighting(record, it.picture, it.inset, it.spot, it.frame) for record, it in pairs]
 
 
 def failed(domain: Domain, task: ScanTask, error: BaseException) -> Record:
@@ -128,7 +136,7 @@ def _search_pieces(
         if source.unvouched and len(source.pieces) == 1:
             finds = _vouched(domain, task, piece, finds)
         return (
-            [_placed(task, piece, index, each) for each in finds],
+            [_placed(task.name, piece, index, each) for each in finds],
             patch_of(piece),
             piece.warning,
         )
@@ -170,7 +178,7 @@ def _vouched(domain: Domain, task: ScanTask, piece: Piece, finds: list[Find]) ->
     return [replace(each, evidence=each.evidence.doubted(*doubt)) for each in seen]
 
 
-def _placed(task: ScanTask, piece: Piece, index: int, find: Find) -> _Placed:
+def _placed(name: str, piece: Piece, index: int, find: Find) -> _Placed:
     geometry, outline = piece.geometry, find.outline
     assert find.evidence.picture is not None
     ((longitude, latitude),) = geodesy.wrapped(geometry.degrees(outline.centre[None]))
@@ -184,7 +192,7 @@ def _placed(task: ScanTask, piece: Piece, index: int, find: Find) -> _Placed:
     inside = reach.clip(0, np.array(piece.valid.shape[::-1]) - 1)
     cut_off = (reach != inside).any() or not piece.valid[inside[:, 1], inside[:, 0]].all()
     known: dict[str, Any] = {
-        "source": task.name,
+        "source": name,
         "length_m": length,
         "width_m": width,
         "cut_off": bool(cut_off),
@@ -196,7 +204,7 @@ def _placed(task: ScanTask, piece: Piece, index: int, find: Find) -> _Placed:
     frame, core = np.reshape(find.frame, (2, 2)), np.reshape(piece.core, (2, 2))
     inset = (np.reshape(outline.box, (2, 2)) - frame[0]) / (frame[1] - frame[0])
     spot = (outline.centre - core[0]) / (core[1] - core[0])
-    evidence = replace(find.evidence.without_pixels(), image=task.name, extra=extra)
+    evidence = replace(find.evidence.without_pixels(), image=name, extra=extra)
     return _Placed(
         evidence,
         to_png(find.evidence.picture),
