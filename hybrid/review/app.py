@@ -12,7 +12,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from hybrid.core.errors import HybridError
 from hybrid.core.failures import describe
 from hybrid.review.guard import STATIC, Guard
-from hybrid.review.routes import case, decisions, export, queue, rules
+from hybrid.review.routes import case, decisions, export, imagery, queue, rules, survey
 from hybrid.review.routes.site import MAX_UPLOAD, Site
 from hybrid.review.session import BrokenRules, ReviewSession
 from hybrid.workbench.draft import ChangedMeanwhile
@@ -27,7 +27,7 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.site = Site(session, token)
-    for routes in queue, case, decisions, rules, export:
+    for routes in queue, case, decisions, rules, export, survey, imagery:
         app.include_router(routes.router)
     app.mount(STATIC + token, StaticFiles(packages=[("hybrid.review", "static")]))
     for kind in HybridError, OSError, HTTPException, RequestValidationError:

@@ -43,6 +43,7 @@ class ReviewSession:
         # Where a built-in domain is copied to before it is changed.
         self.workspace = next((files.root for files in own.values()), run.folder / RUN_WORKSPACE)
         self.names = sorted(run.domains()) or [self.about.get("domain") or load().name]
+        self.is_survey = "scan_format" in self.about  # a search for contacts, not a seabed map
         self.editing = threading.RLock()
         self._domains: dict[str, tuple[list[int], Domain]] = {}
         self._seen = lru_cache(8)(self._observe)
@@ -82,6 +83,7 @@ class ReviewSession:
 
     def changed(self, domain: Domain) -> None:
         """Bring the run up to date after a decision, an undo, an upload or a change of rules."""
+        self.names = sorted({*self.names, domain.name})
         domain.refresh(self.run)
 
     def signature(self, name: str) -> str:

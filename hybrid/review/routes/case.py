@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from fastapi import APIRouter, Response
 from PIL import Image
 
@@ -12,9 +13,13 @@ from hybrid.images.encode import encode
 from hybrid.reports.case import evidence, reasoning
 from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
 from hybrid.reports.panels import numbered
+from hybrid.reports.wording import words
+from hybrid.review.routes.imagery import line_scene, map_scene
 from hybrid.review.routes.site import Id, Site, TheEntry, TheSite
 from hybrid.runs import Entry
 from hybrid.runs.reviews import reviews_of
+from hybrid.survey.imagery.store import line_of
+from hybrid.survey.searching.contacts import sightings_of
 
 router = APIRouter()
 LAYER_SIDE = 800
@@ -27,7 +32,8 @@ def show_case(site: TheSite, entry: TheEntry) -> Response:
     domain = site.session.domain(entry.record.domain)
     model = domain.model.is_file() and domain.detector.sha256
     other_model = model != entry.record.provenance.get("model")
-    return site.page("case.html", cues=cues, other_model=other_model, **panel(site, entry))
+    shown = {"cues": cues, "other_model": other_model, "scene": _scene(site, entry)}
+    return site.page("case.html", **shown, **panel(site, entry))
 
 
 @router.get("/case/{id}/thumbnail")
@@ -72,11 +78,41 @@ def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
 
 def panel(site: Site, entry: Entry) -> dict[str, Any]:
     """What panel.html needs."""
+    movable = site.session.about.get("kind") == "classify" and entry.record.status != "error"
+    domains = site.session.choices() if movable else []
     return {
         "entry": entry,
+        "other_domains": [name for name in domains if name != entry.record.domain],
         "reviews": reviews_of(site.session.run, entry.id),
         **reasoning(entry.corrected, site.session.domain(entry.record.domain).rulebook),
     }
+
+
+def _scene(site: Site, entry: Entry) -> dict[str, Any]:
+    """What the script draws. The maps and the drawing span `part`, in shares of the picture."""
+    run, extra = site.session.run, entry.record.extra
+    contacts = [
+        {
+            "box": np.divide(each["box"], [*extra["size"]] * 2).tolist(),
+            "title": f"{number} {words(each['label'] or each['status'])}",
+        }
+        for number, each in enumerate(extra.get("contacts", ()), 1)
+    ]
+    scene = {
+        "part": extra.get("frame", (0, 0, 1, 1)),
+        "drawing": extra.get("outline", {}),
+        "contacts": contacts,
+        "line": None,
+    }
+    if site.session.is_survey and not entry.superseded:
+        for source, sighting in sightings_of(run, entry.id)[:1]:
+            if sighting.inset and not scene["drawing"]:
+                scene["contacts"] = [{"box": sighting.inset, "title": ""}]
+            if sighting.frame and (line := line_of(run, source)):
+                place = extra["latitude"], extra["longitude"]
+                scene |= {"line": line_scene(source, line), "frame": sighting.frame}
+                scene |= {"map": map_scene(site), "position": None if None in place else place}
+    return scene
 
 
 def _png(image: Image.Image) -> Response:

@@ -23,6 +23,10 @@ class SentReview(Signed):
     comment: Annotated[str, Field(max_length=MAX_TEXT)] = ""
 
 
+class Move(Signed):
+    domain: Name
+
+
 @router.post("/case/{id}/reviews")
 def add(site: TheSite, entry: TheEntry, sent: SentReview) -> dict[str, Any]:
     review = store_review(site.session, entry, **dict(sent))
@@ -31,6 +35,12 @@ def add(site: TheSite, entry: TheEntry, sent: SentReview) -> dict[str, Any]:
         return {"review": review.id, "parts": {"panel": shown}}
     done = OUTCOMES[review.action].capitalize() + f" as {words(review.label)}" * bool(review.label)
     return {"review": review.id, "message": f"{done}: {title_of(entry.record)}. Press U to undo."}
+
+
+@router.post("/case/{id}/domain")
+def move(site: TheSite, entry: TheEntry, sent: Move) -> dict[str, str]:
+    site.session.move(entry.id, sent.domain, site.session.signature(sent.reviewer))
+    return {"go": site.url(f"/case/{entry.id}"), "message": f"Moved to the {sent.domain} domain."}
 
 
 @router.post("/reviews/{id}/undo")

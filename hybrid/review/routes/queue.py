@@ -1,50 +1,54 @@
 """The queue, and images dropped on it."""
 
 from pathlib import PureWindowsPath
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from hybrid.review.plot import plot
 from hybrid.review.routes.site import TheSite
+from hybrid.review.routes.survey import show_survey
 from hybrid.runs import queue
 
 router = APIRouter()
-Text = Annotated[str, Query(max_length=300)]
+Text = Annotated[str, Field(max_length=300)]
 PLOTTED = 500
 
 
+class Filters(BaseModel):
+    label: Text = ""
+    status: Text = ""
+    rule: Text = ""
+    fact: Text = ""
+    done: Text = ""
+    search: Text = ""
+    after: Text = ""
+
+
+TheFilters = Annotated[Filters, Query()]
+
+
 @router.get("/")
+def show_home(site: TheSite, filters: TheFilters) -> Response:
+    is_map = site.session.is_survey and filters == Filters()
+    return show_survey(site) if is_map else show_queue(site, filters)
+
+
 @router.get("/queue")
-def show_queue(
-    site: TheSite,
-    label: Text = "",
-    status: Text = "",
-    rule: Text = "",
-    fact: Text = "",
-    done: Text = "",
-    search: Text = "",
-    after: Text = "",
-) -> Response:
+def show_queue(site: TheSite, filters: TheFilters) -> Response:
     session = site.session
     session.follow_rules()
-    filters: dict[str, Any] = {
-        "label": label,
-        "status": status,
-        "rule": rule,
-        "fact": fact,
-        "search": search,
-    }
-    page = queue.page(session.run, reviewed=done, after=after, **filters)
+    asked = filters.model_dump(exclude={"done"})
     return site.page(
         "queue.html",
-        page=page,
-        filters={**filters, "done": done},
+        page=queue.page(session.run, reviewed=filters.done, **asked),
+        filters=filters.model_dump(exclude={"after"}),
         counts=queue.counts(session.run),
         plot=plot(queue.positions(session.run, limit=PLOTTED)),
         plotted=PLOTTED,
-        after=after,
+        after=filters.after,
     )
 
 

@@ -3,7 +3,7 @@
 import { $, $$, hooks, isBusy } from "./page.js";
 
 const TEXT = "textarea, input:not([type=radio], [type=checkbox], [type=range], [type=file])";
-const WAITING = /^(.|Enter|Escape|Tab|Backspace|Arrow.+)$/u;
+const WAITING = /^(.|Enter|Escape|Tab|Backspace|Arrow.+|Page.+)$/u;
 const waiting = [];
 
 // A view's own keys. Each gets the key and the focused element, and says whether it used them.
@@ -39,7 +39,7 @@ function imitate({ key, shiftKey }) {
   } else if (key === "Enter") {
     if (target.matches("input")) target.form?.requestSubmit();
     else target.click();
-  } else if (target.matches(TEXT) && !key.startsWith("Arrow")) {
+  } else if (target.matches(TEXT) && !/^(Arrow|Page)/.test(key)) {
     document.execCommand(key === "Backspace" ? "delete" : "insertText", false, key);
   }
 }
@@ -55,7 +55,7 @@ hooks.idle.push((failed) => {
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (modified && key === "Enter") target.form?.requestSubmit();
+  if (modified && key === "Enter") (target.form ?? $("#editor"))?.requestSubmit();
   if (modified || event.isComposing || !WAITING.test(key)) return;
   if (waiting.length || (isBusy() && !target.matches(TEXT))) {
     if (!event.repeat) waiting.push(event);

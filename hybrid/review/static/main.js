@@ -1,6 +1,7 @@
 import "./decisions.js";
 import "./picture.js";
 import "./rules.js";
+import "./survey.js";
 import { start } from "./page.js";
 
 start();

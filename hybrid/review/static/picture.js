@@ -1,7 +1,10 @@
-// A case's picture, with its cue maps and LIME over it.
+// A case's picture, with what was measured, its cue maps and LIME over it.
 
+import { lineViewer, mosaicViewer, paint } from "./imagery.js";
 import { $, $$, complain, controls, get, hooks, keep, recall, send, swap } from "./page.js";
-import { PIXELS, at, createViewer } from "./viewer.js";
+import { fetchContacts, pinLayer } from "./pins.js";
+import { addTools } from "./tools.js";
+import { PIXELS, at, boundsOf, createViewer, firstViewer } from "./viewer.js";
 
 function showMap(button, on) {
   const layer = document.getElementById(button.dataset.layer);
@@ -44,19 +47,82 @@ addEventListener("corrected", () => {
   showLime(false);
 });
 
-hooks.shown.push(() => {
-  const picture = $("#picture");
-  if (!picture) return;
-  const wanted = recall("overlays", []);
-  for (const button of $$("[data-do=overlay]")) showMap(button, wanted.includes(button.dataset.layer));
-  let map;
-  function show() {
-    if (!picture.isConnected) return;
-    const whole = L.latLngBounds(at([0, 0]), at([picture.naturalWidth, picture.naturalHeight]));
-    map = createViewer($("#frame .map"), whole, { crs: PIXELS, minZoom: -8, maxZoom: 6, maxBounds: whole.pad(0.5) });
-    map.setMinZoom(map.getZoom() - 1);
-    for (const image of $$("#layers img")) L.imageOverlay(image, whole).addTo(map);
+let evidence;
+
+// `part` is a box in shares of `box`.
+function within([left, top, right, bottom], part) {
+  return part.map((share, index) => (index % 2 ? top + share * (bottom - top) : left + share * (right - left)));
+}
+
+// The outline, axes and shadow that were measured, and the box of each contact in the picture.
+function drawEvidence({ drawing, contacts }, whole, part) {
+  const layer = L.layerGroup(), place = (point) => at(within(part, point));
+  const add = (shape, points, className) => shape(points, { className, interactive: false }).addTo(layer);
+  for (const [name, shapes] of Object.entries(drawing)) {
+    if (name === "outline" || name === "shadow") for (const ring of shapes) add(L.polygon, ring.map(place), `drawn ${name}`);
+    else add(L.polyline, shapes.map(place), `drawn ${name}`);
   }
-  picture.decode().then(show, () => get(picture.src).catch(complain));
-  return () => map?.close();
+  for (const { box, title } of contacts) {
+    const bounds = boundsOf(within(whole, box));
+    add(L.rectangle, bounds, "box");
+    if (!title) continue;
+    const content = Object.assign(document.createElement("span"), { textContent: title });
+    L.tooltip(L.latLng(bounds.getSouth(), bounds.getCenter().lng), { content, permanent: true, direction: "top" }).addTo(layer);
+  }
+  evidence = layer;
+  if ($("#evidence")) showEvidence(recall("evidence", true));
+}
+
+function showEvidence(on) {
+  firstViewer()?.[on ? "addLayer" : "removeLayer"](evidence);
+  $("#evidence").ariaPressed = on;
+  keep("evidence", on);
+}
+controls.evidence = (button) => showEvidence(button.ariaPressed !== "true");
+
+// A contact is shown on its line, so that zooming out shows what is round it.
+async function openViewer(scene, id) {
+  const element = $("#frame .map"), picture = $("#picture");
+  if (scene.line) {
+    const map = lineViewer(element, scene.line, boundsOf(scene.frame).pad(0.03)), pins = pinLayer(map, id);
+    addTools(map);
+    fetchContacts(map.line).then((found) => element.isConnected && pins.addTo(map).show(found.pins), complain);
+    return [map, scene.frame];
+  }
+  await picture.decode().catch(() => get(picture.src));
+  if (!picture.isConnected) return [];
+  const whole = [0, 0, picture.naturalWidth, picture.naturalHeight], bounds = boundsOf(whole);
+  const map = createViewer(element, bounds, { crs: PIXELS, minZoom: -8, maxZoom: 6, maxBounds: bounds.pad(0.5) });
+  map.setMinZoom(map.getZoom() - 1);
+  L.imageOverlay(picture, bounds).addTo(map);
+  return [map, whole];
+}
+
+function openLocator(scene, id) {
+  const element = $("#locator"), centre = L.latLng(scene.position);
+  const map = mosaicViewer(element, scene.map, centre.toBounds(120)), pins = pinLayer(map, id);
+  fetchContacts("").then((found) => element.isConnected && pins.addTo(map).show(found.pins), complain);
+  return map;
+}
+
+async function showPasses(element) {
+  element.innerHTML = (await get(element.dataset.url)).passes;
+  await Promise.all($$("canvas", element).map((canvas) => paint(canvas, canvas.dataset.src)));
+}
+
+hooks.shown.push(() => {
+  if (!$("#case") || !$("#frame .map")) return;
+  const scene = JSON.parse($("#case").dataset.scene), id = Number($("#case").dataset.id);
+  const wanted = recall("overlays", []), layers = $$("#layers .layer");
+  for (const button of $$("[data-do=overlay]")) showMap(button, wanted.includes(button.dataset.layer));
+  const maps = $("#locator") ? [openLocator(scene, id)] : [];
+  openViewer(scene, id).then(([map, whole]) => {
+    if (!map) return;
+    maps.push(map);
+    const part = within(whole, scene.part);
+    for (const image of layers) L.imageOverlay(image, boundsOf(part)).addTo(map);
+    drawEvidence(scene, whole, part);
+  }, complain);
+  if ($("#passes")) showPasses($("#passes")).catch(complain);
+  return () => maps.forEach((map) => map.close());
 });

@@ -9,7 +9,6 @@ const here = () => location.pathname + location.search;
 function remember(page, url, earlier = []) {
   const cases = [...earlier, ...links(page).filter((link) => !earlier.includes(link))];
   keep("order", { cases, list: url, next: $("[rel=next]", page)?.getAttribute("href") });
-  if ($("#tiles", page)) keep("queue", url);
 }
 
 // The case before or after this one, on the list's next page if need be; else the list itself.
@@ -17,7 +16,10 @@ export async function neighbour(by) {
   const { cases = [], list, next } = recall("order", {});
   const at = cases.indexOf(here());
   if (at < 0) return list ?? $("#to-queue").href;
-  if (at + by === cases.length && next) remember(await fetchPage(next), next, cases);
+  if (at + by === cases.length && next) {
+    remember(await fetchPage(next), next, cases);
+    keep("to-queue", next);
+  }
   return recall("order").cases[at + by] ?? list;
 }
 
@@ -28,20 +30,28 @@ actions.step = async ({ dataset }) => {
   cases[Math.max(cases.indexOf(document.activeElement) + by, 0)]?.focus();
 };
 
+// Back at the case that was open or, if it has left this list, at the nearest that has not.
+export function rememberList() {
+  const { cases = [] } = recall("order", {});
+  const at = cases.indexOf(recall("place")), present = links(document);
+  const nearest = at < 0 ? [] : [...cases.slice(at), ...cases.slice(0, at).reverse()];
+  $$("[data-cases] a[data-case]")[present.indexOf(nearest.find((each) => present.includes(each)))]?.focus();
+  keep("place", null);
+  remember(document, here());
+}
+
 hooks.shown.push(() => {
   const { cases = [] } = recall("order", {});
   if ($("#case")) {
     keep("place", here());
     if (cases.includes(here())) $("#place").textContent = `${cases.indexOf(here()) + 1} of ${cases.length}`;
-  } else if ($("[data-cases]")) {
-    // Back at the case that was open or, if it has left this page, at the nearest that has not.
-    const at = cases.indexOf(recall("place")), present = links(document);
-    const nearest = at < 0 ? [] : [...cases.slice(at), ...cases.slice(0, at).reverse()];
-    $$("[data-cases] a[data-case]")[present.indexOf(nearest.find((each) => present.includes(each)))]?.focus();
-    keep("place", null);
-    remember(document, here());
   }
-  if (recall("queue") && !$("#tiles")) $("#to-queue").href = recall("queue");
+  if ($("#tiles")) rememberList();
+  // Q and G lead back to the queue and to the survey as they were left.
+  for (const link of $$("#to-queue, #to-survey")) {
+    if (link.ariaCurrent) keep(link.id, here());
+    else link.href = recall(link.id, link.href);
+  }
 });
 
 addEventListener("change", ({ target }) => {
@@ -64,7 +74,7 @@ function upload(files) {
       }
     }
     if (cases.length) {
-      keep("order", { cases: [...new Set(cases)], list: recall("queue", address("/queue")) });
+      keep("order", { cases: [...new Set(cases)], list: $("#to-queue").href });
       await visit(cases[0]);
     }
     say([`Added ${cases.length} of ${files.length}.`, ...failures].join(" "), failures.length ? "error" : "");

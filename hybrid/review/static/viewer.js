@@ -4,9 +4,10 @@ import { controls } from "./page.js";
 
 const viewers = [];
 
-// A picture's column and row as Leaflet's coordinates, and back. Rows run down.
+// Points and boxes, in pixels or in degrees, as Leaflet's and back. A picture's rows run down.
 export const PIXELS = L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) });
 export const at = ([x, y]) => L.latLng(y, x);
+export const boundsOf = ([left, top, right, bottom]) => L.latLngBounds(at([left, top]), at([right, bottom]));
 export const pixel = ({ lng, lat }) => [lng, lat];
 
 // `home` is the area that Fit shows.

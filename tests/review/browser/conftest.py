@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
@@ -11,35 +10,32 @@ from hybrid.review.app import create_app
 from hybrid.review.session import ReviewSession
 from hybrid.runs import Run
 
-NO_BROWSER = "needs Playwright, and Chromium or Chrome on the PATH (or in HYBRID_BROWSER)"
-NAMES = os.environ.get("HYBRID_BROWSER", "chromium"), "chromium-browser", "google-chrome"
-PATIENCE_MS = 60_000
+from .actions import settle
 
-playwright = pytest.importorskip("playwright.sync_api", reason=NO_BROWSER)
+pytest.importorskip("playwright", reason="needs Playwright and Chromium")
 
 
-@pytest.fixture(scope="package")
-def browser():
-    program = next(filter(None, map(shutil.which, NAMES)), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
-    playwright.expect.set_options(timeout=PATIENCE_MS)
-    with playwright.sync_playwright() as started:
-        yield started.chromium.launch(executable_path=program)
+@pytest.fixture(scope="module")
+def window(browser):
+    """One for all of a file's tests. Each test has its own port, and so its own storage."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context.set_default_timeout(60_000)
+    context.new_page()  # which keeps it open between tests
+    return context
 
 
 @pytest.fixture
-def tabs(browser):
+def tabs(window):
     """Opens a link in a new tab. A script error, or a request to elsewhere, fails the test."""
     faults, ours = [], ("http://127.0.0.1:", "data:")
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("weberror", lambda each: faults.append(each.error))
-        context.on("request", lambda each: each.url.startswith(ours) or faults.append(each.url))
+    with ExitStack() as stack:
 
         def open_tab(link):
-            page = context.new_page()
+            page = stack.enter_context(window.new_page())
+            page.on("pageerror", faults.append)
+            page.on("request", lambda each: each.url.startswith(ours) or faults.append(each.url))
             page.goto(link)
+            settle(page)
             return page
 
         yield open_tab

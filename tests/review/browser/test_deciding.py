@@ -243,3 +243,15 @@ def test_look_correct_make_a_fixture_and_export(page, folder):
 
     (row,) = [row for row in rows(download(page, "CSV")) if row["reviewer"]]
     assert (row["machine_label"], row["label"]) == ("Ship", "Plane")
+
+
+def test_a_dropped_picture_gets_its_own_domain_and_can_be_moved(page, repository, run):
+    drop(page, repository / "data/drain/leaves.jpg")
+    expect(page.locator("#case .muted").first).to_contain_text("drain")
+    click(page, "text=Move it to sonar")
+    expect(page.locator("#relabel")).to_contain_text("Ship")
+    expect(page.locator(".doubt").first).to_be_visible()
+    click(page, "text=Move it to drain")
+    press(page, "r", "1")
+    (record,) = [each for each in run.records() if each.image == "leaves.jpg"]
+    assert (record.domain, record.extra["decision"]["outcome"]) == ("drain", "relabelled")

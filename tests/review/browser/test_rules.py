@@ -11,8 +11,9 @@ from .actions import click, open_case, press, settle, sign
 from .conftest import serving
 
 RULES = """\
-# It has the shape of a hull.
-wreck: Image(?i) ^ shape(?i, hull) -> Ship(?i)
+# My own rules
+
+wreck: Image(?i) ^ shape(?i, hull) -> Ship(?i)  # It has the shape of a hull.
 aircraft: Image(?i) ^ shape(?i, airframe) -> Plane(?i)
 """
 
@@ -93,7 +94,7 @@ def test_typos_made_in_the_file_are_mended_one_by_one(text_rules, folder, tabs):
         click(page, "text=Mend the rules")
         assert page.evaluate("getSelection().toString()").startswith("aircraft:")
         press(page, "Control+Enter")
-        expect(page.locator("#toast.error")).to_contain_text("line 3")
+        expect(page.locator("#toast.error")).to_contain_text("line 4")
         page.fill("#source", typed.replace("Plain(?i", "Plain(?i)"))
         press(page, "Control+Enter")
         expect(page.locator(".badge.error")).to_have_count(2)
