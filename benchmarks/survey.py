@@ -3,11 +3,15 @@
 python benchmarks/survey.py                     recall, real files, speed, sizing
 python benchmarks/survey.py recall --lines 30   one part, on more simulated lines
 python benchmarks/survey.py memory              a 200 MB and a 2 GB file: several minutes
+python benchmarks/survey.py reading views       without the search: each format, and the viewer
 """
 
 import argparse
+import shutil
+import sys
 import time
 from collections import Counter
+from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,13 +23,46 @@ from pyproj import Geod
 import hybrid
 from hybrid.core.parallel import cores
 from hybrid.simulation.drawing import draw_examples
-from hybrid.simulation.sonar.recording import KINDS, PING_S, PIXEL_M, Line, record_line
+from hybrid.simulation.sonar.recording import KINDS, PING_S, Line, record_line
+from hybrid.survey.reading.companions import companions
 from hybrid.survey.scan import scan
+from tests.survey.recorders import HUMMINBIRD_SAMPLE_M, WRITERS, shots_of
 
 SURVEY = Path(__file__).resolve().parents[2] / "shared" / "data" / "survey"
 SCOTSMAN = -68.82806, 48.44572
 NAMED = ("Ship", "Plane", "Human")
 WGS84 = Geod(ellps="WGS84")
+BYTE_SAMPLES = (".DAT", ".sl2", ".sl3")
+WITHOUT_SEARCH = """
+import sys
+from pathlib import Path
+from hybrid.runs import Run
+from hybrid.survey.imagery.store import keep_line, write_mosaics
+from hybrid.survey.reading.pieces import Hints
+path, out = map(Path, sys.argv[1:])
+with Run.open(out, create=True) as run:
+    run.save_job(job := run.job(path, ""))
+    keep_line(run, job, path, Hints())
+    write_mosaics(run)
+"""
+VIEW = """
+import itertools, math, sys, time
+import numpy, pyproj
+from hybrid.runs import Run
+from hybrid.survey.imagery.mosaic import map_tile
+from hybrid.survey.imagery.store import lines_of, mosaics_of
+start = time.process_time()
+with Run.open(sys.argv[1]) as run:
+    (line,), mosaics = lines_of(run).values(), mosaics_of(run)
+middle = numpy.array(line.shape[::-1]) / 2
+((longitude, latitude),) = line.geometry.degrees(middle[None])
+place = numpy.array([longitude / 180, -math.asinh(math.tan(math.radians(latitude))) / math.pi])
+for out, across, down in itertools.product(range(3), range(-2, 3), range(-1, 2)):
+    zoom = mosaics[0].max_zoom - out
+    map_tile(mosaics, zoom, *((place + 1) * 2 ** (zoom - 1) + (across, down)).astype(int).tolist())
+    line.tile(out, *(middle / 256 / 2**out + (across, down)).astype(int).tolist())
+print(time.process_time() - start)
+"""
 
 
 def distance(record, longitude, latitude):
@@ -54,8 +91,8 @@ def recall(domain, folder, options):
                 lengths.append(abs(contact.extra["length_m"] / truth.length_m - 1))
         alarms.update("decided" if each.status == "decided" else "other" for each in contacts)
     print(f"Simulated, {kilometres:.1f} km: found {found.total()} of {laid.total()} targets")
-    for label, count in laid.items():
-        print(f"  {label}: {found[label]} of {count} found, {named[label]} with the right class")
+    for label, total in laid.items():
+        print(f"  {label}: {found[label]} of {total} found, {named[label]} with the right class")
     print(f"  position error: median {np.median(errors):.2f} m, worst {max(errors):.2f} m")
     print(f"  length error: median {np.median(lengths):.0%}")
     rates = alarms.total() / kilometres, alarms["decided"] / kilometres
@@ -85,37 +122,90 @@ def timed(path, recorded_s, options):
         used = cost(*HYBRID, "scan", path, "--out", out, *model)
     wall, cpu = used.seconds, used.cpu_seconds
     print(
-        f"{path.name}, {path.stat().st_size / 1e6:,.0f} MB, {recorded_s:,.0f} s recorded: "
+        f"{path.name}, {megabytes_of(path):,.0f} MB, {recorded_s:,.0f} s recorded: "
         f"{wall:.2f} s on {cores()} cores, {recorded_s / wall:.0f} times real time "
         f"({cpu:.1f} CPU s, {recorded_s / cpu:.0f} times); peak {used.megabytes:.0f} MB"
     )
 
 
-def timed_line(folder, line, options):
-    path = folder / f"{line.length_m:.0f}m.xtf"
-    record_line(np.random.default_rng(0), path, line)
-    timed(path, line.length_m / PIXEL_M * PING_S, options)
-    path.unlink()
+def long_line(folder, suffix, *, laps=None, megabytes=None, samples=1024):
+    """A simulated line of 400 m, sailed over and over, and the seconds that it lasts."""
+    lap = folder / f"lap-{samples}.xtf"
+    if not lap.exists():
+        record_line(np.random.default_rng(0), lap, Line(samples=samples))
+    shots = [shot for shot in shots_of(lap) if shot.longitude]
+    first, last, path = shots[0], shots[-1], folder / f"{laps or megabytes}" / f"line{suffix}"
+    lap_s = last.time - first.time + PING_S
+    if megabytes:
+        ping_bytes = 2 * first.range_m / HUMMINBIRD_SAMPLE_M if suffix == ".DAT" else 2 * samples
+        laps = megabytes * 1e6 / len(shots) / ping_bytes / (1 if suffix in BYTE_SAMPLES else 2)
+    moved = (
+        shot._replace(
+            time=shot.time + number * lap_s,
+            longitude=shot.longitude + number * (last.longitude - first.longitude),
+            latitude=shot.latitude + number * (last.latitude - first.latitude),
+        )
+        for number in count()
+        for shot in shots
+    )
+    shutil.rmtree(path.parent, ignore_errors=True)
+    path.parent.mkdir()
+    return WRITERS[suffix](path, islice(moved, int(laps * len(shots)))), laps * lap_s
 
 
 def speed(domain, folder, options):
     if SURVEY.is_dir():
         timed(SURVEY / "scotsman-iver2.xtf", 52.2, options)
-    for metres in (160, 1600):
-        timed_line(folder, Line(metres), options)
+        timed(SURVEY / "humminbird" / "R00001.DAT", 150.6, options)
+    for suffix in options.formats:
+        timed(*long_line(folder, suffix, laps=options.laps), options)
+
+
+def reading(domain, folder, options):
+    """All but the search: reading, correcting, keeping the line and laying the mosaic."""
+    for suffix in options.formats:
+        path, recorded_s = long_line(folder, suffix, laps=options.laps)
+        unsearched(path, recorded_s, path.with_name("run"))
+
+
+def unsearched(path, recorded_s, out):
+    used = cost(sys.executable, "-c", WITHOUT_SEARCH, path, out)
+    kept = sum(each.stat().st_size for each in out.rglob("*.*")) / 1e6
+    print(
+        f"{path.name}, {megabytes_of(path):,.0f} MB, {recorded_s:,.0f} s recorded, not searched: "
+        f"{used.cpu_seconds:.1f} CPU s, {recorded_s / used.cpu_seconds:.0f} times real time; "
+        f"peak {used.megabytes:.0f} MB; {kept:.0f} MB kept"
+    )
 
 
 def memory(domain, folder, options):
-    for metres in (605, 6050):
-        timed_line(folder, Line(metres, samples=8192), options)
+    for size in (200, 2000):
+        line = long_line(folder, options.formats[0], megabytes=size, samples=options.samples)
+        timed(*line, options)
+
+
+def views(domain, folder, options):
+    """A fresh process opens a run, and draws a screen of its map and of its line at three zooms."""
+    for size in (20, 2000):
+        path, recorded_s = long_line(
+            folder, options.formats[0], megabytes=size, samples=options.samples
+        )
+        unsearched(path, recorded_s, out := folder / f"view-{size}")
+        path.unlink()
+        times = [float(cost(sys.executable, "-c", VIEW, out).output) for _ in range(5)]
+        print(f"  a view opens in {np.median(times) * 1000:.0f} CPU ms")
+
+
+def megabytes_of(path):
+    return sum(each.stat().st_size for each in [path, *companions(path)]) / 1e6
 
 
 def sizing(domain, folder, options):
     """The CPU time and the disk space that one image costs, with its run."""
-    for name, side, count in (("classify", 512, 100), ("scan", 1024, 12)):
+    for name, side, total in (("classify", 512, 100), ("scan", 1024, 12)):
         images, out = folder / f"{name}-images", folder / f"{name}-run"
         images.mkdir()
-        for number, example in enumerate(draw_examples("sonar", count=count, size=side)):
+        for number, example in enumerate(draw_examples("sonar", count=total, size=side)):
             Image.fromarray(example.pixels).save(images / f"{number}.jpg")
         domain.classify(images / "0.jpg")
         started = time.process_time()
@@ -124,22 +214,26 @@ def sizing(domain, folder, options):
             if name == "classify"
             else scan(domain, images, out).records
         )
-        seconds = (time.process_time() - started) / count
+        seconds = (time.process_time() - started) / total
+        kept = sum(each.stat().st_size for each in out.rglob("*.*"))
         print(
             f"{name}, {side} px: {seconds * 1000:.0f} CPU ms and "
-            f"{(out / 'run.sqlite').stat().st_size / count / 1000:.0f} KB an image; "
+            f"{kept / total / 1000:.0f} KB an image; "
             f"a million a day keep {seconds * 1e6 / 86_400:.1f} cores busy"
         )
 
 
 def main():
-    parts = {each.__name__: each for each in (recall, real, speed, sizing, memory)}
+    parts = {each.__name__: each for each in (recall, real, speed, sizing, memory, reading, views)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts", nargs="*", default=["recall", "real", "speed", "sizing"], help=", ".join(parts)
     )
     parser.add_argument("--lines", type=int, default=10, help="simulated lines of 400 m")
     parser.add_argument("--seed", type=int, default=100, help="of the first line")
+    parser.add_argument("--formats", nargs="+", default=list(WRITERS), choices=WRITERS)
+    parser.add_argument("--laps", type=int, default=2, help="of 400 m, in a line that is timed")
+    parser.add_argument("--samples", type=int, default=8192, help="to a side, in a large file")
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()
     domain = hybrid.load("sonar", model=options.model)

@@ -69,8 +69,9 @@ def command(
     reasoner: str,
     **settings: Any,
 ) -> None:
-    """Find the contacts in XTF recordings, GeoTIFF mosaics and waterfall images, or their folders.
+    """Find the contacts in sonar recordings, mosaics and waterfall images, or their folders.
 
+    Recordings may be XTF, Humminbird, Lowrance, Garmin or EdgeTech.
     The same command resumes a stopped scan, and decides its contacts again after a rule edit.
     A file that cannot be read gets an error record, the rest go on, and the exit status is 1.
     """

@@ -14,7 +14,7 @@ FORMAT = 1
 SCHEMA = (
     """CREATE TABLE imagery (
         source TEXT PRIMARY KEY REFERENCES jobs ON UPDATE CASCADE ON DELETE CASCADE,
-        name TEXT NOT NULL)""",
+        path TEXT NOT NULL)""",
 )
 
 
@@ -26,8 +26,9 @@ def lines_of(run: Run) -> dict[str, Line]:
 
 def line_of(run: Run, source: str) -> Line | None:
     """One file's line, without opening the others."""
-    path = _paths(run).get(source)
-    return open_line(path) if path else None
+    run.extend("imagery", FORMAT, SCHEMA)
+    rows = run.query("SELECT path FROM imagery WHERE source = ?", (source,))
+    return open_line(run.folder / rows[0][0]) if rows else None
 
 
 def mosaics_of(run: Run) -> list[Mosaic]:
@@ -50,7 +51,8 @@ def keep_line(run: Run, job: Job, path: Path, hints: Hints) -> None:
                 read()
     run.extend("imagery", FORMAT, SCHEMA)
     with run.transaction(durable=False) as db:
-        db.execute("INSERT OR REPLACE INTO imagery VALUES (?, ?)", (job.source, target.name))
+        row = job.source, target.relative_to(run.folder).as_posix()
+        db.execute("INSERT OR REPLACE INTO imagery VALUES (?, ?)", row)
 
 
 def write_mosaics(run: Run) -> list[Path]:
@@ -59,7 +61,7 @@ def write_mosaics(run: Run) -> list[Path]:
     for number, site in enumerate(sites_of(list(lines_of(run).values()))):
         paths.append(run.folder / f"{run.claim(f'mosaic {number}', 'mosaic', ['.tif'])}.tif")
         write_mosaic(site, paths[-1])
-    unused = {run.folder / name for name in run.about.get("mosaics", ())} - set(paths)
+    unused = {each.picture.path for each in mosaics_of(run)} - set(paths)
     run.note({"mosaics": [path.name for path in paths]})
     used = {path.stem for path in _paths(run).values()}
     unused |= {path for path in _folder(run).glob("[!.]*") if path.stem not in used}
@@ -71,8 +73,8 @@ def write_mosaics(run: Run) -> list[Path]:
 
 def _paths(run: Run) -> dict[str, Path]:
     run.extend("imagery", FORMAT, SCHEMA)
-    rows, folder = run.query("SELECT source, name FROM imagery ORDER BY source"), _folder(run)
-    return {source: folder / name for source, name in rows}
+    rows = run.query("SELECT source, path FROM imagery ORDER BY source")
+    return {source: run.folder / path for source, path in rows}
 
 
 def _folder(run: Run) -> Path:
