@@ -1,11 +1,12 @@
 """Which domain a picture belongs to."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.evidence import Evidence
-from hybrid.classification.observing import detect, observe
+from hybrid.classification.observing import first_look, prepare
+from hybrid.classification.searching import with_contacts
 from hybrid.images.palette import photo_likeness
 from hybrid.images.region import Region
 from hybrid.perception.detector import Detector
@@ -35,14 +36,22 @@ def choose_domain(
     `prepared` is the picture as `prepare` gave it for the first domain. Once a domain is sure,
     the others do not see the picture.
     """
-    run, picture = run or RunPreference(), prepared.picture
+    chosen = _best_claim(domains, prepared, region, run or RunPreference())
+    detector = next(each.detector for each in domains if each.name == chosen.domain)
+    return with_contacts(detector, chosen)
+
+
+def _best_claim(
+    domains: Sequence[Classifier], prepared: Evidence, region: Region | None, run: RunPreference
+) -> Evidence:
+    picture = prepared.picture
 
     def evidence_of(domain: Classifier, *, vouched: bool = False) -> Evidence:
-        if domain is domains[0] or picture is None:
-            return detect(domain.detector, prepared, vouched=vouched)
-        return observe(
-            domain.detector, picture, name=prepared.image, region=region, vouched=vouched
-        )
+        own = prepared
+        if domain is not domains[0] and picture:
+            own = prepare(domain.detector, picture, name=prepared.image, region=region)
+            own = replace(own, at_full_size=prepared.at_full_size)
+        return first_look(domain.detector, own, vouched=vouched)
 
     for domain in domains:
         if picture and domain.name == run.moved.get(picture.sha256):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from hybrid.perception.detector import Observation
     from hybrid.perception.view import View
 
+OF_A_CONTACT = ("box", "strength", "frame", "inverted", "outline")  # keys of `extra`
+NOT_OUTLINED = Doubt("not_outlined", "It has no clear outline, so its size is rough.", "picture")
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -32,6 +35,7 @@ class Evidence:
     """All that goes into a record but the verdict.
 
     `picture` is None if it could not be read; `view` and `observation` if the network did not run.
+    If a search found `contacts`, the facts and the view are those of one of them.
     """
 
     image: str | None
@@ -44,6 +48,22 @@ class Evidence:
     picture: Picture | None = None
     view: View | None = None
     observation: Observation | None = None
+    contacts: tuple[Evidence, ...] = ()
+    at_full_size: Callable[[], Picture] | None = None  # if `picture` was decoded smaller
+
+    def of_contact(self, index: int) -> Evidence:
+        """The same picture, with the facts, place and close look of one of its contacts."""
+        it = self.contacts[index]
+        extra = {key: each for key, each in self.extra.items() if key not in OF_A_CONTACT}
+        shared = (doubt for doubt in self.doubts if doubt != NOT_OUTLINED)
+        return replace(
+            self,
+            facts=it.facts,
+            doubts=(*shared, *it.doubts),
+            extra={**extra, **it.extra},
+            view=it.view,
+            observation=it.observation,
+        )
 
     def doubted(self, kind: str, message: str) -> Evidence:
         """With one more doubt about the picture, which will outlast any change of rules."""
@@ -55,11 +75,14 @@ class Evidence:
 
     def without_pixels(self) -> Evidence:
         """Small enough to hold by the thousand, or to send between machines."""
-        return replace(self, picture=None, view=None, observation=None)
+        bare = replace(self, picture=None, view=None, observation=None, at_full_size=None)
+        return replace(bare, contacts=tuple(each.without_pixels() for each in self.contacts))
 
     def case(self, record: Record) -> Case:
         """`record`, with the picture and maps that are here."""
-        return Case(record, self.picture, self.view, self.observation)
+        box = record.extra.get("box")
+        seen = next((each for each in self.contacts if each.extra["box"] == box), self)
+        return Case(record, self.picture, seen.view, seen.observation)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.evidence import Case
-from hybrid.classification.observing import observe
+from hybrid.classification.observing import observe_again
 from hybrid.core.errors import HybridError
 from hybrid.core.record import Record, plain
 from hybrid.explanation.lime import Explanation, explain
@@ -51,9 +51,7 @@ def case_of(domain: Classifier, record: Record) -> Case:
     """A record with its picture and maps, for which its file is read again."""
     if not record.facts:
         return Case(record)
-    seen = record.image and observe(
-        domain.detector, record.image, region=record.extra.get("region")
-    )
+    seen = record.image and observe_again(domain.detector, record.image, record)
     if not seen or seen.provenance["image_sha256"] != record.provenance["image_sha256"]:
         raise HybridError(
             f"{record.image or 'The record'}: the picture that gave this record is not at hand. "

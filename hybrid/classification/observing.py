@@ -2,12 +2,13 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 
 from hybrid.classification.evidence import Evidence
-from hybrid.classification.facts import rounded
-from hybrid.classification.measuring import with_measurements
+from hybrid.classification.looks import look_at, with_look
+from hybrid.classification.searching import with_contacts
 from hybrid.core.errors import HybridError
-from hybrid.core.record import DIGITS, UNFAMILIAR
+from hybrid.core.record import DIGITS, UNFAMILIAR, Record
 from hybrid.core.version import __version__
 from hybrid.images.find import readable
 from hybrid.images.palette import photo_likeness
@@ -16,9 +17,11 @@ from hybrid.images.quality import fault, is_noise
 from hybrid.images.read import Source, read_image
 from hybrid.images.region import Region, in_fractions, parse_polygon, polygon_mask
 from hybrid.perception.detector import Detector, Observation
+from hybrid.perception.view import WHOLE
 
 PASSED_IN_COLOUR = 0.9  # a gate that is less sure of a picture with a photo's colours refuses it
 DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
+SEARCHED_SIDE = 2048  # a search shrinks only a picture whose shorter side is twice this or more
 
 
 def observe(
@@ -33,13 +36,29 @@ def observe(
 
     A picture that a person has `vouched` for is read whatever the gate and its colours say.
     """
-    return detect(detector, prepare(detector, source, name=name, region=region), vouched=vouched)
+    prepared = prepare(detector, source, name=name, region=region)
+    return with_contacts(detector, first_look(detector, prepared, vouched=vouched))
+
+
+def observe_again(detector: Detector, source: Source | Picture, record: Record) -> Evidence:
+    """The look that a record's facts came from, with its maps. Nothing is searched for."""
+    region, frame = record.extra.get("region"), record.extra.get("frame")
+    prepared = prepare(detector, source, name=record.image, region=region)
+    if not (prepared.picture and prepared.view):
+        return prepared
+    view = detector.view(
+        prepared.at_full_size() if frame and prepared.at_full_size else prepared.picture,
+        region=None if frame else prepared.view.region,
+        frame=tuple(frame or WHOLE),
+        inverted=record.extra.get("inverted", False),
+    )
+    return with_look(prepared, view, detector.observe(view))
 
 
 def prepare(
     detector: Detector, source: Source | Picture, *, name: str | None, region: Region | None
 ) -> Evidence:
-    """The first half of `observe`: read the picture and make the network's view of it."""
+    """The first step of `observe`: read the picture and make the network's view of it."""
     name, settings = name or name_of(source), detector.settings
     polygon = None if region is None else parse_polygon(region)
     evidence, mask = no_evidence(detector, name), None
@@ -47,6 +66,12 @@ def prepare(
         side = max(DECODED_SIDE, settings.size)
         picture = source if isinstance(source, Picture) else read_image(source, at_least=side)
         evidence = no_evidence(detector, name, picture)
+        if not isinstance(source, Picture) and picture.size not in (
+            None,
+            picture.pixels.shape[1::-1],
+        ):
+            again = partial(read_image, source, at_least=SEARCHED_SIDE)
+            evidence = replace(evidence, at_full_size=again)
         if reason := fault(picture):
             return evidence.failed("unusable", reason)
         # A network takes noise for fine sand. A user's own domain may well mean it as a class.
@@ -61,19 +86,16 @@ def prepare(
     return replace(evidence, view=detector.view(picture, region=mask))
 
 
-def detect(detector: Detector, prepared: Evidence, *, vouched: bool = False) -> Evidence:
-    """The second half of `observe`: run the network."""
-    if prepared.view is None:
+def first_look(detector: Detector, prepared: Evidence, *, vouched: bool = False) -> Evidence:
+    """The second step of `observe`: run the network on the whole picture."""
+    if not (prepared.picture and prepared.view):
         return prepared
     try:
-        seen = detector.observe(prepared.view)
+        view, seen = look_at(detector, prepared.picture, view=prepared.view)
     except HybridError as error:
         return prepared.failed("error", str(error))
-    facts = {name: rounded(fact) for name, fact in seen.facts.items()}
-    doubts = (UNFAMILIAR,) if seen.unfamiliar else ()
-    evidence = replace(prepared, facts=facts, doubts=doubts, observation=seen)
-    evidence = evidence if vouched else _gated(detector, evidence, seen)
-    return with_measurements(evidence, detector.vocabulary)
+    evidence = replace(with_look(prepared, view, seen), doubts=(UNFAMILIAR,) * seen.unfamiliar)
+    return evidence if vouched else _gated(detector, evidence, seen)
 
 
 def _gated(detector: Detector, evidence: Evidence, seen: Observation) -> Evidence:

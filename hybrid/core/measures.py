@@ -12,7 +12,7 @@ OF_AN_OUTLINE = (
     *IN_METRES,
 )
 BY_USER = "user"  # given with --set or in a context table
-MEASURES = (COVERAGE, COUNT, *OF_AN_OUTLINE, "neighbours", "known_distance", BY_USER)
+MEASURES = (COVERAGE, COUNT, *OF_AN_OUTLINE, "strength", "neighbours", "known_distance", BY_USER)
 
 
 @dataclass(frozen=True)

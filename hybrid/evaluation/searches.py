@@ -20,14 +20,13 @@ from hybrid.evaluation.tested_model import TestedModel
 from hybrid.images.find import readable
 from hybrid.images.read import read_image
 from hybrid.survey.scan import scan
-from hybrid.survey.searching.candidates import OBJECT
 
 CLOSE_UP = 240  # pixels
 
 
 def can_search(domain: Domain) -> bool:
     """Whether `hybrid scan` lists contacts with this domain."""
-    return not domain.vocabulary.exclusive and OBJECT in domain.detector.settings.maps
+    return not domain.vocabulary.exclusive and domain.detector.outlines
 
 
 def search_frames(
@@ -50,7 +49,13 @@ def _search(
     failed = [each for each in listed if not each.extra["box"]]
     unread = {each.extra["source"] for each in failed if each.status == "error"}
     frames = [
-        SearchedFrame(each.size, str(each.group), [*_boxes(each)], contacts[name], contacts[name])
+        SearchedFrame(
+            each.size,
+            str(each.group),
+            [*_boxes(each, domain.detector.focus)],
+            contacts[name],
+            contacts[name],
+        )
         for each in annotations
         if (name := readable(each.image)) not in unread
     ]
@@ -87,11 +92,11 @@ def _by_frame(records: Sequence[Record]) -> dict[str, list[BoxInFrame]]:
     return contacts
 
 
-def _boxes(annotation: Annotation) -> Iterator[BoxInFrame]:
+def _boxes(annotation: Annotation, focus: str) -> Iterator[BoxInFrame]:
     """Every shape but those of other cues. A mask has a box for each of its patches."""
     name = readable(annotation.image)
     for shape in annotation.shapes:
-        if shape.cue not in (OBJECT, IGNORE):
+        if shape.cue not in (focus, IGNORE):
             continue
         if shape.raster is None:
             boxes = np.multiply([shape.bounds], annotation.size * 2)

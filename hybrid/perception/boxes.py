@@ -1,6 +1,7 @@
 """Boxes in a picture's pixels, as (left, top, right, bottom)."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 Box = tuple[int, int, int, int]
 
@@ -26,6 +27,18 @@ def grown(box: Box, by: int, shape: tuple[int, ...]) -> Box:
         min(box[2] + by, shape[1]),
         min(box[3] + by, shape[0]),
     )
+
+
+def placed(box: Box, corner: ArrayLike, scale: ArrayLike, shape: tuple[int, ...]) -> Box:
+    """The box scaled, moved to a corner, and kept at least a pixel wide in a picture's shape."""
+    low, high = (np.reshape(box, (2, 2)) * scale + corner).round().astype(int).tolist()
+    left, top = (min(max(low[i], 0), shape[1 - i] - 1) for i in (0, 1))
+    return left, top, min(max(high[0], left + 1), shape[1]), min(max(high[1], top + 1), shape[0])
+
+
+def in_shares(box: Box, shape: tuple[int, ...]) -> tuple[float, float, float, float]:
+    """The box as shares of a (height, width) picture."""
+    return box[0] / shape[1], box[1] / shape[0], box[2] / shape[1], box[3] / shape[0]
 
 
 def overlap(one: Box, other: Box) -> float:

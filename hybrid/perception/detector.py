@@ -64,7 +64,9 @@ class Detector:
         if METADATA_KEY not in metadata:
             raise HybridError(f"{path}: this model was not made by hybrid. Run `hybrid train`.")
         self.settings = Settings.from_json(metadata[METADATA_KEY], source=str(path))
-        self.searches = FINDER_KEY in metadata
+        self.focus = getattr(vocabulary.playing("object"), "name", "")
+        self.outlines = self.focus in self.settings.maps  # so a survey can be searched with it
+        self.searches = self.outlines and FINDER_KEY in metadata  # and a picture, at full size
         outputs = [output.name for output in self._session.get_outputs()]
         self._outputs = [name for name in outputs if name != "proposals"]
         self._proposals = "proposals" if "proposals" in outputs else "maps"
@@ -119,10 +121,10 @@ class Detector:
         negative = softmax(outputs["polarity"])[:, 1] if "polarity" in outputs else None
         return Readings(maps, region, coverage, probabilities, embedding, gate, novelty, negative)
 
-    def propose(self, pixels: NDArray[np.uint8], cue: str) -> NDArray[np.float32]:
-        """One cue's map of a tile. A model of format 1 may hold a bolder map for this use."""
+    def propose(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """The objects' map of a tile. A model of format 1 may hold a bolder map for this use."""
         (maps,) = self._session.run([self._proposals], {"pixels": pixels[None]})
-        return np.asarray(maps[0, ..., self.settings.maps.index(cue)])
+        return np.asarray(maps[0, ..., self.settings.maps.index(self.focus)])
 
     def observe(self, view: View) -> Observation:
         """A cue that the model was never trained on has no fact, which leaves it open."""

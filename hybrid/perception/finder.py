@@ -24,9 +24,13 @@ class Candidate:
     strength: float
 
 
-def enlarged(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The picture at the size at which it is searched. A small export has small objects."""
-    zoom = min(USUAL_SIDE / max(grey.shape), MOST_ZOOM)
+def zoom_for(shape: tuple[int, ...]) -> float:
+    """How much a picture is enlarged to be searched. A small export has small objects."""
+    return min(max(USUAL_SIDE / max(shape[:2]), 1.0), MOST_ZOOM)
+
+
+def enlarged(grey: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
+    """The picture at the size at which it is searched."""
     return np.asarray(cv2.resize(grey, None, fx=zoom, fy=zoom)) if zoom > 1 else grey
 
 

@@ -113,13 +113,20 @@ def count_patches(cue_map: NDArray[np.float32]) -> Measure:
     return Measure(usual, max(abs(low - usual), abs(high - usual)) / 2)
 
 
-def count_neighbours(centres: Sequence[Sequence[float]], spans: Sequence[float]) -> list[Measure]:
+def count_neighbours(
+    centres: Sequence[Sequence[float]],
+    spans: Sequence[float],
+    counted: Sequence[bool] | bool = True,
+) -> list[Measure]:
     """For each contact, how many of about its size lie near it, as in a field of boulders."""
     places, sizes = np.reshape(centres, (-1, 2)), np.asarray(spans)
 
     def count(place: Points, span: float) -> Measure:
-        alike = (sizes <= ALIKE * span) & (span <= ALIKE * sizes)
-        found = int((alike & (np.hypot(*(places - place).T) <= NEAR * span)).sum()) - 1
+        alike, gaps = (
+            (sizes <= ALIKE * span) & (span <= ALIKE * sizes),
+            np.hypot(*(places - place).T),
+        )
+        found = int((alike & counted & (gaps > 0) & (gaps <= NEAR * span)).sum())
         return Measure(found, math.sqrt(found) / 2)
 
     return list(map(count, places, sizes))

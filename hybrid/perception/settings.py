@@ -31,6 +31,7 @@ class Settings:
     odds: dict[str, dict[str, float]] = field(default_factory=dict)  # factors on values' chances
     novelty_limit: float | None = None  # the `novelty` output past which an image is unfamiliar
     decided_from: float = 0.8  # a less probable verdict is `uncertain`
+    interest: dict[str, dict[str, float]] = field(default_factory=dict)  # in values, to a search
     listed_from: float = 0.5  # a contact of less strength is not listed
     training: dict[str, Any] = field(default_factory=dict)  # how it was made; not read to classify
 

@@ -1,5 +1,6 @@
 """A run under review, with the domains that made it."""
 
+import json
 import logging
 import threading
 from functools import lru_cache
@@ -12,7 +13,7 @@ from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Case, Evidence
 from hybrid.classification.loading import listed_with, load
 from hybrid.classification.moves import move_picture, preference_of
-from hybrid.classification.observing import observe, prepare
+from hybrid.classification.observing import observe_again, prepare
 from hybrid.core.errors import HybridError, UsageError, suggest
 from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 from hybrid.images.encode import to_png
@@ -122,11 +123,10 @@ class ReviewSession:
     def case(self, id: int) -> Case:
         """The stored record, with maps that the detector draws again: a run does not keep them."""
         record = self.run.entry(id).record
-        corners = tuple(map(tuple, record.extra.get("region") or ()))
+        look = json.dumps([record.extra.get(key) for key in ("region", "frame", "inverted")])
         with self._drawing:  # a page asks for every map at once, and one pass serves them all
-            seen = self._seen(
-                id, self.domain(record.domain), record.provenance.get("image_sha256"), corners
-            )
+            digest = record.provenance.get("image_sha256")
+            seen = self._seen(id, self.domain(record.domain), digest, look)
         if seen.observation is None and seen.failure:
             raise HybridError(seen.failure.message)
         return seen.case(record)
@@ -150,8 +150,9 @@ class ReviewSession:
         move_picture(self.run, id, self.domain(name), reviewer=reviewer)
         self.changed(self.domain(name))
 
-    def _observe(self, id: int, domain: Domain, sha256: str | None, region: tuple) -> Evidence:
-        return observe(domain.detector, self.source(id), region=region or None)
+    def _observe(self, id: int, domain: Domain, sha256: str | None, look: str) -> Evidence:
+        """The last two arguments only tell the cache when the picture or the look has changed."""
+        return observe_again(domain.detector, self.source(id), self.run.entry(id).record)
 
 
 def rules_file(domain: Domain) -> Path:

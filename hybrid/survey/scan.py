@@ -20,7 +20,6 @@ from hybrid.survey.outputs.report import set_report_details
 from hybrid.survey.reading.companions import companions, input_of
 from hybrid.survey.reading.formats import SUFFIXES
 from hybrid.survey.reading.pieces import TILE, Hints
-from hybrid.survey.searching.candidates import OBJECT
 from hybrid.survey.searching.contacts import check_threshold, current_contacts, update_contacts
 from hybrid.survey.searching.explained_contacts import explain_contacts
 from hybrid.survey.searching.ledger import Ledger
@@ -169,9 +168,9 @@ def _map_ground(work: Work, run: Run, out: Path) -> Survey:
 
 
 def _check(domain: Domain, named: Sequence[Path], out: Path, hints: Hints) -> None:
-    if not domain.vocabulary.exclusive and OBJECT not in domain.detector.settings.maps:
+    if not domain.vocabulary.exclusive and not domain.detector.outlines:
         raise UsageError(
-            f'The {domain.name} domain cannot search a survey: its detector draws no "{OBJECT}" '
+            f'The {domain.name} domain cannot search a survey: its detector draws no "object" '
             "map. Use `hybrid classify`, or another --domain."
         )
     if out.resolve() in [path.resolve() for path in named]:

@@ -133,6 +133,7 @@ def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     cues = [cue.name for cue in vocabulary.of_kind("cue")]
     check("cue", [recipe.focus, *(cue for entry in recipe.data for cue in entry.absent)], cues)
     check("cue", asdict(recipe.brightness).values() if recipe.brightness else (), cues)
+    interest = recipe.search.interest if recipe.search else {}
     pasted = recipe.search.simulated if recipe.search else []
     check("simulator", (entry.simulator for entry in recipe.simulated), list(SIMULATORS))
     check("simulator", (entry.simulator for entry in pasted), list(SIMULATORS))
@@ -140,8 +141,8 @@ def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
     categories = [each.name for each in vocabulary.of_kind("category")]
     check("cue", recipe.spreads, cues)
-    check("category", [*recipe.temperatures, *recipe.odds], categories)
-    for name, odds in recipe.odds.items():
+    check("category", [*recipe.temperatures, *recipe.odds, *interest], categories)
+    for name, odds in [*recipe.odds.items(), *interest.items()]:
         check(f"value of {name}", odds, vocabulary[name].values)
     for entry in recipe.data:
         check("class", [entry.label, *entry.classes], vocabulary.classes)
@@ -312,6 +313,7 @@ def _settings(
         foreign=recipe.foreign,
         odds=recipe.odds,
         decided_from=recipe.decided_from,
+        interest=recipe.search.interest if recipe.search else {},
         listed_from=recipe.search.listed_from if recipe.search else Settings.listed_from,
     )
 

@@ -116,6 +116,7 @@ class Search(TomlTable):
     steps: Count = 4000
     batch: Count = 32
     learning_rate: Positive = 0.004
+    interest: dict[str, dict[str, Number]] = field(default_factory=dict)
     listed_from: Annotated[Number, Field(le=1)] = 0.5
 
 

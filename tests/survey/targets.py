@@ -12,7 +12,7 @@ WGS84 = Geod(ellps="WGS84")
 
 def bright_outline(piece):
     rows, columns = np.nonzero(cv2.blur(piece.pixels * piece.valid, (9, 9)) > 150)
-    return Outline(np.percentile([columns, rows], [1, 99], axis=1), np.empty((0, 2)))
+    return Outline(np.percentile([columns, rows], [1, 99], axis=1))
 
 
 def brightest(path, **hints):

@@ -41,7 +41,7 @@ def test_a_change_reaches_into_a_table(tmp_path):
         ("[split]\nval = 0.9" + DATA, "split: val and test are shares"),
         (DATA + "tile = [9, 3]", "data: tile takes the least"),
         (DATA + "share = nan", "data: share is nan, but must be a finite number"),
-        ("format = 2" + DATA, "Upgrade hybrid"),
+        ("format = 99" + DATA, "Upgrade hybrid"),
         ("[background]\nswap = 0.2" + DATA, "need `focus`"),
         ("[[data]]\nshare = 1", '"path" is missing'),
         ("[[data]]\npath = C:\\photos", "not TOML"),

@@ -4,6 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from hybrid.perception.borders import content_box
+from hybrid.perception.boxes import window
+
 Mask = NDArray[np.bool_]
 
 DARK = 0.35  # of the bed's usual grey
@@ -11,11 +14,13 @@ ALL_ALONG, WAVERING = 0.9, 0.2  # the dark share of a line in a band, and of one
 
 
 def blank_bands(pixels: NDArray[np.uint8]) -> Mask:
-    """The nadir, lost pings and a frame's dark edges, which unlike shadows run right across."""
+    """Panels, and the nadir, lost pings and dark edges, which unlike shadows run right across."""
     smooth = cv2.blur(pixels, (3, 3))
     usual = np.percentile(smooth[:: len(smooth) // 256 + 1], 65)
     dark = np.asarray(smooth <= DARK * usual)
-    return _bands(dark) | _bands(dark.T).T | blank_corners(pixels)
+    outside = np.ones_like(dark)
+    outside[window(content_box(pixels))] = False
+    return outside | _bands(dark) | _bands(dark.T).T | blank_corners(pixels)
 
 
 def _bands(dark: Mask) -> Mask:

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.images.picture import Picture
+from hybrid.perception.boxes import Box
 
 Points = NDArray[np.float64]
-Box = tuple[int, int, int, int]
 
 FINEST_M = 0.07  # a 1 m mine is 14 pixels; finer data is averaged down to this
 TILE = 64  # pixels to a side of the ground that a seabed map gives one verdict
@@ -37,7 +37,6 @@ class Outline:
     """An object in a piece."""
 
     points: Points  # its convex hull
-    shadows: Points  # for each row that has one, where its shadow starts and where it ends
 
     @property
     def box(self) -> Box:

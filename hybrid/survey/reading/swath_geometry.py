@@ -72,8 +72,6 @@ class SwathGeometry:
         when = None if np.isnan(time) else datetime(1970, 1, 1) + timedelta(seconds=round(time, 2))
         # With no altitude the range is a slant range, too long by up to the whole of it.
         range_error = 0.5 * abs(across) if math.isnan(altitude) else across * HEADING_ERROR
-        heights = self.heights(outline.shadows)
-        height = float(np.percentile(heights, 85)) if len(heights) > 1 else math.nan
         described = {
             "box": self._raw_box(outline.points),
             "ping": int(row["number"]),
@@ -83,7 +81,6 @@ class SwathGeometry:
             "time": when and when.isoformat(timespec="milliseconds"),
             "along_track_m": float(row["along"]) if self.to_scale else None,
             "uncertainty_m": math.hypot(row["error_m"], range_error),
-            "height_m": height if height > 0 else math.nan,  # no shadow falls towards the track
         }
         if self.projected:
             described["easting"], described["northing"] = self._placed(centre)[0]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hybrid.classification.domain import Domain
+from hybrid.classification.observing import observe_again
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.read import read_image
 from hybrid.reports.case import SUFFIXES
@@ -23,7 +24,7 @@ def explain_contacts(
         if picture and record.facts and not fresh:
             name = f"contact-{record.extra['rank']}"
             run.claim(name, name, SUFFIXES)
-            case = replace(domain.examine(read_image(picture)), record=record)
+            case = observe_again(domain.detector, read_image(picture), record).case(record)
             run.update(entry.id, domain.explain(case, out=run.folder, lime=lime, key=name))
         progress(done, len(entries))
 

@@ -1,170 +1,94 @@
-"""A close look at each candidate: crop it as an analyst would, read its facts and outline it."""
+"""The objects in a piece of a survey, each with its own picture, facts and measurements."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
-from hybrid.classification.observing import observe
-from hybrid.survey.reading.pieces import Box, Outline, Piece, Points
-from hybrid.survey.searching.candidates import OBJECT, grown, longest, overlap, propose
+from hybrid.classification.observing import no_evidence
+from hybrid.classification.searching import contact_evidence, search_measures
+from hybrid.core.measures import Measure
+from hybrid.core.record import UNFAMILIAR
+from hybrid.images.picture import Picture
+from hybrid.perception import boxes
+from hybrid.perception.boxes import Box
+from hybrid.perception.detector import Detector
+from hybrid.perception.measures import Scale
+from hybrid.perception.search import Detection, look_closely, search
+from hybrid.perception.view import WHOLE
+from hybrid.survey.reading.pieces import Outline, Piece, Points
 
-SHADOW = "shadow"
-FILL = 0.6  # the share of the crop's side that the object spans
-SMALLEST_CROP, LARGEST_CROP = 80, 448  # pixels; a larger one is kept at this size
-LOOKS = 3
-FEWEST_PIXELS = 5  # less is speckle
-TOO_FEW_TO_NAME = 20  # enlarging so few pixels invents a shape
-TOO_FEW_UNSCALED = 48  # with no length, the rules cannot tell a mine-sized thing from a boat
-WIDER = 1.7
+LARGEST_M = 100.0
+LARGEST_CROP = 448  # pixels; a larger one is kept at this size
+KEPT_FROM = 0.4  # of the strength from which contacts are listed, so that users can turn that down
+AWAY = {"port": (-1.0, 0.0), "starboard": (1.0, 0.0)}
 
 
 @dataclass(frozen=True)
-class Find:
-    """`frame` is where its picture was cut from the piece."""
+class Inspection:
+    """An object in a piece. `frame` is where the picture of its evidence was cut."""
 
     evidence: Evidence
     frame: Box
     outline: Outline
+    measures: Mapping[str, Measure]
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether it runs off the picture, or into a part with no data."""
+        return "pixels" in self.measures and self.measures["pixels"].at_least
 
 
-def inspect(domain: Domain, piece: Piece) -> Iterator[Find]:
+def inspect(detector: Detector, piece: Piece, *, inverted: bool = False) -> list[Inspection]:
     """The objects whose centres lie in the piece's core. The rules have no part in finding them."""
-    tried: list[Box] = []
-    taken = np.zeros(piece.pixels.shape, np.uint8)
-    for candidate in propose(domain.detector, piece):
-        box = candidate.box
-        if _within(box, taken) or any(overlap(box, each) > 0.5 for each in tried):
-            continue
-        tried.append(box)
-        find = _close_in(domain, piece, box)
-        if find is None or _within(find.outline.box, taken):
-            continue
-        # The parts of a wreck, its shadow and what lies against it are not contacts of their own.
-        covered = np.concatenate([find.outline.points, find.outline.shadows])
-        hull = [cv2.convexHull(covered.round().astype(np.int32))]
-        cv2.fillPoly(taken, hull, (1,))
-        cv2.polylines(taken, hull, True, (1,), max(longest(find.outline.box) // 6, 3))
-        left, top, right, bottom = piece.core
-        column, row = find.outline.centre
-        # Neighbouring pieces can place one object on opposite sides of their border, so both
-        # keep what is near it, and the repeat is merged later.
-        slack = longest(find.outline.box) / 4
-        if left - slack <= column < right + slack and top - slack <= row < bottom + slack:
-            yield find
-
-
-def inspect_box(domain: Domain, piece: Piece, box: Box) -> Find:
-    """The object in a box that a person chose. If none can be outlined, the box is its outline."""
-    if find := _close_in(domain, piece, box):
-        return find
-    left, top, right, bottom = grown(box, max(FEWEST_PIXELS - longest(box), 0), piece)
-    corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
-    frame = _frame(box, piece)
-    evidence = observe(domain.detector, piece.cut(frame, longest=LARGEST_CROP))
-    doubt = "not_outlined", "No object could be outlined here, so its size is that of the mark."
-    return Find(evidence.doubted(*doubt), frame, Outline(corners, np.empty((0, 2))))
-
-
-def _within(box: Box, taken: NDArray[np.uint8]) -> bool:
-    area = taken[box[1] : box[3] + 1, box[0] : box[2] + 1]
-    return bool(area[len(area) // 2, area.shape[1] // 2]) or area.mean() > 0.5
-
-
-def _close_in(domain: Domain, piece: Piece, box: Box) -> Find | None:
-    """Crop again while the object turns out to be of another size than the crop was made for."""
-    for _ in range(LOOKS):
-        frame = _frame(box, piece)
-        evidence = observe(domain.detector, piece.cut(frame, longest=LARGEST_CROP))
-        outline = _outline(evidence, frame, box) if evidence.observation else None
-        if not outline or longest(outline.box) < FEWEST_PIXELS:
-            return None
-        find, box = Find(evidence, frame, outline), outline.box
-        if overlap(frame, _frame(box, piece)) > 0.6:
-            break
-    return _confirmed(domain, piece, find)
-
-
-def _confirmed(domain: Domain, piece: Piece, find: Find) -> Find:
-    """Look again from further off. A shape that changes with the crop is not to be trusted."""
-    box, evidence = find.outline.box, find.evidence
-    frame = grown(find.frame, int(longest(find.frame) * (WIDER - 1) / 2), piece)
-    wide = observe(domain.detector, piece.cut(frame, longest=LARGEST_CROP))
-    outline = _outline(wide, frame, box) if wide.observation else None
-    # A close crop of a large wreck can lose its faint end, which shows better from afar.
-    if outline and SMALLEST_CROP < longest(box) < longest(outline.box) < WIDER * longest(box):
-        find = replace(find, outline=outline)
-    shapes = [
-        each.name for each in domain.vocabulary.of_kind("category") if each.name in evidence.facts
+    threshold, pixel_m = detector.settings.listed_from, piece.geometry.pixel_m
+    largest = LARGEST_M / pixel_m if pixel_m else math.inf
+    found = search(detector, _picture(piece), inverted=inverted, area=piece.core, largest=largest)
+    return [
+        _inspection(detector, piece, each, more)
+        for each, more in zip(found, search_measures(found, threshold), strict=True)
+        if each.strength >= KEPT_FROM * threshold and _in_core(each.box, piece.core)
     ]
-    steady = bool(wide.facts) and all(
-        wide.facts[name].probabilities[evidence.facts[name].value] > 0.5 for name in shapes
-    )
-    if not steady:
-        evidence = evidence.doubted("unsteady_shape", "Its shape reads otherwise from further off.")
-    if longest(box) < (TOO_FEW_TO_NAME if piece.geometry.pixel_m else TOO_FEW_UNSCALED):
-        message = f"It spans only {longest(box)} pixels, which is too few to name it by."
-        evidence = evidence.doubted("small_contact", message)
-    return replace(find, evidence=evidence)
 
 
-def _frame(box: Box, piece: Piece) -> Box:
-    low, high = np.reshape(box, (2, 2))
-    limit = np.array(piece.pixels.shape[::-1])
-    side = max(longest(box) / FILL, SMALLEST_CROP)
-    size = np.minimum(np.maximum((high - low) + (1 - FILL) * side, 0.7 * side), limit).astype(int)
-    size = np.maximum(size, np.minimum(SMALLEST_CROP, limit))
-    start = ((low + high - size) // 2).clip(0, limit - size)
-    return tuple(np.concatenate([start, start + size]).tolist())
+def inspect_box(detector: Detector, piece: Piece, box: Box) -> Inspection:
+    """The same close look at what a person has marked, which is certainly there."""
+    seen = replace(look_closely(detector, _picture(piece), box), strength=1.0)
+    return _inspection(detector, piece, seen, {"strength": Measure(1.0)})
 
 
-def _outline(evidence: Evidence, frame: Box, expected: Box) -> Outline | None:
-    """The object that covers most of the expected box, with the fragments close to it."""
-    assert evidence.observation is not None and evidence.view is not None
-    size = evidence.view.pixels.shape[1::-1]
-    seen = True if evidence.view.valid is None else evidence.view.valid
-    masks: Mapping[str, NDArray[np.bool_]] = {
-        name: (cv2.resize(drawn, size) > 0.5) & seen
-        for name, drawn in evidence.observation.maps.items()
-        if name in (OBJECT, SHADOW)
-    }
-    origin, scale = np.array(frame[:2]), np.subtract(frame[2:], frame[:2]) / size
-    left, top, right, bottom = (
-        ((np.reshape(expected, (2, 2)) - origin) / scale).clip(0).astype(int).flat
-    )
-    reach = max(right - left, bottom - top) // 8 + 1
-    _, labels = cv2.connectedComponents(
-        cv2.dilate(masks[OBJECT].view(np.uint8), np.ones((reach,) * 2))
-    )
-    labels = labels * masks[OBJECT]
-    votes = np.bincount(labels[top : bottom + 1, left : right + 1].ravel(), minlength=2)[1:]
-    if not votes.any():
-        return None
-    mask = labels == votes.argmax() + 1
-    if SHADOW in masks and (lit := mask & ~masks[SHADOW]).sum() > mask.sum() / 4:
-        mask = lit  # the object map tends to spill into the shadow
-    corners = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))).reshape(-1, 2) + 0.5
-    shadows = _shadows(mask, masks[SHADOW]) if SHADOW in masks else np.empty((0, 2))
-    return Outline(corners * scale + origin, shadows * scale + origin)
+def _picture(piece: Piece) -> Picture:
+    return Picture(piece.pixels, None if piece.valid.all() else piece.valid)
 
 
-def _shadows(mask: NDArray[np.bool_], shadow: NDArray[np.bool_]) -> Points:
-    """Along each row, the ends of the shadow that lies beside the object, on its darker side."""
-    width = mask.shape[1]
-    by_side = []
-    for flipped in (False, True):
-        ends = []
-        for row in np.flatnonzero(mask.any(axis=1)).tolist():
-            solid, dark = (each[row, ::-1] if flipped else each[row] for each in (mask, shadow))
-            edge = int(np.flatnonzero(solid)[-1])
-            runs = np.flatnonzero(np.diff(dark, prepend=False, append=False)).reshape(-1, 2)
-            runs = runs[(runs[:, 1] > edge + 1) & (runs[:, 0] < edge + width // 20)]
-            if len(runs):
-                columns = (min(runs[0, 0], edge), runs[-1, 1])
-                ends += [(width - each if flipped else each, row + 0.5) for each in columns]
-        by_side.append(np.array(ends, float).reshape(-1, 2))
-    return max(by_side, key=lambda ends: np.abs(ends[1::2, 0] - ends[::2, 0]).sum())
+def _in_core(box: Box, core: Box) -> bool:
+    """Two pieces can disagree on which holds an object, so both keep what is near their border."""
+    (column, row), slack = boxes.centre(box), boxes.longest(box) / 4
+    return core[0] - slack <= column < core[2] + slack and core[1] - slack <= row < core[3] + slack
+
+
+def _inspection(
+    detector: Detector, piece: Piece, seen: Detection, more: Mapping[str, Measure]
+) -> Inspection:
+    corner, far = np.reshape(seen.frame, (2, 2))
+    size, geometry, vocabulary = far - corner, piece.geometry, detector.vocabulary
+    points: Points = np.array(seen.box, float)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+    if seen.mask.any():
+        cells = cv2.convexHull(cv2.findNonZero(seen.mask.view(np.uint8))).reshape(-1, 2) + 0.5
+        points = cells * size / seen.mask.shape[::-1] + corner
+    place = geometry.describe(Outline(points))
+
+    def height(start: Points, end: Points) -> float:
+        (metres,) = geometry.heights(np.array([start, end]) + corner).tolist()
+        return metres if metres > 0 else math.nan  # no shadow falls towards the track
+
+    scale = Scale(geometry.pixel_m, place.get("range_m"), AWAY.get(place.get("side", "")), height)
+    blank = no_evidence(detector, None, piece.cut(seen.frame, longest=LARGEST_CROP))
+    doubts = (UNFAMILIAR,) * seen.observation.unfamiliar
+    blank = replace(blank, extra={"strength": round(seen.strength, 3)}, doubts=doubts)
+    cropped = replace(seen, view=replace(seen.view, frame=WHOLE))  # it is a picture of its own
+    evidence, outline = contact_evidence(blank, cropped, vocabulary, more, scale)
+    return Inspection(evidence, seen.frame, Outline(points), outline.measures)

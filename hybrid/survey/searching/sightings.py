@@ -6,27 +6,29 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from hybrid.classification.deciding import decide, failed_record
 from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
-from hybrid.classification.observing import no_evidence, observe
+from hybrid.classification.looks import look_at
+from hybrid.classification.observing import no_evidence
 from hybrid.core.failures import describe
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.images.encode import to_png
 from hybrid.images.find import readable
+from hybrid.images.picture import Picture
+from hybrid.perception.boxes import window
+from hybrid.perception.detector import Detector
 from hybrid.survey import geodesy
 from hybrid.survey.imagery.lines import keeping_line
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Box, Hints, Piece, SurveyFile
 from hybrid.survey.reading.rasters import Blank
 from hybrid.survey.searching.coverage import Patch, patch_of, searched_share
-from hybrid.survey.searching.inspection import Find, inspect, inspect_box
+from hybrid.survey.searching.inspection import Inspection, inspect, inspect_box
 
-LENGTH = "length"  # the measurement that a contact's length is given to the rules as
 PIECES_AT_ONCE = 3
 CONTACT_KEYS = (
     *("source", "box", "latitude", "longitude", "uncertainty_m", "length_m", "width_m", "height_m"),
@@ -99,14 +101,15 @@ def search_file(
 
 def sighting_at(domain: Domain, name: str, piece: Piece, box: Box) -> Sighting:
     """What lies in a box that a person chose. No search found it, so it has no strength."""
-    (sighting,) = _decided(domain, [_placed(name, piece, 0, inspect_box(domain, piece, box))])
+    (sighting,) = _decided(
+        domain, [_placed(name, piece, 0, inspect_box(domain.detector, piece, box))]
+    )
     extra = {**sighting.record.extra, "strength": None}
     return replace(sighting, record=replace(sighting.record, extra=extra))
 
 
 def _decided(domain: Domain, placed: Sequence[_Placed]) -> list[Sighting]:
-    seen = [each.evidence for each in placed]
-    records = decide(domain.rulebook, seen, [_measured(domain, each) for each in seen])
+    records = decide(domain.rulebook, [each.evidence for each in placed])
     pairs = zip(records, placed, strict=True)
     return [Sighting(record, it.picture, it.inset, it.spot, it.frame) for record, it in pairs]
 
@@ -132,9 +135,7 @@ def _search_pieces(
 ) -> tuple[FileSummary, list[_Placed], list[Patch]]:
     def work(index: int) -> tuple[list[_Placed], Patch, str | None]:
         piece = source.pieces[index]()
-        finds = list(inspect(domain, piece))
-        if source.unvouched and len(source.pieces) == 1:
-            finds = _vouched(domain, task, piece, finds)
+        finds = _inspected(domain.detector, task, source, piece)
         return (
             [_placed(task.name, piece, index, each) for each in finds],
             patch_of(piece),
@@ -167,40 +168,34 @@ def _search_pieces(
     return summary, sightings, patches
 
 
-def _vouched(domain: Domain, task: ScanTask, piece: Piece, finds: list[Find]) -> list[Find]:
-    """A picture that the detector refuses as a whole gives no decided contact."""
-    whole = observe(domain.detector, piece.cut(piece.core)).observation
-    if whole is None or not whole.unusable:
+def _inspected(
+    detector: Detector, task: ScanTask, source: SurveyFile, piece: Piece
+) -> list[Inspection]:
+    """A picture may be a negative, or no sonar at all. Then it gives no decided contact."""
+    if source.seconds is not None or not piece.valid[window(piece.core)].any():
+        return inspect(detector, piece)
+    view, whole = look_at(detector, Picture(piece.pixels[window(piece.core)]))
+    finds = inspect(detector, piece, inverted=view.inverted)
+    if not (whole.unusable and source.unvouched and len(source.pieces) == 1):
         return finds
-    if not (seen := [each for each in finds if each.evidence.facts]):
+    seen = [it for it in finds if it.evidence.observation and not it.evidence.observation.unusable]
+    if not any(it.evidence.extra["strength"] >= detector.settings.listed_from for it in seen):
         raise Blank(f"{task.name}: {whole.unusable}")
     doubt = "refused_picture", f"The picture as a whole was refused. {whole.unusable}"
     return [replace(each, evidence=each.evidence.doubted(*doubt)) for each in seen]
 
 
-def _placed(name: str, piece: Piece, index: int, find: Find) -> _Placed:
+def _placed(name: str, piece: Piece, index: int, find: Inspection) -> _Placed:
     geometry, outline = piece.geometry, find.outline
     assert find.evidence.picture is not None
     ((longitude, latitude),) = geodesy.wrapped(geometry.degrees(outline.centre[None]))
-    plane = geometry.metres(outline.points)
-    width = length = math.nan
-    if np.isfinite(plane).all():
-        # An aircraft's tightest rectangle lies askew, so length is the greatest span instead.
-        length = float(np.linalg.norm(plane[:, None] - plane, axis=-1).max())
-        width = min(cv2.minAreaRect((plane - plane[0]).astype(np.float32))[1])
-    reach = (outline.points + 3 * np.sign(outline.points - outline.centre)).astype(int)
-    inside = reach.clip(0, np.array(piece.valid.shape[::-1]) - 1)
-    cut_off = (reach != inside).any() or not piece.valid[inside[:, 1], inside[:, 0]].all()
-    known: dict[str, Any] = {
-        "source": name,
-        "length_m": length,
-        "width_m": width,
-        "cut_off": bool(cut_off),
-    }
+    known: dict[str, Any] = {"source": name, "cut_off": find.cut_off}
+    for size in find.measures.keys() & {"length", "width", "height"}:
+        known[f"{size}_m"] = find.measures[size].number
     known |= {"latitude": latitude, "longitude": longitude} | geometry.describe(outline)
     if math.isnan(known.get("easting", latitude)):
         known["uncertainty_m"] = None
-    extra = dict.fromkeys(CONTACT_KEYS) | plain(known)
+    extra = {**dict.fromkeys(CONTACT_KEYS), **plain(known), **find.evidence.extra}
     frame, core = np.reshape(find.frame, (2, 2)), np.reshape(piece.core, (2, 2))
     inset = (np.reshape(outline.box, (2, 2)) - frame[0]) / (frame[1] - frame[0])
     spot = (outline.centre - core[0]) / (core[1] - core[0])
@@ -228,10 +223,3 @@ def plain(values: Mapping[str, Any]) -> dict[str, Any]:
         key: rounded(key, float(each)) if isinstance(each, float) else each
         for key, each in values.items()
     }
-
-
-def _measured(domain: Domain, evidence: Evidence) -> Mapping[str, Any]:
-    length = evidence.extra["length_m"]
-    if length is None or LENGTH not in [each.name for each in domain.vocabulary.variables]:
-        return {}
-    return {LENGTH: replace(domain.rulebook.fact(LENGTH, str(length)), source="measured")}

@@ -12,7 +12,7 @@ from hybrid.annotations import Annotation
 from hybrid.images.picture import Picture
 from hybrid.perception import boxes
 from hybrid.perception.boxes import Box
-from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, enlarged, evened
+from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, enlarged, evened, zoom_for
 from hybrid.perception.view import filled
 from hybrid.simulation import SIMULATORS
 from hybrid.training.recipe import SearchData, SearchSimulated
@@ -54,11 +54,14 @@ def labelled_material(entry: SearchData, images: Sequence[Annotation], focus: st
     grounds, cutouts = [], list[Cutout]()
     for image in images:
         grey = filled(image.picture(), grey=True)
-        large = enlarged(grey)
-        planes, zoom = evened(large), len(large) / len(grey)
+        zoom = zoom_for(grey.shape)
+        planes = evened(enlarged(grey, zoom))
         objects = []
         for box, label in _objects(image, focus):
-            weight, there = entry.weights.get(label, 1.0), _scaled(box, zoom)
+            weight, there = (
+                entry.weights.get(label, 1.0),
+                boxes.placed(box, (0, 0), zoom, planes.shape),
+            )
             objects.append((there, weight * (boxes.longest(there) <= LARGEST)))
             if entry.paste and entry.span:
                 cutouts.append(_resized_cutout(grey, box, weight))
@@ -99,14 +102,11 @@ def _objects(image: Annotation, focus: str) -> Iterator[tuple[Box, str]]:
         yield (left, top, left + across, top + down), shapes[0].label
 
 
-def _scaled(box: Box, by: float) -> Box:
-    return tuple(round(each * by) for each in box)  # type: ignore[return-value]
-
-
 def _resized_cutout(grey: NDArray[np.uint8], box: Box, weight: float) -> Cutout:
     scale = min(CUT_AT / boxes.longest(box), 1)
     size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
-    small, box = cv2.resize(grey, size, interpolation=cv2.INTER_AREA), _scaled(box, scale)
+    small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    box = boxes.placed(box, (0, 0), scale, small.shape)
     logs = PER_LOG * np.log(small + np.float32(FLOOR))
     around = logs[boxes.window(boxes.grown(box, boxes.longest(box) // 3, logs.shape))]
     return _cutout(logs - np.median(around), box, weight)

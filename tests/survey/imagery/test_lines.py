@@ -83,8 +83,8 @@ def test_a_line_is_its_pieces_put_together(shots, tmp_path, monkeypatch):
     for piece in pieces:
         core = piece.cut(piece.core)
         assert np.array_equal(line.picture.read(piece.place), core.pixels.clip(1) * core.valid)
-        outline = Outline(np.array([(100.0, 60), (140, 90)]), np.empty((0, 2)))
-        in_line = Outline(outline.points + piece.corner, outline.shadows)
+        outline = Outline(np.array([(100.0, 60), (140, 90)]))
+        in_line = Outline(outline.points + piece.corner)
         assert str(line.geometry.describe(in_line)) == str(piece.geometry.describe(outline))
 
 
