@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from hybrid.classification.contact_list import most_significant, stored_contacts
 from hybrid.classification.doubts import probability_doubts
 from hybrid.classification.evidence import Evidence, Failure
 from hybrid.classification.facts import Given, cue_fact, cuts_digest, parse_facts, restated
@@ -21,7 +23,24 @@ if TYPE_CHECKING:
 def decide(
     rulebook: Rulebook, evidence: Sequence[Evidence], given: Sequence[Given] | None = None
 ) -> list[Record]:
-    """A record for each piece of evidence, asking Pellet at most once. `given` facts override."""
+    """A record for each piece of evidence, asking Pellet at most once. `given` facts override.
+
+    A picture with contacts gets the verdict of the most significant one.
+    """
+    groups = [list(map(it.of_contact, range(len(it.contacts)))) or [it] for it in evidence]
+    shared = [more for more, group in zip(given or (), groups, strict=False) for _ in group]
+    records = iter(_decide_each(rulebook, list(chain.from_iterable(groups)), shared))
+    return [
+        most_significant(list(islice(records, len(it.contacts))), rulebook.vocabulary.background)
+        if it.contacts
+        else next(records)
+        for it in evidence
+    ]
+
+
+def _decide_each(
+    rulebook: Rulebook, evidence: Sequence[Evidence], given: Sequence[Given]
+) -> list[Record]:
     pairs = zip(evidence, given or [{}] * len(evidence), strict=True)
     facts = {
         at: restated(rulebook, {**each.facts, **parse_facts(rulebook, more)})
@@ -63,6 +82,7 @@ def verdict_record(evidence: Evidence, verdict: Verdict, *, background: str | No
         facts=evidence.facts,
         trace=verdict.trace,
         doubts=doubts,
+        values=verdict.values,
         provenance=evidence.provenance,
         extra=evidence.extra,
     )
@@ -86,15 +106,27 @@ def stored_evidence(
     record: Record, vocabulary: Vocabulary, spreads: Callable[[], Mapping[str, Sequence[float]]]
 ) -> Evidence:
     """What a record was decided from. The model's `spreads` are read only if cuts have moved."""
-    facts, cuts = dict(record.facts), cuts_digest(vocabulary)
-    if record.provenance.get("cuts", cuts) != cuts:
+    cuts = cuts_digest(vocabulary)
+
+    def relevelled(evidence: Evidence) -> Evidence:
+        facts = dict(evidence.facts)
         for cue in vocabulary.of_kind("cue"):
             if (fact := facts.get(cue.name)) and fact.coverage is not None:
-                relevelled = cue_fact(cue, fact.coverage, spreads())
-                facts[cue.name] = replace(relevelled, source=fact.source)
+                anew = cue_fact(cue, fact.coverage, spreads())
+                facts[cue.name] = replace(anew, source=fact.source)
+        return replace(evidence, facts=facts, contacts=tuple(map(relevelled, evidence.contacts)))
+
     failure = None
     if record.status == "unusable" or record.status == "error":
         failure = Failure(record.status, record.message or "")
-    doubts = tuple(doubt for doubt in record.doubts if doubt.about == "picture")
-    extra = {key: value for key, value in record.extra.items() if key != "why_not"}
-    return Evidence(record.image, record.domain, facts, doubts, failure, record.provenance, extra)
+    evidence = Evidence(
+        record.image,
+        record.domain,
+        record.facts,
+        tuple(doubt for doubt in record.doubts if doubt.about == "picture"),
+        failure,
+        record.provenance,
+        {key: it for key, it in record.extra.items() if key not in ("why_not", "contacts")},
+        contacts=stored_contacts(record),
+    )
+    return evidence if record.provenance.get("cuts", cuts) == cuts else relevelled(evidence)

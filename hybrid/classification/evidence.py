@@ -71,7 +71,7 @@ class Evidence:
 
     def failed(self, status: Literal["unusable", "error"], message: str) -> Evidence:
         """Without facts, and with the reason."""
-        return replace(self, facts={}, doubts=(), failure=Failure(status, message))
+        return replace(self, facts={}, doubts=(), contacts=(), failure=Failure(status, message))
 
     def without_pixels(self) -> Evidence:
         """Small enough to hold by the thousand, or to send between machines."""

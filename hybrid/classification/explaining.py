@@ -89,7 +89,7 @@ def _figure(case: Case, explanation: Explanation) -> bytes:
     from hybrid.reports.panels import draw_panels
 
     assert case.picture and case.observation
-    panels = draw_panels(case.picture, case.observation, explanation)
+    panels = draw_panels(case.record, case.picture, case.observation, explanation)
     return encode(draw_figure(case.record, explanation, panels), "png")
 
 

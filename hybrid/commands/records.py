@@ -12,11 +12,21 @@ import click
 from hybrid.commands.output import printable, tally, to_json
 from hybrid.core.facts import Fact
 from hybrid.core.record import Record
-from hybrid.reports.wording import chance_shown, percent, standing, who_decided
+from hybrid.reports.wording import (
+    chance_shown,
+    concluded,
+    fact_value,
+    main_facts,
+    measurements,
+    percent,
+    standing,
+    who_decided,
+)
 
 COLOURS = {"decided": "green", "uncertain": "yellow", "unusable": "magenta"}
 SOURCES = {"user": "as given", "measured": "measured", "default": "not given"}
 BAR = 10
+CONTACTS_SHOWN = 10
 RIVAL_FROM = 0.05
 
 
@@ -53,9 +63,10 @@ def describe(record: Record) -> str:
     )
     rivals = _rivals(unsaid if record.label else record.probabilities.items(), record.label)
     lines += _wrapped(rivals and f"{'Otherwise' if record.label else 'Possible'}: {rivals}.")
-    width = max(map(len, record.facts), default=0)
-    lines += _section("Facts", [_fact(name, width, fact) for name, fact in record.facts.items()])
-    lines += _section("Rules that fired", _trace(record))
+    lines += _wrapped(concluded(record) and f"The rules add {concluded(record)}")
+    lines += _section("Why", _argument(record))
+    lines += _section("Facts", _facts(record))
+    lines += _section("Contacts", _contacts(record))
     explanation = record.explanation or {}
     changes = [*explanation.get("alternatives", ()), explanation.get("second_look")]
     lines += _section("What would change it", _sentences(filter(None, changes)))
@@ -87,8 +98,32 @@ def _line(record: Record) -> str:
     return f"{record.label or '-':17} {chance:>4}  {status}  {name}{reason and _dim('  ' + reason)}"
 
 
+def _facts(record: Record) -> Iterator[str]:
+    main = main_facts(record)
+    width = max(map(len, main), default=0)
+    yield from (_fact(name, width, fact) for name, fact in main.items())
+    measured = measurements(record).items()
+    others = {
+        "Also measured": [f"{name} {fact_value(it)}" for name, it in measured if name not in main],
+        "Not known": [
+            name for name, it in record.facts.items() if it.source == "default" and name not in main
+        ],
+    }
+    for title, listed in others.items():
+        yield from map(_dim, _wrapped(f"{title}: {', '.join(listed)}." if listed else ""))
+
+
+def _contacts(record: Record) -> Iterator[str]:
+    contacts = record.extra.get("contacts") or ()
+    for number, each in enumerate(contacts[:CONTACTS_SHOWN], 1):
+        verdict = f"{each['label']}, {percent(each['probability'])}, " if each["label"] else ""
+        yield f"  {number}. {printable(verdict)}{each['status']} " + _dim(f"box {each['box']}")
+    if (more := len(contacts) - CONTACTS_SHOWN) > 0:
+        yield f"  ... and {more:,} more, in --format json."
+
+
 def _fact(name: str, width: int, fact: Fact) -> str:
-    value = printable(fact.value if fact.number is None else f"{fact.number:g}")
+    value = printable(fact.value if fact.number is None else fact_value(fact))
     start = f"  {printable(name):{width}}  {click.style(f'{value:9}', bold=True)}  "
     if fact.source != "detector":
         return start + _dim(SOURCES[fact.source])
@@ -99,12 +134,14 @@ def _fact(name: str, width: int, fact: Fact) -> str:
     return f"{start}{covers:12} {bar} {percent(chance):>4} sure{rivals and _dim(f'  or {rivals}')}"
 
 
-def _trace(record: Record) -> Iterator[str]:
-    for number, step in enumerate(record.trace, 1):
+def _argument(record: Record) -> Iterator[str]:
+    for number, step in enumerate(record.argument, 1):
         matched = ", ".join(f"{name} is {value}" for name, value in step.bindings.items())
         yield f"  {number}. {click.style(printable(step.rule), bold=True)}"
         yield from _wrapped(step.comment, indent=5)
         yield from map(_dim, _wrapped(f"{matched} → {step.concludes}".strip(), indent=5))
+    if names := ", ".join(step.rule for step in record.asides):
+        yield from map(_dim, _wrapped(f"Also fired, with no part in the verdict: {names}."))
 
 
 def _explanation(explanation: Mapping[str, Any]) -> Iterator[str]:

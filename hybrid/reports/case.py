@@ -32,7 +32,7 @@ def write_case(
 ) -> dict[str, str]:
     """Write `name`.html and `name`.png, and return their paths as `report` and `figure`."""
     report, figure = (folder / f"{name}{suffix}" for suffix in SUFFIXES)
-    panels = draw_panels(picture, observation, explanation)
+    panels = draw_panels(record, picture, observation, explanation)
     with ThreadPoolExecutor(1) as pool:
         drawn = pool.submit(
             lambda: write(figure, encode(draw_figure(record, explanation, panels), "png"))

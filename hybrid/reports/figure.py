@@ -9,7 +9,15 @@ from hybrid.core.record import Record
 from hybrid.explanation.result import Explanation, Surrogate
 from hybrid.reports.overlays import AGAINST, FOR, font
 from hybrid.reports.panels import SMALL, Panels
-from hybrid.reports.wording import fact_value, headline, percent, words
+from hybrid.reports.wording import (
+    concluded,
+    fact_value,
+    headline,
+    main_facts,
+    measurements,
+    percent,
+    words,
+)
 
 INK, MUTED, SOFT, WARN = "#17202b", "#566272", "#eef1f5", "#8a4b00"
 MARGIN, GAP, CAPTION, LINE = 32, 14, 62, 32
@@ -18,15 +26,20 @@ COLUMNS = 7  # more go on a second row
 
 def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Image.Image:
     """A column for the verdict and one for each fact: what was seen, above what LIME found."""
-    size = ImageOps.contain(panels.picture, (SMALL, SMALL)).size
+    size = ImageOps.contain(panels.verdict, (SMALL, SMALL)).size
     size = max(size[0], SMALL * 3 // 4), max(size[1], SMALL // 2)
     name, verdict = next(iter(explanation.classes.items()))
+    count = len(record.extra.get("contacts") or ())
+    contacts = f"contact 1 of {count} decides" if count > 1 else ""
     columns = [
         (
-            (panels.picture, "Image", "measured inside the line" * panels.outlined),
+            (panels.picture, "Image", contacts or "measured inside the line" * panels.outlined),
             (panels.verdict, f"LIME: {words(name)}", _trust(verdict)),
         )
     ]
+    if panels.measured:
+        outline = panels.measured, "Outline", "with its axes and shadow"
+        columns.append((outline, (_numbers(record, size), "Measured", "± one standard deviation")))
     for name, surrogate in explanation.facts.items():
         fact = record.facts[name]
         seen = panels.maps.get(name) or _bars(fact.probabilities, size)
@@ -45,13 +58,9 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
     step = size[0] + GAP, size[1] + CAPTION + GAP
     across = min(len(columns), COLUMNS)
     width = max(across * step[0] - GAP, 4 * SMALL) + 2 * MARGIN
-    sentences = [f"{words(each.rule)}: {each.comment or each.swrl}" for each in record.trace]
-    sentences += [words(record.message)] if record.message else []
-    lines = [
-        line
-        for each in sentences
-        for line in textwrap.wrap(each, (width - 2 * MARGIN) // 12, subsequent_indent="    ")
-    ]
+    said = record.why, record.label and record.message, concluded(record)
+    sentences = [words(each) for each in said if each]
+    lines = [line for each in sentences for line in textwrap.wrap(each, (width - 2 * MARGIN) // 12)]
     top = MARGIN + 62
     bottom = top + 2 * step[1] * -(-len(columns) // across)
     figure = Image.new("RGB", (width, bottom + LINE * (len(lines) + 1) + MARGIN + 8), "white")
@@ -71,14 +80,7 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
                 WARN if detail.startswith("weak") else MUTED,
             )
     pen.line((MARGIN, bottom - 2, width - MARGIN, bottom - 2), SOFT, 2)
-    _text(
-        pen,
-        (MARGIN, bottom + 10),
-        "Rules that fired" if record.trace else "No rule fired",
-        width,
-        21,
-        bold=True,
-    )
+    _text(pen, (MARGIN, bottom + 10), "Why", width, 21, bold=True)
     for index, line in enumerate(lines, 1):
         pen.text((MARGIN, bottom + 10 + index * LINE), line, INK, font(21))
     for x, colour, text in (
@@ -112,6 +114,21 @@ def _bars(probabilities: Mapping[str, float], size: tuple[int, int]) -> Image.Im
         pen.text((14 + reach, y), percent(chance), MUTED, font(18), "ra")
         pen.rectangle((14, y + 25, 14 + reach, y + 31), "white")
         pen.rectangle((14, y + 25, 14 + reach * chance, y + 31), FOR)
+    return tile
+
+
+def _numbers(record: Record, size: tuple[int, int]) -> Image.Image:
+    """As many measurements as fit. Those that the argument used come first, in bold."""
+    tile, used = Image.new("RGB", size, SOFT), main_facts(record)
+    pen, ranked = (
+        ImageDraw.Draw(tile),
+        sorted(measurements(record).items(), key=lambda pair: pair[0] not in used),
+    )
+    for index, (name, fact) in enumerate(ranked[: (size[1] - 12) // 26]):
+        y, value = 10 + index * 26, fact_value(fact)
+        room = size[0] - 28 - round(font(16).getlength(value))
+        _text(pen, (10, y), words(name), room, 16, bold=name in used)
+        pen.text((size[0] - 10, y), value, INK, font(16), "ra")
     return tile
 
 

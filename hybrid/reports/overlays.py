@@ -35,9 +35,9 @@ def fitted(pixels: NDArray[np.uint8], longest: int) -> Image.Image:
     return Image.fromarray(pixels).resize(fitted_size(pixels, longest), reducing_gap=2.0)
 
 
-def laid_over(picture: Image.Image, layer: Image.Image) -> Image.Image:
+def laid_over(picture: Image.Image, layer: Image.Image, *, grey: bool = True) -> Image.Image:
     """On a grey copy, so that the picture's own palette cannot be mistaken for the layer."""
-    under = ImageOps.grayscale(picture).convert("RGB")
+    under = (ImageOps.grayscale(picture) if grey else picture).convert("RGB")
     under.paste(layer, mask=layer)
     return under
 

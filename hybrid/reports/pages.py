@@ -2,6 +2,7 @@
 
 import base64
 from functools import cache
+from inspect import getmembers, isfunction
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,7 @@ from PIL import Image
 
 from hybrid.core.version import __version__
 from hybrid.images.encode import encode
-from hybrid.reports.wording import (
-    chance_shown,
-    contact_name,
-    fact_value,
-    headline,
-    minutes,
-    percent,
-    reason,
-    standing,
-    title_of,
-    who_decided,
-    words,
-)
+from hybrid.reports import wording
 
 
 def render(template: str, /, **context: Any) -> str:
@@ -52,8 +41,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters: tuple[Any, ...] = data_uri, fact_value, headline, percent, reason, title_of, words
-    filters += chance_shown, contact_name, minutes, standing, who_decided
-    environment.filters.update({each.__name__: each for each in filters})
+    environment.filters.update(getmembers(wording, isfunction), data_uri=data_uri)
     environment.globals["version"] = __version__
     return environment

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+from hybrid.core.record import Record
 from hybrid.explanation.result import Explanation
 from hybrid.images.picture import Picture
 from hybrid.perception.detector import Observation
+from hybrid.perception.view import WHOLE, part_of
+from hybrid.reports.marks import contacts_layer, outline_layer
 from hybrid.reports.overlays import (
     LimeLayers,
     cue_colour,
@@ -24,7 +27,8 @@ NUMBERED = 5
 
 @dataclass(frozen=True)
 class Panels:
-    picture: Image.Image
+    picture: Image.Image  # the whole of it, with a box round each contact
+    measured: Image.Image | None  # the part that was looked at, with its outline
     outlined: bool  # it shows where coverage was measured
     verdict: Image.Image
     numbers: Mapping[int, int]  # the verdict's strongest regions, and the number on each
@@ -38,12 +42,20 @@ def numbered(explanation: Explanation) -> dict[int, int]:
     return {region: number for number, region in enumerate(strongest, 1)}
 
 
-def draw_panels(picture: Picture, observation: Observation, explanation: Explanation) -> Panels:
-    large, small = fitted(picture.pixels, LARGE), fitted(picture.pixels, SMALL).convert("L")
+def draw_panels(
+    record: Record, picture: Picture, observation: Observation, explanation: Explanation
+) -> Panels:
+    """All but the first show the part of the picture that the verdict is about."""
+    part = part_of(picture, tuple(record.extra.get("frame") or WHOLE))
+    large, small = fitted(part.pixels, LARGE), fitted(part.pixels, SMALL).convert("L")
+    whole = (
+        with_region(large, observation.region) if part is picture else fitted(picture.pixels, LARGE)
+    )
     numbers, layers = numbered(explanation), LimeLayers(explanation, small.size)
     return Panels(
-        with_region(large, observation.region),
-        is_partial(observation.region),
+        laid_over(whole, contacts_layer(record, whole.size), grey=False),
+        laid_over(large, outline_layer(record, large.size)) if "outline" in record.extra else None,
+        part is picture and is_partial(observation.region),
         laid_over(large, LimeLayers(explanation, large.size).draw(explanation.verdict, numbers)),
         numbers,
         {

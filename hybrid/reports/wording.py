@@ -1,8 +1,9 @@
 """A record in plain words."""
 
+import math
 from pathlib import PureWindowsPath
 
-from hybrid.core.facts import Fact
+from hybrid.core.facts import COUNT, COVERAGE, Fact
 from hybrid.core.record import Record
 
 NO_LABEL = {
@@ -64,24 +65,37 @@ def reason(record: Record) -> str:
     return next((step.comment for step in giving), "")
 
 
+def concluded(record: Record) -> str:
+    """The values that rules gave, such as "priority 1; note: call the harbour master"."""
+    return "; ".join(
+        f"{words(name)}: {value}" if isinstance(value, str) else f"{words(name)} {value:g}"
+        for name, value in record.values.items()
+    )
+
+
+def main_facts(record: Record) -> dict[str, Fact]:
+    """What the detector or the user said, and whatever else the argument used."""
+    used = {name for step in record.argument for name in step.bindings}
+    facts = record.facts.items()
+    return {name: it for name, it in facts if name in used or it.source in ("detector", "user")}
+
+
+def measurements(record: Record) -> dict[str, Fact]:
+    """What was measured on the outline and its shadow: all but the cues' coverage and count."""
+    of_cues = {f"{name}_{measure}" for name in record.facts for measure in (COVERAGE, COUNT)}
+    facts = record.facts.items()
+    return {name: it for name, it in facts if it.number is not None and name not in of_cues}
+
+
 def fact_value(fact: Fact) -> str:
-    if fact.number is not None:
-        return f"{fact.number:g}"
-    return words(fact.value) + ("" if fact.coverage is None else f" ({percent(fact.coverage)})")
-
-
-def contact_name(record: Record) -> str:
-    """A contact's rank and class. On a chart plotter it is all that shows, so it has the doubt."""
-    if not record.extra["box"]:
-        return "not searched"
-    label = record.label or record.status
-    return f"{record.extra['rank']} {label}{'?' * (record.status == 'uncertain')}"
-
-
-def minutes(degrees: float, poles: str) -> str:
-    """A latitude (`poles` is "NS") or a longitude ("EW") as a chart plotter shows it."""
-    whole, thousandths = divmod(round(abs(degrees) * 60_000), 60_000)
-    return f"{whole}°{thousandths / 1000:06.3f}\u2032{poles[degrees < 0]}"
+    """Such as "two (31%)", "4.2 ± 0.6" or "at least 1.8 m"."""
+    if fact.number is None:
+        return words(fact.value) + ("" if fact.coverage is None else f" ({percent(fact.coverage)})")
+    number, error = f"{fact.number:g}", ""
+    if fact.uncertainty:  # no more digits than the error allows
+        digits = max(-math.floor(math.log10(fact.uncertainty / 3)), 0)
+        number, error = f"{fact.number:.{digits}f}", f" ± {fact.uncertainty:.{digits}f}"
+    return f"{f'at least {number}' if fact.at_least else number + error} {fact.unit}".rstrip()
 
 
 def title_of(record: Record) -> str:

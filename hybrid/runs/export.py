@@ -39,11 +39,16 @@ def record_row(record: Record) -> dict[str, Any]:
         row[f"{name}_fact" if name in row else name] = (
             fact.value if fact.number is None else fact.number
         )
-        if fact.coverage is not None:
+        if fact.coverage is not None and f"{name}_coverage" not in record.facts:
             row[f"{name}_coverage"] = fact.coverage
-    row["rules"] = " ".join(step.rule for step in record.trace)
+    if limits := [name for name, fact in record.facts.items() if fact.at_least]:
+        row["at_least"] = " ".join(limits)
+    row["rules"] = " ".join(step.rule for step in (*record.argument, *record.asides))
+    row["why"] = record.why
+    row["doubts"] = " ".join(doubt.kind for doubt in record.doubts)
     row["message"] = record.message
     row |= _review_cells(record)
+    row |= {f"{name}_value" if name in row else name: it for name, it in record.values.items()}
     if record.explanation:
         row["report"] = record.explanation.get("report")
     return row

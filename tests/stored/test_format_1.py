@@ -26,7 +26,7 @@ def test_the_run_opens_and_resumes_with_its_review(workspace):
         assert [record.label for record in run.records()] == ["Clear", "Wreck"]
         hulls = hybrid.load(workspace=workspace)
         assert len(list(hulls.classify_many(workspace / "data", out=workspace / "run"))) == len(run)
-        (wreck,) = page(run, reviewed=True).entries
+        (wreck,) = page(run, reviewed="yes").entries
         assert wreck.record.label == "Wreck" and run.picture(wreck.id)
         assert corrections(reviews_of(run, wreck.id)) == {"shadow": "three"}
 
