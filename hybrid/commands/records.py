@@ -117,7 +117,7 @@ def _contacts(record: Record) -> Iterator[str]:
     contacts = record.extra.get("contacts") or ()
     for number, each in enumerate(contacts[:CONTACTS_SHOWN], 1):
         verdict = f"{each['label']}, {percent(each['probability'])}, " if each["label"] else ""
-        yield f"  {number}. {printable(verdict)}{each['status']} " + _dim(f"box {each['box']}")
+        yield f"  {number}. {printable(verdict)}{each['status']}  " + _dim(f"box {each['box']}")
     if (more := len(contacts) - CONTACTS_SHOWN) > 0:
         yield f"  ... and {more:,} more, in --format json."
 

@@ -23,7 +23,7 @@ from hybrid.evaluation.tested_model import TestedModel, open_models
 from hybrid.evaluation.trials import ORIGINAL, Bench, Trial, run_trials
 from hybrid.explanation.options import LimeOptions
 from hybrid.reports.pages import data_uri, render
-from hybrid.reports.picks import Candidate, candidate, write_picks
+from hybrid.reports.picks import PickCandidate, candidate, write_picks
 
 FORMAT = 1
 CHECKS = ("background", "stability", "lime")
@@ -33,9 +33,9 @@ TITLES = {
     "Accuracy, object in place": "accuracy_in_place",
     "Accuracy, object on other ground": "accuracy_moved",
     "Points gained by moving it": "moving_gain",
-    "Target reported, object removed": "target_when_removed",
-    "Target reported, crops beside it": "target_beside",
-    "Target reported, plain background": "target_on_background",
+    "ExplainedOutput reported, object removed": "target_when_removed",
+    "ExplainedOutput reported, crops beside it": "target_beside",
+    "ExplainedOutput reported, plain background": "target_on_background",
     **{f"Label changed by {kind.replace('_', ' ')}": f"label_changes.{kind}" for kind in CHANGES},
 }
 _SHOWN = (ORIGINAL, "moved", "removed", "beside")
@@ -199,7 +199,7 @@ class _Lime:
     ) -> None:
         self.tested, self.bench, self.options = tested, bench, options
         self.shares: list[list[tuple[float, float]]] = [[] for _ in tested]
-        self.candidates: list[list[Candidate]] = [[] for _ in tested]
+        self.candidates: list[list[PickCandidate]] = [[] for _ in tested]
         self.forgotten: list[Forgetting] = []
         for annotation in reported(annotations, len(annotations), report):
             self._explain(annotation)

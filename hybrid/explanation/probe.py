@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.core.facts import LEVELS
-from hybrid.explanation.result import Target
+from hybrid.explanation.result import ExplainedOutput
 from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.view import View
 
@@ -26,7 +26,7 @@ class Probe:
     detector: Detector
     view: View
     class_probabilities: ClassProbabilities
-    targets: tuple[Target, ...]
+    targets: tuple[ExplainedOutput, ...]
 
     def read(self, batch: NDArray[np.uint8]) -> Reading:
         """Run the detector. This is the slow half, and is thread-safe."""
@@ -70,15 +70,15 @@ def make_probe(
     }
     likely = dict(zip(vocabulary.classes, class_probabilities(chances)[0], strict=True))
     ranked = sorted(likely, key=lambda name: (name != label, -likely[name]))
-    targets = [Target(name, None, unit, FLOORS[unit]) for name in ranked[:classes]]
+    targets = [ExplainedOutput(name, None, unit, FLOORS[unit]) for name in ranked[:classes]]
     for name, fact in observation.facts.items():
         if fact.coverage is None:
-            targets.append(Target(name, fact.value, unit, FLOORS[unit]))
+            targets.append(ExplainedOutput(name, fact.value, unit, FLOORS[unit]))
         else:
             # More of an absent cue than was found is the fill's doing, not the picture's.
             ceiling = fact.coverage if fact.value == LEVELS[0] else 1.0
             floor = vocabulary[name].cuts[0] / 20
-            targets.append(Target(name, fact.value, "coverage", floor, ceiling))
+            targets.append(ExplainedOutput(name, fact.value, "coverage", floor, ceiling))
     return Probe(detector, view, class_probabilities, tuple(targets))
 
 

@@ -17,7 +17,7 @@ MAIN = 0.3  # and with more than this it is a main part of the evidence
 
 
 @dataclass(frozen=True)
-class Target:
+class ExplainedOutput:
     """One output of the model that gets a surrogate."""
 
     name: str  # a class, a cue or a category
@@ -31,7 +31,7 @@ class Target:
 class Surrogate:
     """A linear model of one target: a region's weight is what showing it adds."""
 
-    target: Target
+    target: ExplainedOutput
     weights: NDArray[np.float64]
     fit: float  # R squared, on the perturbed images
     stability: float  # the expected Jaccard overlap of the top five regions between two seeds

@@ -51,7 +51,7 @@ def _line(
     layer: Image.Image, fractions: Sequence[Sequence[float]], colour: str, *, ends: bool = False
 ) -> None:
     """With a dark edge, so that it shows on highlight and on shadow alike."""
-    pen, width = ImageDraw.Draw(layer), max(max(layer.size) // 260, 3)
+    pen, width = ImageDraw.Draw(layer), max(max(layer.size) // 170, 3)
     points = [(x * layer.width, y * layer.height) for x, y in fractions]
     for ink, extra in (DARK, SMOOTHING), (colour, 0):
         pen.line(points, ink, width + 2 * extra - ends, joint="curve")

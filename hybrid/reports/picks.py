@@ -16,7 +16,7 @@ from hybrid.reports.panels import SMALL
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PickCandidate:
     """All that the page needs of one explained image, in about 60 kB."""
 
     record: Record
@@ -26,15 +26,15 @@ class Candidate:
     lime: str
 
 
-def candidate(record: Record, picture: Picture, explanation: Explanation) -> Candidate:
+def candidate(record: Record, picture: Picture, explanation: Explanation) -> PickCandidate:
     small = fitted(picture.pixels, SMALL)
     lime = laid_over(small, LimeLayers(explanation, small.size).draw(explanation.verdict))
     found = reasons(record, explanation)
-    return Candidate(record, found, explanation.verdict, data_uri(small), data_uri(lime))
+    return PickCandidate(record, found, explanation.verdict, data_uri(small), data_uri(lime))
 
 
 def write_picks(
-    candidates: Sequence[Candidate], path: Path, *, count: int = 6
+    candidates: Sequence[PickCandidate], path: Path, *, count: int = 6
 ) -> list[dict[str, Any]]:
     """Pick at most `count`, write their page, and return them as JSON values."""
     picks = submodular_pick([each.reasons for each in candidates], count)

@@ -1,14 +1,16 @@
 """A whole survey: search each file once, merge what they show, and write the results."""
 
 import logging
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hybrid.classification.domain import Domain
+from hybrid.classification.loading import DomainLike, as_domain
 from hybrid.core.errors import HybridError, UsageError, require_extra
+from hybrid.core.files import PathLike, as_paths
+from hybrid.core.measures import unsupplied
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.find import RUN_FILE, find_images, readable
@@ -29,7 +31,6 @@ from hybrid.survey.workers import Progress, Work
 if TYPE_CHECKING:
     from hybrid.survey.known.files import KnownObject
 
-PathLike = str | os.PathLike[str]
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Survey:
 
 
 def scan(
-    domain: Domain,
+    domain: DomainLike,
     paths: Iterable[PathLike] | PathLike,
     out: PathLike,
     *,
@@ -69,10 +70,11 @@ def scan(
     The run keeps `threshold`, `known` and the report's details until they are given again.
     """
     out, hints = Path(out), Hints(crs, layback, pixel_size, tile)
-    named = [Path(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    domain = domain.for_run(out)
+    domain, named = as_domain(domain).for_run(out), as_paths(paths)
     _check(domain, named, out, hints)
     check_threshold(threshold)
+    for _, sentence in unsupplied(domain.vocabulary):
+        log.warning(sentence)
     if explain and domain.vocabulary.exclusive:
         raise UsageError(
             "A map has no contacts to explain. Open a tile in `hybrid review` instead."
