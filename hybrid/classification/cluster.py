@@ -113,7 +113,7 @@ class _Packed:
             for path, content in source.contents.items()
             if path != source.rules
         }
-        for name in domain.rulebook.table.theory.imports:
+        for name in domain.rulebook.theory.imports:
             contents[f"ontology/{Path(name).name}"] = (source.rules.parent / name).read_bytes()
         rules = f"rules/{source.rules.name}"
         contents[rules] = source.contents[source.rules]

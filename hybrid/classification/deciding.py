@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from hybrid.classification.contact_list import most_significant, stored_contacts
 from hybrid.classification.doubts import probability_doubts
 from hybrid.classification.evidence import Evidence, Failure
-from hybrid.classification.facts import Given, cue_fact, cuts_digest, parse_facts, restated
+from hybrid.classification.facts import Given, cue_fact, cuts_digest, parse_facts
 from hybrid.core.facts import Vocabulary
 from hybrid.core.record import DIGITS, Record
 from hybrid.core.verdict import Verdict
@@ -43,7 +43,7 @@ def _decide_each(
 ) -> list[Record]:
     pairs = zip(evidence, given or [{}] * len(evidence), strict=True)
     facts = {
-        at: restated(rulebook, {**each.facts, **parse_facts(rulebook, more)})
+        at: rulebook.complete({**each.facts, **parse_facts(rulebook, more)})
         for at, (each, more) in enumerate(pairs)
         if not each.failure
     }

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hybrid.core.errors import UsageError
-from hybrid.core.facts import UNKNOWN, Fact, Variable, Vocabulary
+from hybrid.core.facts import Fact, Variable, Vocabulary
 from hybrid.core.record import DIGITS
 
 if TYPE_CHECKING:
@@ -33,20 +33,6 @@ def still_known(rulebook: Rulebook, corrections: Mapping[str, str]) -> dict[str,
     for name, value in corrections.items():
         with suppress(UsageError):
             known |= parse_facts(rulebook, {name: value})
-    return known
-
-
-def restated(rulebook: Rulebook, facts: Mapping[str, Fact]) -> dict[str, Fact]:
-    """The facts that the vocabulary knows, in its order and bins. Missing context is unknown."""
-    known = {}
-    for variable in rulebook.vocabulary.variables:
-        name, fact = variable.name, facts.get(variable.name)
-        if fact is not None and fact.number is not None:
-            known[name] = replace(rulebook.fact(name, str(fact.number)), source=fact.source)
-        elif fact is not None and fact.value in variable.values:
-            known[name] = fact
-        elif variable.kind in ("measurement", "context"):
-            known[name] = Fact.certain(UNKNOWN, source="default")
     return known
 
 

@@ -32,7 +32,7 @@ def show(
 ) -> None:
     """List the rules of a domain, or those in any file, in SWRLTab syntax."""
     from hybrid.ontology.loader import read_document, with_imports
-    from hybrid.ontology.swrl_text import format_rules
+    from hybrid.ontology.swrl_text import OVERRIDES, format_overrides, format_rules
     from hybrid.workbench.choice import domain_for
 
     document = read_document(rules or domain_for(domain, workspace).rules)
@@ -42,12 +42,14 @@ def show(
         fields = ("name", "swrl", "enabled", "comment")
         print_json([{name: getattr(rule, name) for name in fields} for rule in document.rules])
     elif output_format == "swrl":
-        click.echo(format_rules(document.rules), nl=False)
+        click.echo(format_rules(document.rules) + format_overrides(document.overrides), nl=False)
     else:
         for rule in document.rules:
             title = click.style(printable(rule.name), bold=True) + " (off)" * (not rule.enabled)
             click.echo(f"{title}  {printable(rule.comment)}".rstrip())
             click.echo(f"    {click.style(printable(rule.swrl), dim=True)}")
+        for line in format_overrides(document.overrides).splitlines():
+            say(line.removeprefix(f"{OVERRIDES} ").replace(">", "overrides"))
         note(f"{counted(len(document.rules), 'rule')} in {shown(document.path)}")
 
 

@@ -95,7 +95,8 @@ def print_changes(found: Diff) -> None:
 def table(out: Path | None, output_format: str, **where: Any) -> None:
     """Print the decision table.
 
-    Text and HTML are condensed to a few lines; CSV and JSON have a row for each combination.
+    Text and HTML are condensed to a few lines; CSV and JSON have a row for each combination,
+    if there are at most 262,144.
     """
     from hybrid.core.tables import write_rows
     from hybrid.workbench import decision_table as tables
@@ -113,12 +114,12 @@ def table(out: Path | None, output_format: str, **where: Any) -> None:
     elif output_format == "html":
         click.echo(tables.page(rulebook))
     else:
-        names = [each.name for each in rulebook.vocabulary.variables]
+        names = tables.facts_read(rulebook)
         rows = [
             [
                 line.result,
                 *(line.region.spans.get(name, "·") for name in names),
-                ", ".join(line.rules),
+                ", ".join(line.rules) + " (in part)" * (not line.whole),
             ]
             for line in tables.condensed(rulebook)
         ]

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from rdflib import OWL, RDF, RDFS, Graph, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, Graph, URIRef
 from rdflib.term import Node
 
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import LEVELS, UNKNOWN, Kind, Variable, Vocabulary
 from hybrid.ontology.builtins import BUILT_INS
+from hybrid.ontology.implied import add_implied_terms
 from hybrid.ontology.loader import Document, read_document, with_imports
 from hybrid.ontology.rule import HYBRID, SWRLB, Atom, AtomKind, Rule, local_name
 from hybrid.ontology.source import OntologyFiles
-from hybrid.ontology.swrl_rdf import EQUALITY_FORMS, text_of
+from hybrid.ontology.swrl_rdf import EQUALITY_FORMS, HY, text_of
 
-HY = Namespace(HYBRID)
 DEFAULT_CUTS = (0.05, 0.2, 0.5)
 CUTS = (HY.one_from, HY.two_from, HY.three_from)
 CUE_PROPERTIES = ("level", "at_least", "at_most")
@@ -41,6 +41,7 @@ class Knowledge:
         graph = Graph()
         for document in documents:
             graph += document.graph
+        add_implied_terms(graph, documents)
         return cls(source, tuple(documents), tuple(missing), graph)
 
     @cached_property
@@ -115,6 +116,12 @@ class Knowledge:
             for node in self._ordered(nodes)
         }
 
+    @cached_property
+    def measurements(self) -> dict[str, str]:
+        """The name of each measurement, by the IRI of its property."""
+        pairs = self.variables.items()
+        return {str(node): name for name, (kind, node) in pairs if kind == "measurement"}
+
     def values(self, name: str) -> dict[str, URIRef]:
         """The individuals that a cue, category or context can have as its value."""
         return self._values[name]
@@ -177,6 +184,23 @@ class Knowledge:
         }
         return {self.name(each): each for each in self._ordered(top)}
 
+    @cached_property
+    def overrides(self) -> list[tuple[URIRef, URIRef]]:
+        """Each class with each that it overrides, directly or through others."""
+        stated = Graph()
+        for pair in self.graph.subject_objects(HY.overrides):
+            winner, loser = (URIRef(self._find("class", str(each)) or str(each)) for each in pair)
+            stated.add((winner, HY.overrides, loser))
+        pairs = stated.subject_objects(HY.overrides * "+")  # type: ignore[operator]
+        return sorted({(URIRef(str(winner)), URIRef(str(loser))) for winner, loser in pairs})
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """The classes that make a verdict uncertain: Doubt, and those under it."""
+        if HY.Doubt in self.verdicts.values():
+            return []
+        return sorted(map(self.name, self.graph.transitive_subjects(RDFS.subClassOf, HY.Doubt)))
+
     def _yields(self, lower: Node, upper: Node) -> bool:
         """Of two classes that inference has put under each other, the numbered one stays."""
         mutual = (upper, RDFS.subClassOf, lower) in self.graph
@@ -196,20 +220,29 @@ class Knowledge:
             if text_of(self.graph, node, HY.background) == "true"
         ]
         variables = tuple(map(self._variable, self.variables))
-        exclusive = "true" in map(str, self.graph.objects(None, HY.exclusive_cues))
+        exclusive, palette = (
+            "true" in map(str, self.graph.objects(None, each))
+            for each in (HY.exclusive_cues, HY.palette)
+        )
         return Vocabulary(
             self.source.domain,
             variables,
             tuple(self.verdicts),
             min(background, default=None),
             exclusive,
+            palette,
         )
 
     def _variable(self, name: str) -> Variable:
         kind, node = self.variables[name]
         values = () if kind == "measurement" else tuple(self.values(name))
         cuts = self._cuts(node) if kind == "cue" else ()
-        return Variable(name, kind, values, cuts, text_of(self.graph, node, RDFS.comment))
+        comment, measure, unit, role = (
+            text_of(self.graph, node, each)
+            for each in (RDFS.comment, HY.measured_by, HY.unit, HY.role)
+        )
+        cue = self.name(on) if (on := self.graph.value(node, HY.measured_on)) else ""
+        return Variable(name, kind, values, cuts, comment, measure, cue, unit, role)
 
     def _cuts(self, cue: Node) -> tuple[float, ...]:
         given = [sorted(map(str, self.graph.objects(cue, cut))) for cut in CUTS]

@@ -6,14 +6,14 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
-from rdflib import OWL, RDF, Graph
+from rdflib import OWL, RDF, Graph, URIRef
 
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import BUILT_IN, RULE_SUFFIXES
 from hybrid.ontology.rule import HOST, Rule, local_name
 from hybrid.ontology.source import CATALOG, read_source
-from hybrid.ontology.swrl_rdf import read_rules, remove_rule
-from hybrid.ontology.swrl_text import parse_rules
+from hybrid.ontology.swrl_rdf import HY, read_rules, remove_rule
+from hybrid.ontology.swrl_text import parse_overrides, parse_rules
 from hybrid.ontology.syntax import parse_graph, parse_xml, syntax_of
 
 # Protégé's SWRL tabs add these imports. They declare annotations and built-ins, and no facts.
@@ -43,6 +43,10 @@ class Document:
         return {str(each).rstrip("#/") for each in names}
 
     @property
+    def overrides(self) -> list[tuple[str, str]]:
+        return [(str(a), str(b)) for a, b in self.graph.subject_objects(HY.overrides)]
+
+    @property
     def imports(self) -> list[str]:
         iris = sorted(map(str, self.graph.objects(None, OWL.imports)))
         return [iri for iri in iris if not iri.startswith(_TOOL_IMPORTS)]
@@ -53,8 +57,10 @@ def read_document(path: Path, content: bytes | None = None) -> Document:
     content = read_source(path) if content is None else content
     syntax = syntax_of(content, path)
     if syntax == "swrl":
-        rules = parse_rules(content.decode("utf-8-sig"), source=str(path))
-        return Document(path, content, syntax, Graph(), rules)
+        text, graph = content.decode("utf-8-sig"), Graph()
+        for winner, loser in parse_overrides(text, source=str(path)):
+            graph.add((URIRef(winner), HY.overrides, URIRef(loser)))
+        return Document(path, content, syntax, graph, parse_rules(text, source=str(path)))
     graph = parse_graph(content, syntax, path)
     by_node = read_rules(graph, source=str(path))
     for node in by_node:

@@ -8,6 +8,7 @@ from hybrid.core.text import read_bytes
 from hybrid.core.workspace import BUILT_IN, DomainFiles
 
 CATALOG = "catalog-v001.xml"
+CORE = BUILT_IN / "ontology" / "core.owl"
 MAX_BYTES = 32 * 2**20
 
 
@@ -35,7 +36,7 @@ class OntologyFiles:
         path = rules or files.rules
         contents = {path: read_source(path) if content is None else content}
         core = files.root / "ontology" / "core.owl"
-        for each in (files.ontology, core if core.is_file() else BUILT_IN / "ontology/core.owl"):
+        for each in (files.ontology, core if core.is_file() else CORE):
             if each.is_file() and each not in contents:
                 contents[each] = read_source(each)
         return cls(files.name, contents)

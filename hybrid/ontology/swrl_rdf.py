@@ -7,11 +7,22 @@ from rdflib.term import Node
 
 from hybrid.core.errors import HybridError
 from hybrid.ontology.expressions import describe, members
-from hybrid.ontology.rule import DIFFERENT_FROM, SAME_AS, Atom, AtomKind, Rule, Term, local_name
+from hybrid.ontology.rule import (
+    DIFFERENT_FROM,
+    HYBRID,
+    SAME_AS,
+    Atom,
+    AtomKind,
+    Rule,
+    Term,
+    local_name,
+)
 
+HY = Namespace(HYBRID)
 SWRL = Namespace("http://www.w3.org/2003/11/swrl#")
 ENABLED = URIRef("http://swrl.stanford.edu/ontologies/3.3/swrla.owl#isRuleEnabled")
 VARIABLES = "urn:swrl:var#"
+Triple = tuple[Node, Node, Node]
 
 # For each kind of atom: its RDF type, and the property that leads to its predicate.
 ATOM_FORMS: dict[AtomKind, tuple[URIRef, URIRef]] = {
@@ -60,7 +71,7 @@ def remove_rule(graph: Graph, node: Node) -> None:
     graph.remove((node, None, None))
 
 
-def add_rule(graph: Graph, rule: Rule) -> None:
+def add_rule(graph: Graph | set[Triple], rule: Rule) -> None:
     node = BNode()
     graph.add((node, RDF.type, SWRL.Imp))
     graph.add((node, RDFS.label, Literal(rule.name)))
@@ -71,7 +82,7 @@ def add_rule(graph: Graph, rule: Rule) -> None:
         graph.add((node, side, add_list(graph, nodes, SWRL.AtomList)))
 
 
-def add_list(graph: Graph, items: list[Node], kind: URIRef | None = None) -> Node:
+def add_list(graph: Graph | set[Triple], items: list[Node], kind: URIRef | None = None) -> Node:
     rest: Node = RDF.nil
     for item in reversed(items):
         cell = BNode()
@@ -121,7 +132,7 @@ def _term(graph: Graph, node: Node) -> Term:
     return Term("individual", str(node))
 
 
-def _add_atom(graph: Graph, atom: Atom) -> Node:
+def _add_atom(graph: Graph | set[Triple], atom: Atom) -> Node:
     node = BNode()
     terms = [term_node(term) for term in atom.arguments]
     for variable in atom.variables:

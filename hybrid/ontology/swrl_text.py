@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import pairwise, product
 
 from hybrid.core.errors import HybridError
 from hybrid.ontology.rule import (
@@ -16,10 +17,12 @@ from hybrid.ontology.rule import (
     Atom,
     Rule,
     Term,
+    local_name,
 )
 
 MAX_LENGTH = 20_000  # characters in a rule
 OFF = "# off:"  # a switched-off rule is a comment to every other reader
+OVERRIDES = "# overrides:"
 _NAME = re.compile(r"""(?:"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>[^()"#:]*+)) *:(?P<gap>\s*)""")
 _TOKEN = re.compile(
     r"""\s*(?:(?P<comment>\#.*)
@@ -42,10 +45,42 @@ def parse_rules(text: str, *, source: str) -> tuple[Rule, ...]:
     for number, at in enumerate(places, start=1):
         rule = parse_rule(lines[at].removeprefix(OFF), source=f"{source}, line {at + 1}")
         above = lines[at - 1] if at and lines[at - 1].startswith(_COMMENT) else ""
-        comment = rule.comment or ("" if "->" in above else " ".join(above.split()).strip("#/ "))
+        comment = rule.comment or ("" if _is_markup(above) else _sentence(above))
         enabled = not lines[at].startswith(OFF)
         rules.append(Rule(rule.name or f"rule_{number}", rule.body, rule.head, comment, enabled))
     return tuple(rules)
+
+
+def _is_markup(comment: str) -> bool:
+    return "->" in comment or comment.startswith(OVERRIDES)
+
+
+def _sentence(comment: str) -> str:
+    return " ".join(comment.split()).strip("#/ ")
+
+
+def parse_overrides(text: str, *, source: str) -> list[tuple[str, str]]:
+    """The pairs of classes in lines such as `# overrides: Ship > Plane, Seafloor`."""
+    pairs = []
+    for number, line in enumerate(_lines(text), start=1):
+        if line.startswith(OVERRIDES) and ">" in line:
+            sides = [side.split(",") for side in line.removeprefix(OVERRIDES).split(">")]
+            names = [[name.strip() for name in side] for side in sides]
+            if not all(re.fullmatch(r"[\w.:-]*\w", name) for side in names for name in side):
+                raise HybridError(
+                    f"{source}, line {number}: write an override as in "
+                    f"{OVERRIDES} Ship > Plane, Seafloor"
+                )
+            pairs += [(_iri(a), _iri(b)) for ends in pairwise(names) for a, b in product(*ends)]
+    return pairs
+
+
+def format_overrides(pairs: Iterable[tuple[str, str]]) -> str:
+    """The lines that `parse_overrides` reads back."""
+    losers: dict[str, list[str]] = {}
+    for winner, loser in sorted(pairs):
+        losers.setdefault(local_name(winner), []).append(local_name(loser))
+    return "".join(f"{OVERRIDES} {name} > {', '.join(each)}\n" for name, each in losers.items())
 
 
 def rule_lines(text: str) -> list[int]:

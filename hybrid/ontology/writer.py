@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 from xml.sax.saxutils import quoteattr
@@ -14,16 +15,16 @@ from hybrid.core.errors import HybridError
 from hybrid.core.facts import UNKNOWN, Variable, Vocabulary
 from hybrid.core.files import write
 from hybrid.core.text import read_text
-from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in
+from hybrid.core.workspace import DomainFiles, domains_in
 from hybrid.ontology import xml_writer as xml
-from hybrid.ontology.knowledge import CUE_PROPERTIES, CUTS, DEFAULT_CUTS, HY, PARENTS, Knowledge
+from hybrid.ontology.implied import CUE_MEASURES, unknown_class
+from hybrid.ontology.knowledge import CUE_PROPERTIES, CUTS, DEFAULT_CUTS, PARENTS, Knowledge
 from hybrid.ontology.loader import read_document
 from hybrid.ontology.rule import HOST, Rule, local_name
-from hybrid.ontology.source import CATALOG, OntologyFiles, read_source
-from hybrid.ontology.swrl_rdf import ENABLED, SWRL, term_node
+from hybrid.ontology.source import CATALOG, CORE, OntologyFiles, read_source
+from hybrid.ontology.swrl_rdf import ENABLED, HY, SWRL, term_node
 from hybrid.ontology.swrl_text import parse_rules
 
-CORE = BUILT_IN / "ontology" / "core.owl"
 Said = list[tuple[URIRef, Node]]
 
 
@@ -40,6 +41,8 @@ def write_domain(
     `rules` is SWRL text; without it the domain gets starter rules. `comments` describes classes.
     With a `stage`, the files go there, to be moved into `root` together.
     """
+    own = (each for each in vocabulary.variables if each.measure not in CUE_MEASURES)
+    vocabulary = replace(vocabulary, variables=tuple(own))
     files = _claim(root, vocabulary.domain, ".owl", stage or root)
     names = _Names(vocabulary)
     ontology = xml.document(_vocabulary_blocks(vocabulary, names, comments or {}))
@@ -128,7 +131,8 @@ class _Names:
             each.name: self.new(each.name, each.kind) for each in vocabulary.variables
         }
         for cue in vocabulary.of_kind("cue"):
-            self._taken.update(f"{self.variables[cue.name]}_{each}" for each in CUE_PROPERTIES)
+            suffixes = (*CUE_PROPERTIES, *CUE_MEASURES)
+            self._taken.update(f"{self.variables[cue.name]}_{each}" for each in suffixes)
         self.values = {
             (variable.name, value): self.new(value, self.variables[variable.name])
             for variable in vocabulary.of_kind("category", "context")
@@ -150,6 +154,8 @@ def _vocabulary_blocks(
     header: Said = [(OWL.imports, URIRef(_iri("ontology", "core")))]
     if vocabulary.exclusive:
         header.append((HY.exclusive_cues, Literal(True)))
+    if vocabulary.palette:
+        header.append((HY.palette, Literal(True)))
     yield xml.entity(OWL.Ontology, _iri("ontology", vocabulary.domain), header)
     for order, (name, local) in enumerate(names.classes.items(), start=1):
         said = [(RDFS.subClassOf, HY.Verdict), *_about(name, local, order, comments.get(name, ""))]
@@ -159,12 +165,16 @@ def _vocabulary_blocks(
     for order, variable in enumerate(vocabulary.variables, start=1):
         local = names.variables[variable.name]
         said = _about(variable.name, local, order, variable.comment)
+        texts = {HY.measured_by: variable.measure, HY.unit: variable.unit, HY.role: variable.role}
+        said += [(annotation, Literal(text)) for annotation, text in texts.items() if text]
+        if variable.cue:
+            said.append((HY.measured_on, HY[names.variables[variable.cue]]))
         if variable.kind == "cue":
             yield from _cue_blocks(variable, local, said)
             continue
         said += [(RDFS.subPropertyOf, PARENTS[variable.kind]), (RDFS.domain, HY.Image)]
         if variable.kind == "measurement":
-            unknown = HY[names.new(f"{local.capitalize()}_Unknown", "class")]
+            unknown = HY[names.new(unknown_class(local), "class")]
             said += [(RDFS.range, XSD.decimal), (HY.when_unknown, unknown)]
             yield xml.entity(OWL.DatatypeProperty, HY[local], said)
             yield xml.entity(OWL.Class, unknown, [(RDFS.subClassOf, HY.Image)])
@@ -186,6 +196,8 @@ def _cue_blocks(cue: Variable, local: str, said: Said) -> Iterator[xml.Lines]:
         ends = [(RDFS.domain, HY.Image), (RDFS.range, HY.Level)]
         functional = [(RDF.type, OWL.FunctionalProperty)] if suffix == "level" else []
         yield xml.entity(OWL.ObjectProperty, HY[f"{local}_{suffix}"], [*functional, *ends])
+    for measure in CUE_MEASURES:
+        yield xml.entity(OWL.DatatypeProperty, HY[f"{local}_{measure}"])
 
 
 def _about(name: str, local: str, order: int, comment: str) -> Said:

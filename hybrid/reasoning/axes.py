@@ -1,15 +1,17 @@
 """What Pellet is told of an image for each value of each variable."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from rdflib import RDF, RDFS, Graph, URIRef
+from rdflib import OWL, RDF, RDFS, Graph, URIRef
 
 from hybrid.core.facts import LEVELS, Variable
-from hybrid.ontology.knowledge import HY, Knowledge
+from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.rule import Rule
+from hybrid.ontology.swrl_rdf import HY
 from hybrid.reasoning.bins import Bins
 from hybrid.reasoning.ntriples import spelt
-from hybrid.reasoning.theory import IMAGE, TYPE, Axis, ascii_iri, number_statement
+from hybrid.reasoning.theory import IMAGE, TYPE, Axis, ascii_iri, membership, number_statement
 
 
 class Axes:
@@ -28,24 +30,35 @@ class Axes:
             for atom in rule.body
         }
 
+    def reads(self, measurement: str) -> bool:
+        """Whether anything reads a measurement's number, or tests that it has none."""
+        node = self._knowledge.variables[measurement][1]
+        return self._is_read(node, None) or any(
+            (str(each), None) in self._read
+            or {*self._logic.predicates(None, each)}
+            or {*self._logic.objects(each)} - {OWL.Class, HY.Image}
+            for each in self._knowledge.graph.objects(node, HY.when_unknown)
+        )
+
     def axis(self, variable: Variable, bins: Bins | None) -> Axis:
+        """The statements for each of the variable's choices. A measurement has `bins`."""
         name, exact = variable.name, None
         node = self._knowledge.variables[name][1]
         if bins:
             read = self._is_read(node, None)
             told = [(number_statement(ascii_iri(node), each),) * read for each in bins.samples]
-            unknown = self._knowledge.graph.objects(node, HY.when_unknown)
-            told.append(
-                tuple(f"{IMAGE} {TYPE} {spelt(each)} ." for each in sorted(unknown, key=str))
-            )
+            unknown = sorted(self._knowledge.graph.objects(node, HY.when_unknown), key=str)
+            told.append(tuple(membership(ascii_iri(str(each))) for each in unknown))
             exact = ascii_iri(node) if bins.exact or self._literal else None
         elif variable.kind == "cue":
             told = [tuple(self._cue(name, node, rank)) for rank in range(len(LEVELS))]
         else:
-            values = self._knowledge.values(name).values()
-            told = [tuple(self._said(node, [value])) for value in values]
-        distinct = tuple(dict.fromkeys(told))
-        return Axis(name, tuple(map(distinct.index, told)), distinct, exact)
+            values = self._knowledge.values(name)
+            told = [tuple(self._said(node, [values.get(v, HY.unknown)])) for v in variable.choices]
+            tested = HY.unknown in self._logic.objects(node, ~OWL.onProperty / OWL.hasValue)
+            if tested or (str(node), str(HY.unknown)) in self._read:
+                variable = replace(variable, values=variable.choices)
+        return Axis(variable, tuple(told), exact)
 
     def _cue(self, name: str, cue: URIRef, rank: int) -> Iterator[str]:
         levels = [HY[each] for each in LEVELS]

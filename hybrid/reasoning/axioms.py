@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, BNode, Graph, URIRef
 from rdflib.term import Node
 
 from hybrid.ontology.expressions import describe, members, parts
-from hybrid.ontology.knowledge import HY, Knowledge
-from hybrid.ontology.rule import NUMBER
-from hybrid.ontology.swrl_rdf import ENABLED, SWRL, add_list, text_of
-from hybrid.reasoning.theory import Clause, ascii_iri, exact_number
+from hybrid.ontology.knowledge import Knowledge
+from hybrid.ontology.swrl_rdf import ENABLED, HY, SWRL, add_list, text_of
+from hybrid.reasoning.numerals import use_decimals
+from hybrid.reasoning.theory import Clause, ascii_iri
 
 _ANNOTATIONS = (
     RDFS.label,
@@ -30,7 +30,7 @@ _INCLUSIONS = (
     OWL.equivalentProperty,
     OWL.sameAs,
 )
-_UNSPOKEN = (HY.Image, HY.Verdict, OWL.Thing)
+_UNSPOKEN = (HY.Image, HY.Verdict, HY.Doubt, OWL.Thing)
 
 
 def logic_of(knowledge: Knowledge, *, examples: bool = False) -> Graph:
@@ -64,16 +64,7 @@ def logic_of(knowledge: Knowledge, *, examples: bool = False) -> Graph:
             or (trivial and predicate in (*_INCLUSIONS, RDFS.domain, RDFS.range))
         ):
             logic.add((subject, predicate, value))
-    # Facts are decimals, which a range of doubles or integers would silently fail to hold.
-    for _, node in knowledge.variables.values():
-        for limited in list(logic.objects(node, ~OWL.onProperty / OWL.someValuesFrom)):
-            if (limited, OWL.onDatatype, None) in logic:
-                logic.set((limited, OWL.onDatatype, XSD.decimal))
-            for limit in members(logic, logic.value(limited, OWL.withRestrictions)):
-                for facet, number in list(logic.predicate_objects(limit)):
-                    if NUMBER.fullmatch(str(number)):
-                        decimal = Literal(exact_number(str(number))[0], datatype=XSD.decimal)
-                        logic.set((limit, facet, decimal))
+    use_decimals(logic, knowledge)
     # Without this, differentFrom on values would never fire, and never say so.
     for name, (kind, _) in knowledge.variables.items():
         values: list[Node] = (
@@ -121,6 +112,7 @@ def axiom_clauses(
     ):
         low, high = describe(logic, lower), describe(logic, upper)
         reads, needs = mentions(knowledge, logic, lower)
+        needs = (*needs, *_implying(knowledge, logic, lower))
         defined = word == "EquivalentTo" and isinstance(lower, BNode)
         comment = text_of(knowledge.graph, upper, RDFS.comment) if defined else ""
         clauses.append(
@@ -143,7 +135,22 @@ def axiom_clauses(
         clauses.append(
             Clause(name, "disjoint", f"{a} DisjointWith {b}", sentence, when, (), needs, ())
         )
+    for winner, loser in knowledge.overrides:
+        a, b = knowledge.name(winner), knowledge.name(loser)
+        name, sentence = f"{a} overrides {b}", f"{b} gives way to {a}."
+        when = ascii_iri(winner), ascii_iri(loser)
+        clauses.append(Clause(name, "override", name, sentence, when, (), (a, b), ()))
     return clauses
+
+
+def _implying(knowledge: Knowledge, logic: Graph, node: Node) -> list[str]:
+    """The classes whose members are said to have a property that this expression asks for."""
+    asked = {each for part in parts(logic, node) for each in logic.objects(part, OWL.onProperty)}
+    return sorted(
+        knowledge.name(lower)
+        for lower, upper in (logic.subject_objects(RDFS.subClassOf) if asked else ())
+        if isinstance(lower, URIRef) and not asked.isdisjoint(parts(logic, upper))
+    )
 
 
 def mentions(

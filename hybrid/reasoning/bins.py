@@ -27,34 +27,41 @@ class Bins:
     exact: bool  # something other than a comparison reads the number, so bins do not suffice
 
     @classmethod
-    def at(cls, found: Iterable[Edge], *, exact: bool = False) -> "Bins":
+    def at(cls, found: Iterable[Edge], *, exact: bool = False, whole: bool = False) -> "Bins":
+        """With these edges. `whole` says that the measurement is a count."""
+        if whole:
+            finite = (edge for edge in found if math.isfinite(edge[0]))
+            found = [
+                (math.floor(n) + 1.0 if above else math.ceil(n) + 0.0, False) for n, above in finite
+            ]
         edges = sorted({edge for edge in found if (0.0, False) < edge < (math.inf, False)})
         spans = list(pairwise([None, *edges, None]))
         return cls(
             tuple(_name(*span) for span in spans),
             tuple(math.nextafter(each, math.inf) if above else each for each, above in edges),
-            tuple(_sample(*span) for span in spans),
+            (0.0, *(n for n, _ in edges)) if whole else tuple(_sample(*span) for span in spans),
             exact,
         )
 
     @classmethod
-    def between(cls, cuts: Iterable[float]) -> "Bins":
+    def between(cls, cuts: Iterable[float], *, whole: bool = False) -> "Bins":
         """From `cuts` again, in which an edge above a number is the float that follows it."""
         pairs = ((cut, math.nextafter(cut, 0)) for cut in cuts)
-        return cls.at(
+        edges = [
             (below, True) if len(repr(below)) < len(repr(cut)) else (cut, False)
             for cut, below in pairs
-        )
+        ]
+        return cls.at(edges, whole=whole)
 
 
-def bins_of(predicates: Iterable[str], rules: Sequence[Rule], graph: Graph) -> Bins:
+def bins_of(predicates: Iterable[str], rules: Sequence[Rule], graph: Graph, *, whole: bool) -> Bins:
     """`predicates` are the measurement's property and those above it."""
     found = [
         edge
         for predicate in predicates
         for edge in (*_in_rules(predicate, rules), *_in_axioms(URIRef(predicate), graph))
     ]
-    return Bins.at(filter(None, found), exact=None in found)
+    return Bins.at(filter(None, found), exact=None in found, whole=whole)
 
 
 def _in_rules(predicate: str, rules: Sequence[Rule]) -> Iterable[Edge | None]:

@@ -1,29 +1,44 @@
-"""From a domain's files to the theory that Pellet is given, and the axes of its table."""
+"""From a domain's files to the theory that Pellet is given."""
 
-import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
 
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import UNKNOWN, Variable
-from hybrid.ontology.knowledge import HY, Knowledge
-from hybrid.ontology.rule import Atom, Rule, Term
+from hybrid.core.facts import COUNT, UNKNOWN, Variable
+from hybrid.ontology.knowledge import Knowledge
+from hybrid.ontology.rule import Atom, Rule
 from hybrid.ontology.source import CATALOG, digest, read_source
-from hybrid.ontology.swrl_rdf import ENABLED, add_rule, predicate_node
+from hybrid.ontology.swrl_rdf import HY, predicate_node
 from hybrid.reasoning.axes import Axes
-from hybrid.reasoning.axioms import axiom_clauses, logic_of, mentions, split_disjoint
+from hybrid.reasoning.axioms import (
+    axiom_clauses,
+    logic_of,
+    mentions,
+    split_disjoint,
+)
 from hybrid.reasoning.bins import Bins, bins_of
+from hybrid.reasoning.blocks import Inseparable, Splitter
+from hybrid.reasoning.calculation import Calculation
+from hybrid.reasoning.conditions import Condition, calculation_of, conditions_of, image_of, unfolded
 from hybrid.reasoning.definitions import defined_by_rules, is_plain
 from hybrid.reasoning.findings import FaultyRules
 from hybrid.reasoning.lint import lint
-from hybrid.reasoning.ntriples import ntriples
-from hybrid.reasoning.theory import Clause, Theory, ascii_iri, exact_number
+from hybrid.reasoning.ntriples import ntriples, rule_triples
+from hybrid.reasoning.numerals import with_exact_numbers
+from hybrid.reasoning.theory import (
+    Axis,
+    Clause,
+    Theory,
+    ascii_iri,
+    calculation_input,
+    calculation_marker,
+    membership,
+)
 
-MAX_ROWS = 4**9
 BATCH = 2048
 SMALL_BATCH = 16  # where Pellet's time grows with the square of the batch
 _COVERAGE, _OBJECT, _LEVEL = (
@@ -33,9 +48,12 @@ _COVERAGE, _OBJECT, _LEVEL = (
 
 def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
     """`literal` takes no shortcut: rules run as written, on every fact and on real numbers."""
-    source = knowledge.source
     if errors := [each for each in lint(knowledge) if each.is_error]:
-        raise FaultyRules(source.rules, errors)
+        raise FaultyRules(knowledge.source.rules, errors)
+    if not knowledge.vocabulary.variables:
+        raise HybridError(
+            f"{knowledge.source.rules}: the domain has no facts. Add an individual of class Cue."
+        )
     logic = logic_of(knowledge)
     disjoint = split_disjoint(logic)
     clauses, running = [], []
@@ -44,44 +62,116 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
         short = _shortened(rule, knowledge) if rule.enabled else rule
         clauses.append(_clause(rule, short, marker, knowledge, logic))
         if rule.enabled:
-            running.append(_prepared(rule if literal else short, marker))
-    axioms = axiom_clauses(knowledge, logic, disjoint)
-    binned = [_binned(each, knowledge, logic, running) for each in knowledge.vocabulary.variables]
-    if not binned:
-        raise HybridError(
-            f"{source.rules}: the domain has no facts. Add an individual of class Cue."
-        )
-    levels = [
-        knowledge.cue_property(cue.name, "level") for cue in knowledge.vocabulary.of_kind("cue")
-    ]
-    if not literal and (simpler := defined_by_rules(logic, running, levels)):
-        logic, running = simpler[0], running + simpler[1]
-    reader = Axes(knowledge, logic, running, literal)
-    plain = is_plain(logic, running)
+            running.append(_marked(with_exact_numbers(rule if literal else short), marker))
+    clauses += axiom_clauses(knowledge, logic, disjoint)
+    # To Pellet, an image stays in a class that was overridden.
+    losers = {each.when[1] for each in clauses if each.kind == "override"}
+    apart = [each for each in clauses if each.kind == "disjoint" and losers.isdisjoint(each.when)]
+    calculations: dict[Calculation, Rule] = {}
+    if not literal:
+        logic, running = _simplified(knowledge, logic, running)
+        running = [_calculated_apart(rule, knowledge, calculations) for rule in running]
+    variables, axes, bins = _axes(knowledge, logic, running, [*calculations], literal)
+    plain, splitter = is_plain(logic, running), Splitter(knowledge, logic, axes, bins)
+    try:
+        blocks = splitter.blocks(running) if plain and not literal else None
+    except Inseparable:
+        blocks = None
+    definitions = [rule for rule in running if not rule.name]
     joins = any(atom.predicate == _COVERAGE for rule in running for atom in rule.body)
     by_cases = any((None, each, None) in logic for each in (OWL.unionOf, OWL.complementOf))
-    theory = Theory(
-        replace(knowledge.vocabulary, variables=tuple(variable for variable, _ in binned)),
+    return Theory(
+        replace(knowledge.vocabulary, variables=variables),
         verdicts=tuple(ascii_iri(iri) for iri in knowledge.verdicts.values()),
-        clauses=(*clauses, *axioms),
-        axes=tuple(reader.axis(*each) for each in binned),
-        triples=ntriples(_with_rules(logic, running)),
+        doubts=tuple(knowledge.doubts),
+        clauses=tuple(clauses),
+        axes=axes,
+        blocks=blocks,
+        probes=tuple(splitter.probes),
+        axioms=ntriples(logic) + rule_triples(definitions),
+        rules=rule_triples([*(rule for rule in running if rule.name), *calculations.values()]),
+        probe_rules=rule_triples(splitter.probe_rules),
         disjointness="".join(
-            f"<{each.when[0]}> <{OWL.disjointWith}> <{each.when[1]}> .\n"
-            for each in axioms
-            if each.kind == "disjoint"
+            f"<{c.when[0]}> <{OWL.disjointWith}> <{c.when[1]}> .\n" for c in apart
         ),
-        by_cases=by_cases and bool(disjoint),
+        by_cases=by_cases and bool(apart),
         plain=plain,
         batch=SMALL_BATCH if not plain or (joins and literal) else BATCH,
         imports=_further_files(knowledge),
     )
-    if not literal and (rows := math.prod(theory.shape)) > MAX_ROWS:
-        raise HybridError(
-            f"{source.rules}: the rules tell {rows:,} combinations of facts apart, and the limit "
-            f"is {MAX_ROWS:,}. Use fewer facts, or fewer levels and thresholds of each."
-        )
-    return theory
+
+
+def _simplified(knowledge: Knowledge, logic: Graph, rules: list[Rule]) -> tuple[Graph, list[Rule]]:
+    """With definitions as rules, and with rules that pass only classes to each other."""
+    cues = knowledge.vocabulary.of_kind("cue")
+    levels = [knowledge.cue_property(cue.name, "level") for cue in cues]
+    if simpler := defined_by_rules(logic, rules, levels):
+        logic, rules = simpler[0], rules + simpler[1]
+    concluded = {a.predicate for rule in rules for a in rule.head if a.kind in ("data", "object")}
+    free = [
+        str(node)
+        for node in map(URIRef, concluded)
+        if (None, None, node) not in logic
+        and (None, node, None) not in logic
+        and {*logic.predicates(node)} <= {RDF.type, RDFS.domain, RDFS.range}
+        and {*logic.objects(node, RDF.type | RDFS.domain)}
+        <= {OWL.DatatypeProperty, OWL.ObjectProperty, HY.Image}
+    ]
+    return logic, unfolded(rules, free)
+
+
+def _calculated_apart(
+    rule: Rule, knowledge: Knowledge, calculations: dict[Calculation, Rule]
+) -> Rule:
+    """With a class in the place of each calculation. `calculations` gains a rule for each class."""
+    image, measurements = (image_of(rule),), knowledge.measurements
+
+    def atoms(condition: Condition) -> Condition:
+        calculation = calculation_of(condition, measurements)
+        if calculation is None or calculation.is_threshold:
+            return condition
+        if calculation not in calculations:
+            body = tuple(
+                replace(atom, predicate=calculation_input(measurements[atom.predicate]))
+                if atom.predicate in measurements
+                else atom
+                for atom in condition
+            )
+            head = Atom("class", calculation_marker(len(calculations)), image)
+            calculations[calculation] = Rule(str(calculation), body, (head,))
+        return (replace(calculations[calculation].head[0], arguments=image),)
+
+    return replace(rule, body=tuple(atom for each in conditions_of(rule) for atom in atoms(each)))
+
+
+def _axes(
+    knowledge: Knowledge,
+    logic: Graph,
+    rules: Sequence[Rule],
+    calculations: Sequence[Calculation],
+    literal: bool,
+) -> tuple[tuple[Variable, ...], tuple[Axis, ...], dict[int, Bins]]:
+    """The variables with their bins, the axes, and the bins by the place of their axis."""
+    reader = Axes(knowledge, logic, rules, literal)
+    calculated = {name for each in calculations for name in each.inputs}
+    variables, axes, binned = [], list[Axis](), {}
+    for variable in knowledge.vocabulary.variables:
+        bins = None
+        if variable.kind == "measurement":
+            node = knowledge.variables[variable.name][1]
+            above = map(str, logic.transitive_objects(node, RDFS.subPropertyOf))
+            bins = bins_of(above, rules, logic, whole=variable.measure == COUNT)
+            read = not axes or variable.name in calculated or reader.reads(variable.name)
+            variable = replace(variable, values=(*bins.names, UNKNOWN), cuts=bins.cuts, read=read)
+        variables.append(variable)
+        if variable.read:
+            binned |= {len(axes): bins} if bins else {}
+            axes.append(reader.axis(variable, bins))
+    for number, calculation in enumerate(calculations):
+        variable = Variable(str(calculation), "calculation", ("false", "true"))
+        told = (), (membership(calculation_marker(number)),)
+        axes.append(Axis(variable, told, calculation=calculation))
+    return tuple(variables), tuple(axes), binned
 
 
 def _further_files(knowledge: Knowledge) -> dict[str, str]:
@@ -99,28 +189,6 @@ def _further_files(knowledge: Knowledge) -> dict[str, str]:
         return Path(os.path.relpath(path, folder) if near else path).as_posix()
 
     return {route(path.absolute()): digest(content) for path, content in found.items()}
-
-
-def _binned(
-    variable: Variable, knowledge: Knowledge, logic: Graph, rules: Sequence[Rule]
-) -> tuple[Variable, Bins | None]:
-    if variable.kind != "measurement":
-        return variable, None
-    above = logic.transitive_objects(knowledge.variables[variable.name][1], RDFS.subPropertyOf)
-    bins = bins_of(map(str, above), rules, logic)
-    return replace(variable, values=(*bins.names, UNKNOWN), cuts=bins.cuts), bins
-
-
-def _with_rules(logic: Graph, rules: Sequence[Rule]) -> Graph:
-    graph = Graph() + logic
-    for rule in rules:
-        add_rule(graph, rule)
-        for atom in rule.atoms:
-            if atom.kind == "class" and not atom.expression:
-                graph.add((URIRef(atom.predicate), RDF.type, OWL.Class))
-    for annotation in (RDFS.label, RDFS.comment, ENABLED):
-        graph.remove((None, annotation, None))
-    return graph
 
 
 def _shortened(rule: Rule, knowledge: Knowledge) -> Rule:
@@ -141,17 +209,19 @@ def _shortened(rule: Rule, knowledge: Knowledge) -> Rule:
     return replace(rule, body=tuple(dict.fromkeys(body)))
 
 
-def _prepared(rule: Rule, marker: str) -> Rule:
-    """With one spelling for each number, and a conclusion that tells that this rule fired."""
+def _marked(rule: Rule, marker: str) -> Rule:
+    """With a conclusion that tells that this rule fired."""
+    return replace(rule, head=(*rule.head, Atom("class", marker, (image_of(rule),))))
 
-    def exact(atom: Atom) -> Atom:
-        terms = (
-            Term("literal", *exact_number(t.value)) if t.is_number else t for t in atom.arguments
-        )
-        return replace(atom, arguments=tuple(terms))
 
-    fired = Atom("class", marker, rule.head[0].arguments[:1])
-    return replace(rule, body=tuple(map(exact, rule.body)), head=(*map(exact, rule.head), fired))
+def _values(rule: Rule) -> Iterator[tuple[str, str | float]]:
+    for atom in rule.head:
+        if atom.kind in ("data", "object") and (value := atom.arguments[-1]).kind != "variable":
+            if value.is_number:
+                number = float(value.value)
+                yield atom.name, int(number) if number.is_integer() else number
+            else:
+                yield atom.name, value.value if value.kind == "literal" else str(value)
 
 
 def _clause(rule: Rule, short: Rule, marker: str, knowledge: Knowledge, logic: Graph) -> Clause:
@@ -180,4 +250,5 @@ def _clause(rule: Rule, short: Rule, marker: str, knowledge: Knowledge, logic: G
         tuple(sorted(needs)),
         gives,
         rule.enabled,
+        tuple(_values(rule)),
     )

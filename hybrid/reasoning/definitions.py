@@ -12,8 +12,8 @@ from rdflib.term import Node
 
 from hybrid.core.facts import LEVELS
 from hybrid.ontology.expressions import facets, members, parts
-from hybrid.ontology.knowledge import HY
 from hybrid.ontology.rule import SWRLB, Atom, Rule, Term
+from hybrid.ontology.swrl_rdf import HY
 from hybrid.reasoning.theory import exact_number
 
 MAX_CASES = 64
@@ -81,6 +81,16 @@ def defined_by_rules(
             if named in implied or defined.count(named) > 1:
                 rest.add((named, RDFS.subClassOf, expression))
     needed = {part for each in _consequences(rest) for part in parts(logic, each)}
+    # A rule matches only named values, where a definition also matches one that merely exists.
+    promised = {
+        p
+        for each in needed
+        if (each, OWL.someValuesFrom, None) in logic
+        for p in logic.objects(each, OWL.onProperty)
+    }
+    above = {str(up) for p in promised for up in logic.transitive_objects(p, RDFS.subPropertyOf)}
+    if any(atom.predicate in above for rule in made for atom in rule.body):
+        return None
     for expression, _, _ in definitions:
         for part in parts(logic, expression):
             if isinstance(part, BNode) and part not in needed:

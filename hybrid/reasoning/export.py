@@ -13,10 +13,14 @@ from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.rule import HOST
 from hybrid.ontology.swrl_rdf import ENABLED, add_rule
 from hybrid.ontology.xml_writer import PREFIXES
+from hybrid.reasoning.answers import Answers
+from hybrid.reasoning.axioms import split_disjoint
 from hybrid.reasoning.compiler import compile_theory
 from hybrid.reasoning.findings import FaultyRules
+from hybrid.reasoning.numerals import use_decimals, with_exact_numbers
 from hybrid.reasoning.pellet import assertions
-from hybrid.reasoning.rulebook import Facts, Rulebook
+from hybrid.reasoning.question import Facts
+from hybrid.reasoning.rulebook import Rulebook, told_literally
 from hybrid.reasoning.shapes import validate
 from hybrid.reasoning.theory import IMAGE
 
@@ -29,8 +33,8 @@ def export_owl(rulebook: Rulebook, images: Sequence[tuple[str, Facts]], path: Pa
     if path.exists() and f'"{_ONTOLOGY}"'.encode() not in path.read_bytes():
         raise HybridError(f"{path} exists, and is not an earlier export. Choose another name.")
     knowledge = Knowledge.load(rulebook.source)
-    literal = compile_theory(knowledge, literal=True)
-    statements = [rulebook.question(facts).statements(literal) for _, facts in images]
+    literal = Answers(compile_theory(knowledge, literal=True))
+    statements = [told_literally(literal, facts) for _, facts in images]
     distinct = list(dict.fromkeys(map(tuple, statements)))
     if errors := [each for each in validate(knowledge, distinct) if each.is_error]:
         raise FaultyRules(rulebook.source.rules, errors)
@@ -63,6 +67,10 @@ def export_owl(rulebook: Rulebook, images: Sequence[tuple[str, Facts]], path: Pa
 def _ontology(knowledge: Knowledge) -> Graph:
     """Everything that was imported, merged. Protégé's reasoner would run a disabled rule."""
     graph = Graph() + knowledge.graph
+    use_decimals(graph, knowledge)
+    if losers := {loser for _, loser in knowledge.overrides}:  # OWL knows nothing of overriding
+        pairs = split_disjoint(graph)
+        graph += [(a, OWL.disjointWith, b) for a, b in pairs if losers.isdisjoint((a, b))]
     for prefix, namespace in PREFIXES.items():
         graph.bind(prefix or "hybrid", namespace)
     for header in list(graph.subjects(RDF.type, OWL.Ontology)):
@@ -72,7 +80,7 @@ def _ontology(knowledge: Knowledge) -> Graph:
         graph.add((annotation, RDF.type, OWL.AnnotationProperty))
     for rule in knowledge.rules:
         if rule.enabled:
-            add_rule(graph, rule)
+            add_rule(graph, with_exact_numbers(rule))
     return graph
 
 

@@ -6,7 +6,16 @@ from pathlib import Path
 
 from hybrid.core.errors import HybridError
 
-WARNINGS = ("gap", "never_fires", "redundant", "duplicate_name", "sampled", "shacl_warning")
+WARNINGS = (
+    "gap",
+    "unreached",
+    "never_fires",
+    "redundant",
+    "duplicate_name",
+    "sampled",
+    "unchecked",
+    "shacl_warning",
+)
 SHOWN = 5
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from rdflib import OWL, RDF, RDFS, URIRef
 
 from hybrid.ontology.expressions import describe
-from hybrid.ontology.knowledge import HY, Knowledge
+from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.rule import SAME_AS, Atom, Rule, Term, local_name
+from hybrid.ontology.swrl_rdf import HY
 from hybrid.reasoning.findings import RuleFinding
 
 _OF_COVERAGE = {str(each) for each in (HY.Coverage, HY.has_object, HY.has_coverage_level)}

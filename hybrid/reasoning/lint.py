@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from hybrid.core.errors import suggest
 from hybrid.core.facts import LEVELS
 from hybrid.ontology.builtins import ANY, ARITHMETIC, BUILT_INS, COMPARISONS, FUNCTIONS
-from hybrid.ontology.knowledge import HY, Knowledge
+from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.rule import MAX_ATOMS, MAX_RULES, NUMBER, SWRLB, Atom, Rule, Term, local_name
-from hybrid.ontology.swrl_rdf import EQUALITY_FORMS
+from hybrid.ontology.swrl_rdf import EQUALITY_FORMS, HY
 from hybrid.reasoning.endless import endless_rules
 from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.isolation import leaking_axioms, leaks
@@ -46,13 +46,29 @@ def lint(knowledge: Knowledge) -> list[RuleFinding]:
         if count > 1:
             message = f'rule "{name}": {count} rules have this name. Rename all but one.'
             findings.append(RuleFinding("duplicate_name", message, (name,)))
-    return findings + leaking_axioms(knowledge)
+    return [*findings, *_overrides(knowledge, classes), *leaking_axioms(knowledge)]
+
+
+def _overrides(knowledge: Knowledge, classes: set[str]) -> Iterator[RuleFinding]:
+    for winner, loser in knowledge.overrides:
+        a, b = knowledge.name(winner), knowledge.name(loser)
+        start = f"{knowledge.source.rules}: {a} overrides {b}"
+        if str(winner) not in classes:
+            hint = suggest(a, map(local_name, classes))
+            yield RuleFinding("unknown_name", f'{start}, but there is no class "{a}". {hint}')
+        elif loser not in knowledge.verdicts.values():
+            hint = suggest(b, knowledge.verdicts)
+            yield RuleFinding("override", f"{start}, but only a verdict can be overridden. {hint}")
+        elif winner == loser:
+            message = f"{start}, through a circle of overrides. Remove one of them."
+            yield RuleFinding("override", message)
 
 
 def _classes(knowledge: Knowledge) -> set[str]:
     """Rule text cannot declare a class, so being both concluded and used declares one."""
     concluded = {atom.predicate for rule in knowledge.rules for atom in rule.head}
     used = {atom.predicate for rule in knowledge.rules for atom in rule.body}
+    used |= {str(winner) for winner, _ in knowledge.overrides}
     return knowledge.entities["class"] | (concluded & used)
 
 
@@ -114,7 +130,8 @@ def _value(atom: Atom, knowledge: Knowledge) -> Faults:
 
 def _allowed(atom: Atom, knowledge: Knowledge) -> list[str]:
     if name := knowledge.fact_terms.get(atom.predicate):
-        return [str(each) for each in knowledge.values(name).values()]
+        withheld = [HY.unknown] * (knowledge.variables[name][0] == "category")
+        return [str(each) for each in (*knowledge.values(name).values(), *withheld)]
     if atom.predicate in map(str, (HY.has_coverage_level, HY.at_least, HY.at_most)):
         return [str(HY[level]) for level in LEVELS]
     if atom.predicate == str(HY.has_object):

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hybrid.core.errors import HybridError
-from hybrid.reasoning.theory import IMAGE, IS_IMAGE, TYPE, Outcome, Theory
+from hybrid.reasoning.theory import IMAGE, IS_IMAGE, Inferred, Theory, membership
 
 _FLAGS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss16m", "-Xmx1500m")
 _THING = "http://www.w3.org/2002/07/owl#Thing"
@@ -38,38 +38,38 @@ def version() -> str:
     return " ".join(f"{jar.name}:{jar.stat().st_size}" for jar in jars() if "pellet" in jar.name)
 
 
-def ask(theory: Theory, images: Sequence[Iterable[str]]) -> list[Outcome]:
+def ask(theory: Theory, images: Sequence[Iterable[str]]) -> list[Inferred]:
     """The classes of each image, given its statements, in as few runs as can be."""
     if len(images) > theory.batch:
         starts = range(0, len(images), theory.batch)
         return [each for at in starts for each in ask(theory, images[at : at + theory.batch])]
     run = realize if theory.plain else _until_settled
-    outcomes = run(theory.triples, images)
-    sound = [n for n, outcome in enumerate(outcomes) if not theory.clashes(outcome)]
+    found = run(theory.triples, images)
+    sound = [n for n, classes in enumerate(found) if not theory.clashes(classes)]
     if theory.by_cases and sound:
-        told = [(*images[n], *_memberships(outcomes[n])) for n in sound]
-        for n, outcome in zip(sound, run(theory.triples + theory.disjointness, told), strict=True):
-            outcomes[n] = outcome
-    return outcomes
+        told = [(*images[n], *_memberships(found[n])) for n in sound]
+        for n, classes in zip(sound, run(theory.triples + theory.disjointness, told), strict=True):
+            found[n] = classes
+    return found
 
 
-def _until_settled(triples: str, images: Sequence[Iterable[str]]) -> list[Outcome]:
+def _until_settled(triples: str, images: Sequence[Iterable[str]]) -> list[Inferred]:
     """Pellet can find an image in a defined class and still not fire the rules on that class.
 
     So it is told what it found, until it finds no more.
     """
-    outcomes = realize(triples, images)
-    told = [(*image, *_memberships(each)) for image, each in zip(images, outcomes, strict=True)]
+    found = realize(triples, images)
+    told = [(*image, *_memberships(each)) for image, each in zip(images, found, strict=True)]
     if all({*new} <= {*old, IS_IMAGE} for new, old in zip(told, images, strict=True)):
-        return outcomes
+        return found
     return _until_settled(triples, told)
 
 
-def _memberships(outcome: Outcome) -> list[str]:
-    return [f"{IMAGE} {TYPE} <{each}> ." for each in sorted(outcome) if each != _THING]
+def _memberships(classes: Inferred) -> list[str]:
+    return [membership(each) for each in sorted(classes) if each != _THING]
 
 
-def realize(triples: str, images: Sequence[Iterable[str]]) -> list[Outcome]:
+def realize(triples: str, images: Sequence[Iterable[str]]) -> list[Inferred]:
     world = triples + assertions(images)
     done = _run(world, "realize", "--loader", "Jena", "--input-format", "N-Triples")
     if "Ontology is inconsistent" in done.stderr:

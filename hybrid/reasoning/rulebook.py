@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +12,17 @@ from numpy.typing import NDArray
 
 from hybrid.core.errors import UsageError, suggest
 from hybrid.core.facts import Fact
-from hybrid.core.verdict import Verdict
+from hybrid.core.verdict import Status, Step, Verdict
 from hybrid.core.workspace import DomainFiles
 from hybrid.ontology.source import OntologyFiles
-from hybrid.reasoning import kept, pellet, whatif
-from hybrid.reasoning.question import Question
-from hybrid.reasoning.table import Table
-from hybrid.reasoning.theory import Outcome, Theory, number_statement
-from hybrid.reasoning.trace import verdict_of
-from hybrid.reasoning.values import parse_fact
+from hybrid.reasoning import answer_cache, pellet, whatif
+from hybrid.reasoning.answers import Answers
+from hybrid.reasoning.open_facts import OpenVerdict, open_verdict
+from hybrid.reasoning.question import Facts, Question, statements
+from hybrid.reasoning.theory import Inferred, Theory
+from hybrid.reasoning.trace import Argument, argument_of, conclusion
+from hybrid.reasoning.values import completed, parse_fact
 
-Facts = Mapping[str, Fact]
 REASONERS = ("table", "pellet")
 REMEMBERED = 2**14
 
@@ -29,15 +30,15 @@ REMEMBERED = 2**14
 class Rulebook:
     """Threads may share it. A cue or category with no fact is open; others are unknown."""
 
-    def __init__(self, source: OntologyFiles, table: Table, literal: Theory | None = None) -> None:
-        self.source = source
-        self.table = table
-        self.vocabulary = table.theory.vocabulary
-        self.rules = tuple(each for each in table.theory.clauses if each.kind == "rule")
-        self._literal = literal
-        self._exact = [axis.name for axis in table.theory.axes if axis.exact]
-        self._table_at = lru_cache(64)(self._table_with)
-        self._verdicts: dict[object, Verdict] = {}
+    def __init__(
+        self, source: OntologyFiles, answers: Answers, literal: Theory | None = None
+    ) -> None:
+        self.source, self.answers, self.theory = source, answers, answers.theory
+        self.vocabulary = self.theory.vocabulary
+        self.rules = tuple(self.theory.of_kind("rule"))
+        self._literal = literal and Answers(literal)
+        self._argument = lru_cache(REMEMBERED)(partial(argument_of, self.theory))
+        self._open: dict[object, OpenVerdict] = {}
 
     @classmethod
     def open(
@@ -55,48 +56,50 @@ class Rulebook:
         if reasoner not in REASONERS:
             raise UsageError(f'There is no reasoner "{reasoner}". {suggest(reasoner, REASONERS)}')
         source = OntologyFiles.read(files, rules, content)
-        key = kept.key_of(source)
-        if reasoner == "table" and (table := kept.find(source, files.root, key)):
-            return cls(source, table)
+        if reasoner == "table" and (answers := answer_cache.find(source, files.root)):
+            return cls(source, answers)
         from hybrid.ontology.knowledge import Knowledge
         from hybrid.reasoning.compiler import compile_theory
 
         knowledge = Knowledge.load(source)
         theory = compile_theory(knowledge)
         if reasoner == "table":
-            return cls(source, kept.new_table(theory, key))
-        return cls(source, Table(theory, eager=True), compile_theory(knowledge, literal=True))
+            return cls(source, answer_cache.cached_answers(theory, source))
+        return cls(source, Answers(theory), compile_theory(knowledge, literal=True))
 
     @cached_property
     def sha256(self) -> str:
         """Changes with any of the files that the rules and the vocabulary came from."""
-        parts = [*self.source.digests, *self.table.theory.imports.values()]
+        parts = [*self.source.digests, *self.theory.imports.values()]
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def fact(self, name: str, text: str) -> Fact:
         """A fact as a user types it, such as "two", "30%" or "12.5"."""
         return parse_fact(self.vocabulary[name], text)
 
+    def complete(self, facts: Facts) -> dict[str, Fact]:
+        """The facts as the rules get them, and so as a record should show them."""
+        return completed(self.vocabulary, facts)
+
     def decide(self, facts: Facts) -> Verdict:
-        if self._literal:
-            return self.decide_many([facts])[0]
-        question = self.question(facts)
-        if not (question.table.complete or question.is_certain):
-            self._prepare([question])
-        return self._weighed(question, self._remembered(question))
+        """The verdict on one image's facts, with its trace and the probability of each class."""
+        return self.decide_many([facts])[0]
 
     def decide_many(self, many: Sequence[Facts]) -> list[Verdict]:
         """As `decide`, with all that is missing asked of Pellet together."""
-        questions = [self.question(facts) for facts in many]
-        closed = [each for each in questions if self._literal and None not in each.places]
-        direct = dict(zip(map(id, closed), self._ask_directly(closed), strict=True))
-        self._prepare([q for q in questions if not (id(q) in direct and q.is_certain)])
+        questions = [self._question(facts) for facts in many]
+        direct = self._ask_directly(questions)
+        pairs = list(zip(questions, direct, strict=True))
+        self._prepare(
+            [question for question, found in pairs if not (found and question.is_certain)]
+        )
         return [
-            self._weighed(
-                q, verdict_of(q, direct[id(q)]) if id(q) in direct else self._remembered(q)
-            )
-            for q in questions
+            self._weighed(question, self._verdict(question, found)) for question, found in pairs
         ]
+
+    def results(self, facts: Facts) -> frozenset[str]:
+        """Each class, `no_rule` or `conflict` that some value of the open facts gives."""
+        return self._open_verdict(self._question(facts)).results
 
     def class_probabilities(
         self, probabilities: Mapping[str, NDArray[np.float64]], fixed: Facts | None = None
@@ -105,83 +108,122 @@ class Rulebook:
 
         A row falls short of one by the probability of no rule or a conflict.
         """
-        question = self.question(fixed or {})
-        table, weights = question.table, question.weights()
-        for n, axis in enumerate(table.theory.axes):
-            if axis.name in probabilities and axis.name not in question.facts:
-                weights[n] = probabilities[axis.name] @ np.eye(table.shape[n])[list(axis.groups)]
+        question, space = self._question(fixed or {}), self.answers.space
         count = max(map(len, probabilities.values()), default=1)
-        return np.ones((count, 1)) * table.probabilities(weights)[:, : table.no_rule]
+        weights, offsets = question.weights().repeat(count, axis=0), [0, *accumulate(space.sizes)]
+        for name, own in probabilities.items():
+            if name in space.places and name not in (fixed or {}):
+                axis = space.places[name]
+                weights[:, offsets[axis] : offsets[axis + 1]] = 0.0
+                weights[:, offsets[axis] : offsets[axis] + own.shape[1]] = own
+        return self.answers.probabilities(weights, question.exact)[
+            :, : len(self.vocabulary.classes)
+        ]
 
     def alternatives(self, facts: Facts) -> list[whatif.Alternative]:
         """The smallest changes of facts that alter the verdict, the likeliest first."""
-        return whatif.alternatives(self.question(facts))
+        return whatif.alternatives(self.answers, self._question(facts))
 
     def second_look(self, facts: Facts) -> whatif.DoubtfulFact | None:
         """The fact most likely to be wrong in a way that matters, if any is in doubt."""
-        return whatif.second_look(self.question(facts))
+        return whatif.second_look(self.answers, self._question(facts))
 
     def why_not(self, facts: Facts, label: str) -> list[whatif.UnmetRule]:
         """Each rule that gives the class, with the conditions that failed, the nearest first."""
         classes = self.vocabulary.classes
         if label not in classes:
             raise UsageError(f'There is no class "{label}". {suggest(label, classes)}')
-        failures = whatif.why_not(self.question(facts), label)
-        return failures or [whatif.UnmetRule("", "", {}, f"No rule concludes {label}.")]
+        unmet = whatif.why_not(self.answers, self._question(facts), label)
+        return unmet or [whatif.UnmetRule("", "", {}, f"No rule concludes {label}.")]
 
-    def question(self, facts: Facts) -> Question:
-        """The facts, placed in the table that answers for them."""
-        numbers = [facts[name].number if name in facts else None for name in self._exact]
-        known = any(number is not None for number in numbers)
-        return Question.of(self._table_at(tuple(numbers)) if known else self.table, facts)
+    def _question(self, facts: Facts) -> Question:
+        return self.answers.question(self.complete(facts))
 
-    def _table_with(self, numbers: tuple[float | None, ...]) -> Table:
-        """Arithmetic on a measurement needs its real value, and so a table of its own."""
-        by_name, axes = dict(zip(self._exact, numbers, strict=True)), []
-        for variable, axis in zip(self.vocabulary.variables, self.table.theory.axes, strict=True):
-            if axis.exact and (number := by_name[axis.name]) is not None:
-                statements = list(axis.statements)
-                group = axis.groups[variable.values.index(variable.value_at(number))]
-                statements[group] = (number_statement(axis.exact, number),)
-                axis = replace(axis, statements=tuple(statements))
-            axes.append(axis)
-        return Table(replace(self.table.theory, axes=tuple(axes)))
+    def _ask_directly(self, questions: Sequence[Question]) -> list[Inferred | None]:
+        """With the `pellet` reasoner, its own answer for each image that has no open fact."""
+        literal = self._literal
+        closed = [each for each in questions if None not in each.places] if literal else []
+        if not (literal and closed):
+            return [None] * len(questions)
+        told = [told_literally(literal, each.facts) for each in closed]
+        found = iter(pellet.ask(literal.theory, told))
+        return [None if None in each.places else next(found) for each in questions]
 
     def _prepare(self, questions: Sequence[Question]) -> None:
-        for table in {each.table for each in questions if not each.table.complete}:
-            own = [each for each in questions if each.table is table]
-            weights = [
-                np.concatenate(axis) for axis in zip(*(q.weights() for q in own), strict=True)
-            ]
-            table.fill(np.concatenate([*(each.rows for each in own), table.needed(weights)]))
+        answers = self.answers
+        if questions and not answers.composition:
+            cases = [case for q in questions for case in answers.cases(q.choices, q.exact)]
+            for question in (each for each in questions if not each.is_certain):
+                cases += answers.weighed_cases(question.scenarios()[1], question.exact)
+            answers.inferred(cases)
 
-    def _ask_directly(self, questions: Sequence[Question]) -> list[Outcome]:
-        if self._literal is None or not questions:
-            return []
-        return pellet.ask(self._literal, [each.statements(self._literal) for each in questions])
+    def _open_verdict(self, question: Question) -> OpenVerdict:
+        if len(self._open) > REMEMBERED:
+            self._open = {}
+        if (found := self._open.get(key := (question.places, question.exact))) is None:
+            found = self._open[key] = open_verdict(self.answers, question)
+        return found
 
-    def _remembered(self, question: Question) -> Verdict:
-        key = (
-            question.places,
-            *[fact.number for fact in question.facts.values() if fact.number is not None],
+    def _verdict(self, question: Question, inferred: Inferred | None) -> Verdict:
+        """The verdict if the facts are as shown."""
+        left_out = [name for name, n in question.space.places.items() if question.places[n] is None]
+        if left_out and (found := self._open_verdict(question)).matter:
+            agreed = _steps(self._argument(found.agreed), question)
+            steps = tuple(replace(each, decisive=False) for each in agreed)
+            message = (
+                f"The verdict depends on facts that were left out. Give {', '.join(found.matter)}."
+            )
+            return Verdict(None, "no_rule", trace=steps, message=message)
+        inferred = inferred or self.answers.inferred([(question.cell, question.exact)])[0]
+        argument = self._argument(inferred)
+        label, steps = argument.result, _steps(argument, question)
+        verdict = Verdict(
+            None, "no_rule", trace=steps, doubts=argument.doubts, values=argument.values
         )
-        if (verdict := self._verdicts.get(key)) is None:
-            if len(self._verdicts) > REMEMBERED:
-                self._verdicts.clear()
-            verdict = self._verdicts[key] = verdict_of(question)
-        return verdict
+        if label == "no_rule":
+            message = "No rule gives a class for these facts. `hybrid rules check` lists the gaps."
+            return replace(verdict, message=message)
+        if label == "conflict":
+            message = f"The rules disagree: {argument.disagreement}."
+            return replace(verdict, status="conflict", message=message)
+        note = " ".join(each.message for each in argument.doubts)
+        read = (name for name in left_out if any(name in step.bindings for step in steps))
+        if not note and (assumed := " ".join(f"{name}={question.shown(name)}" for name in read)):
+            note = f"What was left out cannot change this. The trace is for {assumed}."
+        status: Status = "uncertain" if argument.doubts else "decided"
+        return Verdict(
+            label, status, 1.0, {label: 1.0}, steps, note or None, argument.doubts, argument.values
+        )
 
     def _weighed(self, question: Question, verdict: Verdict) -> Verdict:
         if question.is_certain:
             return verdict
-        masses = question.table.probabilities(question.weights())[0].tolist()
-        chances = {
-            name: each for name, each in zip(self.vocabulary.classes, masses, strict=False) if each
-        }
-        if verdict.label is None:
-            return replace(verdict, probabilities=chances)
-        chance, likeliest = chances.get(verdict.label, 0.0), max(chances.values(), default=0.0)
-        verdict = replace(verdict, probability=chance, probabilities=chances)
-        if chance >= likeliest:
-            return verdict
-        return replace(verdict, status="uncertain", message="Another class is more probable.")
+        shares, weights = question.scenarios()
+        masses = (shares @ self.answers.probabilities(weights, question.exact)).tolist()
+        pairs = zip(self.vocabulary.classes, masses, strict=False)
+        chances = {name: min(each, 1.0) for name, each in pairs if each}
+        chance = chances.get(verdict.label, 0.0) if verdict.label else None
+        return replace(verdict, probability=chance, probabilities=chances)
+
+
+def told_literally(literal: Answers, facts: Facts) -> list[str]:
+    """Every fact as a statement, with its real number, for the theory that takes no shortcut."""
+    unbinned = completed(literal.theory.vocabulary, facts)
+    question = literal.question(unbinned)
+    return statements(literal.space, question.places, question.exact)
+
+
+def _steps(argument: Argument, question: Question) -> tuple[Step, ...]:
+    return tuple(
+        [
+            Step(
+                each.name,
+                each.swrl,
+                each.comment,
+                {name: question.shown(name) for name in each.reads},
+                conclusion(each),
+                decisive,
+            )
+            for each, decisive in zip(argument.clauses, argument.decisive, strict=True)
+        ]
+    )

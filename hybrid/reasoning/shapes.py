@@ -8,7 +8,7 @@ from rdflib.term import Node
 from hybrid.core.workspace import BUILT_IN
 from hybrid.ontology.expressions import describe
 from hybrid.ontology.knowledge import CUE_PROPERTIES, Knowledge
-from hybrid.ontology.swrl_rdf import add_list
+from hybrid.ontology.swrl_rdf import HY, add_list
 from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.pellet import assertions
 
@@ -53,7 +53,7 @@ def _shapes(knowledge: Knowledge) -> Graph:
             add(f"{name} must be one number, from 0 up.", *one, (SH.minInclusive, zero))
             continue
         values = knowledge.values(name)
-        allowed = add_list(shapes, [*values.values()])
+        allowed = add_list(shapes, [*values.values(), *[HY.unknown] * (kind == "category")])
         add(f"{name} must be one of {', '.join(values)}.", *one, (SH["in"], allowed))
         for suffix in CUE_PROPERTIES if kind == "cue" else ():
             add(

@@ -1,64 +1,62 @@
-"""From Pellet's answer to a verdict, with the rules and axioms in the order of their reasoning."""
+"""The argument for a verdict: the rules and axioms that fired, in order, and which it rests on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from hybrid.core.verdict import Step, Verdict
-from hybrid.reasoning.question import Question
-from hybrid.reasoning.theory import Clause, Outcome, Theory
+from hybrid.core.verdict import Doubt
+from hybrid.reasoning.theory import Clause, Inferred, Theory
 
 
-def verdict_of(question: Question, outcome: Outcome | None = None) -> Verdict:
-    """The verdict if the facts are as shown. Without an `outcome`, the table gives it."""
-    table, theory, shown = question.table, question.table.theory, question.shown()
-    if outcome is None:
-        rows = question.rows
-        results = table.results(rows).reshape([len(each) for each in question.groups])
-        outcomes = [table.outcomes[n] for n in table.cells[rows]]
-        outcome = outcomes[0]
-        if matter := [
-            axis.name for n, axis in enumerate(theory.axes) if np.diff(results, axis=n).any()
-        ]:
-            agreed = in_order(theory, frozenset.intersection(*outcomes))
-            message = f"The verdict depends on facts that were left out. Give {', '.join(matter)}."
-            return Verdict(None, "no_rule", trace=_steps(agreed, shown), message=message)
-    clauses = in_order(theory, outcome)
-    read = {name for clause in clauses for name in clause.reads}
-    left_out = [each.name for each, _, place in question.variables if place is None]
-    note = None
-    if assumed := [f"{name}={shown[name]}" for name in left_out if name in read]:
-        note = f"What was left out cannot change this. The trace is for {' '.join(assumed)}."
-    result, trace = table.result_of(outcome), _steps(clauses, shown)
-    if result == table.no_rule:
-        message = "No rule gives a class for these facts. `hybrid rules check` lists the gaps."
-        return Verdict(None, "no_rule", trace=trace, message=message)
-    if result == table.conflict:
-        message = f"The rules disagree: {disagreement(theory, outcome)}."
-        return Verdict(None, "conflict", trace=trace, message=message)
-    label = theory.vocabulary.classes[result]
-    return Verdict(label, "decided", 1.0, {label: 1.0}, trace, note)
+@dataclass(frozen=True)
+class Argument:
+    """What follows from one answer of Pellet's, whichever facts led to it."""
+
+    result: str
+    clauses: tuple[Clause, ...]
+    decisive: tuple[bool, ...]
+    doubts: tuple[Doubt, ...]
+    values: Mapping[str, str | float]
+    disagreement: str  # in a conflict, the classes and the rules that gave them
 
 
-def opposed(theory: Theory, outcome: Outcome) -> dict[str, list[str]]:
-    """The classes that exclude each other in a conflict, each with the rules that gave it."""
-    labels = theory.labels(outcome)
-    classes = labels if len(labels) > 1 else theory.clashes(outcome)[0].needs
-    clauses = in_order(theory, outcome)
-    return {name: [each.name for each in clauses if name in each.gives] for name in classes}
-
-
-def disagreement(theory: Theory, outcome: Outcome) -> str:
-    sides = opposed(theory, outcome).items()
-    return " against ".join(
-        f"{name} ({', '.join(rules)})" if rules else name for name, rules in sides
+def argument_of(theory: Theory, inferred: Inferred) -> Argument:
+    """A class, a conflict and a doubt rest on every step that leads to them."""
+    result, clauses = theory.result(inferred), in_order(theory, inferred)
+    overrides = [each for each in clauses if each.kind == "override"]
+    losers = {each.needs[1] for each in overrides}
+    clashes = theory.clashes(inferred)
+    labels = theory.labels(inferred)
+    sides = labels if len(labels) > 1 or not clashes else clashes[0].needs
+    kinds = {*theory.doubts} - losers
+    doubting = [c for c in clauses if kinds & {*c.gives} and kinds.isdisjoint(c.needs)]
+    overriding = [c for c in overrides if sides and c.needs[0] not in losers]
+    wanted = [*sides, *(c.needs[0] for c in overriding), *(n for c in doubting for n in c.needs)]
+    decisive = {*_grounds(clauses, wanted), *doubting, *overriding, *clashes}
+    disagreement = " against ".join(
+        f"{name} ({rules})"
+        if (rules := ", ".join(c.name for c in clauses if name in c.gives))
+        else name
+        for name in sides
+    )
+    return Argument(
+        result,
+        tuple(clauses),
+        tuple(each in decisive for each in clauses),
+        tuple(dict.fromkeys(_doubt(each, kinds) for each in doubting)),
+        _values(_without(clauses, losers, known=labels)),
+        disagreement,
     )
 
 
-def in_order(theory: Theory, outcome: Outcome) -> list[Clause]:
+def in_order(theory: Theory, inferred: Inferred) -> list[Clause]:
     """Each clause follows those that it builds on. An axiom shows only if it adds something."""
+    clashes = theory.clashes(inferred)
     waiting = sorted(
-        (clause for clause in theory.clauses if clause.fired(outcome)),
+        (
+            c
+            for c in theory.clauses
+            if (c in clashes if c.kind == "disjoint" else c.fired(inferred))
+        ),
         key=lambda clause: (clause.kind != "rule", clause.name),
     )
     labels = set(theory.vocabulary.classes)
@@ -77,14 +75,56 @@ def in_order(theory: Theory, outcome: Outcome) -> list[Clause]:
     return ordered
 
 
-def _steps(clauses: list[Clause], shown: Mapping[str, str]) -> tuple[Step, ...]:
-    return tuple(
-        Step(
-            each.name,
-            each.swrl,
-            each.comment,
-            {name: shown[name] for name in each.reads},
-            ", ".join(each.gives) or "a contradiction",
-        )
-        for each in clauses
-    )
+def conclusion(clause: Clause) -> str:
+    """What a step concludes, in words."""
+    if clause.kind == "override":
+        return f"not {clause.needs[1]}"
+    values = {name: f"{name} {value}" for name, value in clause.values}
+    return ", ".join(values.get(name, name) for name in clause.gives) or "a contradiction"
+
+
+def _grounds(clauses: Sequence[Clause], wanted: Iterable[str]) -> set[Clause]:
+    """The clauses that lead to these classes, less any that needs the class that it gives."""
+    found, waiting, seen = set[Clause](), list(wanted), set[str]()
+    while waiting:
+        if (name := waiting.pop()) not in seen:
+            seen.add(name)
+            givers = [each for each in clauses if name in each.gives]
+            if len(givers) > 1:
+                givers = [
+                    each for each in _without(clauses, {name}) if name in each.gives
+                ] or givers
+            found.update(givers)
+            waiting += [need for each in givers for need in each.needs]
+    return found
+
+
+def _without(
+    clauses: Sequence[Clause], withheld: Collection[str], known: Iterable[str] = ()
+) -> list[Clause]:
+    """The clauses that would fire even if no rule could build on the withheld classes."""
+    lacking = {name for each in clauses for name in each.gives} - {*known}
+    while True:
+        standing = [each for each in clauses if lacking.isdisjoint(each.needs)]
+        gained = lacking & {name for each in standing for name in each.gives} - {*withheld}
+        if not gained:
+            return standing
+        lacking -= gained
+
+
+def _doubt(clause: Clause, kinds: set[str]) -> Doubt:
+    name = next(each for each in clause.gives if each in kinds)
+    sentence = clause.comment or f'The rule "{clause.name}" raises a doubt.'
+    return Doubt("rule" if name == "Doubt" else name.casefold(), sentence)
+
+
+def _values(clauses: Iterable[Clause]) -> dict[str, str | float]:
+    """Of several numbers the lowest stands, and several texts are joined."""
+    given: dict[str, dict[str | float, None]] = {}
+    for clause in clauses:
+        for name, value in clause.values:
+            given.setdefault(name, {})[value] = None
+    return {
+        name: " ".join(map(str, own)) if any(isinstance(each, str) for each in own) else min(own)
+        for name, own in given.items()
+    }

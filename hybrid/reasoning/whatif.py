@@ -1,16 +1,18 @@
-"""What would change a verdict, and why it was not another. All of it is read from the table."""
+"""What would change a verdict, and why it was not another."""
 
-from collections import Counter
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
-from hybrid.core.facts import Variable
+from hybrid.core.facts import UNKNOWN, Fact
+from hybrid.reasoning.answers import Answers, Case
+from hybrid.reasoning.formulas import Box, Cell, Formula, inside, values_of
 from hybrid.reasoning.question import Question
-from hybrid.reasoning.table import Rows, Table
-from hybrid.reasoning.theory import Axis, Clause
-from hybrid.reasoning.values import condition, span
+from hybrid.reasoning.solver import Solver, TooTangled
+from hybrid.reasoning.space import spans
+from hybrid.reasoning.theory import Clause
+from hybrid.reasoning.values import completed, span
 
 MOST = 6
 WORTH_A_LOOK = 0.005
@@ -22,6 +24,7 @@ class Alternative:
 
     changes: Mapping[str, tuple[str, ...]]
     label: str | None
+    condition: str  # the changes in words
     sentence: str
 
 
@@ -44,33 +47,25 @@ class UnmetRule:
     sentence: str
 
 
-def alternatives(question: Question) -> list[Alternative]:
+def alternatives(answers: Answers, question: Question) -> list[Alternative]:
     """Every way to another result that changes the fewest facts, the likeliest first."""
-    table, own = question.table, question.rows[0]
-    distances = table.distances(table.rows, own)
-    for distance in range(1, len(table.shape) + 1):
-        rows = np.flatnonzero(distances == distance)
-        results = table.results(rows)
-        others = set(results.tolist()) - {int(table.results(own[None])[0])}
-        found = [
-            (changes, result)
-            for result in sorted(others)
-            for changes in _boxes(question, rows[results == result])
-        ]
-        found.sort(key=lambda each: -_likelihood(question, each[0]))
-        if found:
-            return [_alternative(table, *each) for each in found[: None if distance == 1 else MOST]]
-    return []
+    found = _single_changes(answers, question)
+    if not found and answers.is_cheap():
+        with suppress(TooTangled):
+            found = _several_changes(answers, question)
+    found.sort(key=lambda each: -_likelihood(question, each[0]))
+    return [_alternative(answers, *each) for each in found]
 
 
-def second_look(question: Question) -> DoubtfulFact | None:
-    doubts = Counter[str]()
-    for other in alternatives(question):
-        if len(other.changes) == 1 and other.changes.keys() <= question.facts.keys():
-            doubts.update(dict.fromkeys(other.changes, _likelihood(question, other.changes)))
+def second_look(answers: Answers, question: Question) -> DoubtfulFact | None:
+    """The fact that is likeliest to be wrong in a way that matters."""
+    doubts: dict[str, float] = {}
+    for change, _ in _single_changes(answers, question):
+        for name in question.space.named(change).keys() & question.facts.keys():
+            doubts[name] = doubts.get(name, 0.0) + _likelihood(question, change)
     if max(doubts.values(), default=0) < WORTH_A_LOOK:
         return None
-    ((name, _),) = doubts.most_common(1)
+    name = max(doubts, key=doubts.__getitem__)
     sentence = (
         f"Look again at {name}: there is a {max(doubts[name], 0.01):.0%} chance that its true "
         "value gives another verdict."
@@ -78,74 +73,133 @@ def second_look(question: Question) -> DoubtfulFact | None:
     return DoubtfulFact(name, doubts[name], sentence)
 
 
-def why_not(question: Question, label: str) -> list[UnmetRule]:
+def why_not(answers: Answers, question: Question, label: str) -> list[UnmetRule]:
     """For each rule or axiom that gives the class, the fewest changes that would fire it."""
-    table = question.table
-    failures = [_failure(question, each) for each in table.theory.clauses if label in each.gives]
-    return sorted(failures, key=lambda each: (len(each.needs) or len(table.shape) + 1, each.rule))
-
-
-def _failure(question: Question, clause: Clause) -> UnmetRule:
-    table, name = question.table, f'{"Rule" if clause.kind == "rule" else "Axiom"} "{clause.name}"'
-    fires = table.holds(clause.fired).ravel()
-    if not fires.any() or fires[question.rows].all():
-        said = "fired" if fires.any() else "never fires" if clause.enabled else "is switched off"
-        return UnmetRule(clause.name, clause.swrl, {}, f"{name} {said}.")
-    rows = np.flatnonzero(fires)
-    own = question.rows[~fires[question.rows]][0]
-    distances = table.distances(rows, own)
-    boxes = _boxes(question, rows[distances == distances.min()], own)
-    needs = max(boxes, key=lambda each: _likelihood(question, each))
-    shown = question.shown()
-    parts = [
-        f"{variable.name} to be {span(variable, needs[variable.name])} "
-        f"(it is {'open' if place is None else shown[variable.name]})"
-        for variable, _, place in question.variables
-        if variable.name in needs
+    theory, solver = answers.theory, Solver(answers.space.sizes)
+    formulas = answers.formulas(exact=question.exact)
+    (inferred,) = answers.inferred([(question.cell, question.exact)])
+    overriding = (
+        c for c in theory.of_kind("override") if c.needs[1] == label and c.fired(inferred)
+    )
+    winners = " and ".join(each.needs[0] for each in overriding)
+    unmet = [
+        _unmet(question, solver, each, formulas.fires(each), winners)
+        for each in theory.clauses
+        if label in each.gives
     ]
+    never = len(question.places) + 1
+    return sorted(unmet, key=lambda each: (len(each.needs) or never, each.rule))
+
+
+def _unmet(
+    question: Question, solver: Solver, clause: Clause, fires: Formula, winners: str
+) -> UnmetRule:
+    space, name = question.space, f'{"Rule" if clause.kind == "rule" else "Axiom"} "{clause.name}"'
+    given = {axis: space.mask(axis, values) for axis, values in enumerate(question.choices)}
+    failing = solver.example(inside(given) & ~fires)
+    if failing is None:
+        said = f"fired, but {winners} overrides it" if winners else "fired"
+        return UnmetRule(clause.name, clause.swrl, {}, f"{name} {said}.")
+    cell = tuple(
+        values_of(failing.get(n, -1) & given[n], size)[0] for n, size in enumerate(space.sizes)
+    )
+    if not (ways := _nearest(question, solver, fires, cell)):
+        said = "never fires" if clause.enabled else "is switched off"
+        return UnmetRule(clause.name, clause.swrl, {}, f"{name} {said}.")
+    needs = space.named(max(ways, key=lambda each: _likelihood(question, each)))
+    parts = [_need(question, *each) for each in needs.items()]
     return UnmetRule(clause.name, clause.swrl, needs, f"{name} needs {', and '.join(parts)}.")
 
 
-def _boxes(
-    question: Question, rows: Rows, own: int | None = None
-) -> list[dict[str, tuple[str, ...]]]:
-    """The rows as changes to the facts, with those that differ in one fact's value merged."""
-    shape = question.table.shape
-    origin = np.unravel_index(question.rows[0] if own is None else own, shape)
-    boxes = [
-        {n: frozenset([int(group)]) for n, group in enumerate(groups) if group != origin[n]}
-        for groups in zip(*np.unravel_index(rows, shape), strict=True)
+def _need(question: Question, name: str, values: tuple[str, ...]) -> str:
+    axis = question.space.places[name]
+    if calculation := question.space.calculations.get(axis):
+        now = " and ".join(f"{each} is {question.shown(each)}" for each in calculation.inputs)
+        return f"{name}{' not to hold' * (values == ('false',))} ({now})"
+    now = "open" if question.places[axis] is None else question.shown(name)
+    return f"{name} to be {span(question.space.variables[axis], values)} (it is {now})"
+
+
+def _nearest(
+    question: Question, solver: Solver, formula: Formula, cell: Cell
+) -> list[dict[int, int]]:
+    """The fewest changes that make the formula hold, of those that real facts could make."""
+    space = question.space
+    withheld = [n for n, each in enumerate(space.variables) if cell[n] == len(each.values)]
+    possible = space.possible
+    for axis in withheld:  # it may stay so, even if the rules never test for that
+        possible = solver.given(possible, axis, 0)
+    return solver.nearest(formula & possible, cell)
+
+
+def _single_changes(answers: Answers, question: Question) -> list[tuple[Box, str]]:
+    space, theory = question.space, answers.theory
+    tried = {
+        (axis, value): list(_moved(answers, question, axis, value))
+        for axis, variable in enumerate(space.variables)
+        for value in range(len(variable.values))
+        if value != question.cell[axis]
+    }
+    cases = [(question.cell, question.exact), *(case for own in tried.values() for case in own)]
+    results = dict(zip(cases, map(theory.result, answers.inferred(cases)), strict=True))
+    masks: dict[tuple[int, str], int] = {}
+    for (axis, value), own in tried.items():
+        found = {results[case] for case in own}
+        if len(found) == 1 and (result := found.pop()) != results[cases[0]]:
+            masks[axis, result] = masks.get((axis, result), 0) | space.mask(axis, [value])
+    ordered = sorted(masks, key=lambda pair: (theory.results.index(pair[1]), -pair[0]))
+    return [({axis: masks[axis, result]}, result) for axis, result in ordered]
+
+
+def _moved(answers: Answers, question: Question, axis: int, value: int) -> Iterator[Case]:
+    """The facts with one value changed. Where others follow from its number, at both its ends."""
+    space = question.space
+    variable, calculation = space.variables[axis], space.calculations.get(axis)
+    inputs = {name for each in space.calculations.values() for name in each.inputs}
+    if variable.name not in inputs and axis not in {*space.coverages, *space.coverages.values()}:
+        if not calculation or question.numbers.keys() >= {*calculation.inputs}:
+            yield (*question.cell[:axis], value, *question.cell[axis + 1 :]), question.exact
+        return
+    name = variable.values[value]
+    if name == UNKNOWN:
+        facts = [Fact.certain(name)]
+    elif variable.kind == "cue":
+        facts = [Fact(name, {name: 1.0}, each, source="user") for each in spans(variable)[value]]
+    else:
+        low, high = spans(variable)[value]
+        facts = [variable.measured(each, source="user") for each in (low, high) if low <= high]
+    tied = [pair for pair in space.coverages.items() if axis in pair]
+    others = {space.variables[n].name for pair in tied for n in pair if name != UNKNOWN}
+    kept = {key: fact for key, fact in question.facts.items() if key not in others}
+    for fact in facts:
+        moved = answers.question(completed(answers.theory.vocabulary, kept | {variable.name: fact}))
+        yield moved.cell, moved.exact
+
+
+def _several_changes(answers: Answers, question: Question) -> list[tuple[Box, str]]:
+    theory, solver = answers.theory, Solver(answers.space.sizes)
+    formulas = answers.formulas(exact=question.exact)
+    own = theory.result(*answers.inferred([(question.cell, question.exact)]))
+    found: list[tuple[Box, str]] = [
+        (way, result)
+        for result in theory.results
+        if result != own
+        for way in _nearest(question, solver, formulas.gives(result), question.cell)
     ]
-    for axis in range(len(shape)):
-        merged: dict[object, dict[int, frozenset[int]]] = {}
-        for box in boxes:
-            key = axis in box, tuple(item for item in box.items() if item[0] != axis)
-            if merged.setdefault(key, box) is not box:
-                merged[key][axis] |= box[axis]
-        boxes = list(merged.values())
-    variables = question.variables
-    return [
-        {variables[n][0].name: values_in(*variables[n][:2], groups) for n, groups in box.items()}
-        for box in boxes
-    ]
+    fewest = min((len(way) for way, _ in found), default=0)
+    found.sort(key=lambda each: -_likelihood(question, each[0]))
+    return [each for each in found if len(each[0]) == fewest][:MOST]
 
 
-def values_in(variable: Variable, axis: Axis, groups: frozenset[int]) -> tuple[str, ...]:
-    pairs = zip(variable.values, axis.groups, strict=True)
-    return tuple(value for value, group in pairs if group in groups)
+def _likelihood(question: Question, changes: Box) -> float:
+    return math.prod(
+        sum(chance for value, chance in enumerate(question.chances(axis)) if mask >> value & 1)
+        for axis, mask in changes.items()
+    )
 
 
-def _likelihood(question: Question, changes: Mapping[str, tuple[str, ...]]) -> float:
-    likelihood = 1.0
-    for variable, _, place in question.variables:
-        if variable.name in changes:
-            pairs = zip(variable.values, question.chances(variable, place), strict=True)
-            likelihood *= sum(chance for value, chance in pairs if value in changes[variable.name])
-    return likelihood
-
-
-def _alternative(table: Table, changes: dict[str, tuple[str, ...]], result: int) -> Alternative:
-    vocabulary = table.theory.vocabulary
-    label = vocabulary.classes[result] if result < table.no_rule else None
-    outcome = label or ("no verdict" if result == table.no_rule else "a conflict")
-    return Alternative(changes, label, f"If {condition(vocabulary, changes)}: {outcome}.")
+def _alternative(answers: Answers, changes: Box, result: str) -> Alternative:
+    named, words = answers.space.named(changes), answers.space.condition(changes)
+    label = result if result in answers.theory.vocabulary.classes else None
+    outcome = label or ("no verdict" if result == "no_rule" else "a conflict")
+    return Alternative(named, label, words, f"If {words}: {outcome}.")

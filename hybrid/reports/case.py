@@ -12,7 +12,6 @@ from hybrid.images.encode import encode
 from hybrid.images.picture import Picture
 from hybrid.perception.detector import Observation
 from hybrid.reasoning.rulebook import Rulebook
-from hybrid.reasoning.values import condition
 from hybrid.reports.figure import draw_figure
 from hybrid.reports.pages import render
 from hybrid.reports.panels import draw_panels
@@ -53,7 +52,7 @@ def reasoning(record: Record, rulebook: Rulebook) -> dict[str, Any]:
     """What the macros of verdict.html need."""
     changes: dict[str | None, list[str]] = {}
     for other in rulebook.alternatives(record.facts) if record.facts else ():
-        changes.setdefault(other.label, []).append(condition(rulebook.vocabulary, other.changes))
+        changes.setdefault(other.label, []).append(other.condition)
     doubt = rulebook.second_look(record.facts) if record.facts else None
     return {"record": record, "vocabulary": rulebook.vocabulary, "changes": changes, "doubt": doubt}
 

@@ -1,91 +1,118 @@
 """The rules as a decision table: condensed for reading, or a row for each combination."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from functools import cache
+from itertools import islice, product
 from pathlib import Path
-
-import numpy as np
 
 from hybrid.core import files
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.tables import write_table
+from hybrid.reasoning.formulas import Formula
 from hybrid.reasoning.rulebook import Rulebook
+from hybrid.reasoning.theory import Inferred
 from hybrid.reasoning.trace import in_order
 from hybrid.reports.pages import render
-from hybrid.workbench.regions import Grid, Region
+from hybrid.workbench.regions import FactGrid, Region
 
-MAX_LINES = 2**20 - 1  # what a spreadsheet holds under its header
+MAX_ROWS = 2**18
+MOST_LINES = 16  # for one rule, or for all gaps or all conflicts
 _EARLIER = re.compile(rb'\A[^\n]*,class,status,rules\n|<table class="decisions">')
+Row = dict[str, str | None]
 
 
 @dataclass(frozen=True)
-class Line:
+class TableLine:
     result: str  # a class, or `no_rule` or `conflict`
     rules: tuple[str, ...]  # that conclude a class throughout the region
     region: Region
+    whole: bool = True  # if not, the line stands for only some of the combinations in its region
 
 
-def condensed(rulebook: Rulebook) -> list[Line]:
+def condensed(rulebook: Rulebook) -> list[TableLine]:
     """Each combination is in exactly one line."""
-    table, grid = rulebook.table, Grid.of(rulebook.table)
-    table.fill(table.rows)
-    classes = set(rulebook.vocabulary.classes)
-    deciding: dict[tuple[int, tuple[str, ...]], list[int]] = {}
-    for number, outcome in enumerate(table.outcomes):
-        names = [each.name for each in in_order(table.theory, outcome) if classes & {*each.gives}]
-        result = table.result_of(outcome)
-        deciding.setdefault(
-            (result, tuple(names if result == table.conflict else names[:1])), []
-        ).append(number)
-    return [
-        Line(table.result_names[result], rules, region)
-        for (result, rules), numbers in sorted(deciding.items())
-        for region in grid.regions(
-            np.isin(table.cells, numbers).reshape(table.shape), overlap=False
-        )
-    ]
+    theory, formulas = rulebook.theory, rulebook.answers.formulas()
+    grid, classes = FactGrid(rulebook.answers.space), set(rulebook.vocabulary.classes)
+    givers = sorted(
+        (c for c in theory.clauses if classes & {*c.gives}),
+        key=lambda c: (c.kind != "rule", c.name),
+    )
+
+    def lines(result: str, rules: tuple[str, ...], where: Formula) -> list[TableLine]:
+        regions = list(islice(grid.regions(where, overlap=False), MOST_LINES + 1))
+        if len(regions) > MOST_LINES:
+            return [TableLine(result, rules, grid.hull(where), whole=False)]
+        return [TableLine(result, rules or throughout(each.formula), each) for each in regions]
+
+    def throughout(where: Formula) -> tuple[str, ...]:
+        return tuple(each.name for each in givers if not grid.can(where & ~formulas.fires(each)))
+
+    found = []
+    for result in theory.results:
+        left = grid.compact(formulas.gives(result))
+        for clause in (each for each in givers if result in each.gives):
+            found += lines(result, (clause.name,), left & formulas.fires(clause))
+            left = grid.compact(left & ~formulas.fires(clause))
+        found += lines(result, (), left)
+    return found
+
+
+def facts_read(rulebook: Rulebook) -> list[str]:
+    """The facts and calculations that head the table's columns."""
+    return list(rulebook.answers.space.places)
 
 
 def columns(rulebook: Rulebook) -> list[str]:
-    return [*(each.name for each in rulebook.vocabulary.variables), "class", "status", "rules"]
+    """The header of `every_row`."""
+    return [*facts_read(rulebook), "class", "status", "rules"]
 
 
-def every_row(rulebook: Rulebook) -> Iterator[dict[str, str | None]]:
-    table, variables = rulebook.table, rulebook.vocabulary.variables
-    if (count := Grid.of(table).count()) > MAX_LINES:
-        raise HybridError(
-            f"The table has {count:,} rows, more than a spreadsheet holds. Ask for HTML or text, "
-            "which are condensed."
+def every_row(rulebook: Rulebook) -> Iterator[Row]:
+    """A row for each combination or, if those are too many to read, for each condensed line."""
+    answers, theory, header = rulebook.answers, rulebook.theory, columns(rulebook)
+    space = answers.space
+
+    def row(values: list[str], result: str, rules: str) -> Row:
+        label, status = (
+            (result, "decided") if result in theory.vocabulary.classes else (None, result)
         )
-    table.fill(table.rows)
-    ends = []
-    for outcome in table.outcomes:
-        result = table.result_of(outcome)
-        name, fired = (
-            table.result_names[result],
-            (each.name for each in in_order(table.theory, outcome)),
+        return dict(zip(header, (*values, label, status, rules), strict=True))
+
+    @cache
+    def ending(inferred: Inferred) -> tuple[str, str]:
+        return theory.result(inferred), ", ".join(each.name for each in in_order(theory, inferred))
+
+    if math.prod(len(each.values) for each in space.variables) > MAX_ROWS:
+        return (
+            row(
+                [line.region.spans.get(name, "any") for name in space.places],
+                line.result,
+                ", ".join(line.rules) + " (in part)" * (not line.whole),
+            )
+            for line in condensed(rulebook)
         )
-        ends.append(
-            (*((name, "decided") if result < table.no_rule else (None, name)), ", ".join(fired))
-        )
-    cells = table.cells.reshape(table.shape)[np.ix_(*(axis.groups for axis in table.theory.axes))]
-    combinations = product(*(each.values for each in variables))
-    header = columns(rulebook)
+    answers.formulas()  # refuses at once if Pellet would have to be asked too much
+    every = product(*(range(len(each.values)) for each in space.variables))
+    cells = [cell for cell in every if space.possible.holds(cell)]
     return (
-        dict(zip(header, (*values, *ends[number]), strict=True))
-        for values, number in zip(combinations, cells.flat, strict=True)
+        row([each.values[n] for each, n in zip(space.variables, cell, strict=True)], *ending(found))
+        for cell, found in zip(cells, answers.inferred([(cell, ()) for cell in cells]), strict=True)
     )
 
 
 def page(rulebook: Rulebook) -> str:
+    """The condensed table, the levels and the rules, as a page to print."""
     return render(
         "decision_table.html",
         vocabulary=rulebook.vocabulary,
         lines=condensed(rulebook),
         rules=rulebook.rules,
-        combinations=Grid.of(rulebook.table).count(),
+        combinations=FactGrid(rulebook.answers.space).count(),
+        facts=facts_read(rulebook),
+        overrides=rulebook.theory.of_kind("override"),
         source=rulebook.source.rules.name,
     )
 

@@ -1,25 +1,24 @@
 """Which combinations of facts, and which real images, an edit gives another class."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hybrid.classification.domain import Domain
-from hybrid.core.errors import HybridError
-from hybrid.core.facts import UNKNOWN, Variable
+from hybrid.core.facts import COUNT, UNKNOWN
 from hybrid.core.record import Record
 from hybrid.images.find import RUN_FILE
 from hybrid.reasoning.bins import Bins
-from hybrid.reasoning.compiler import MAX_ROWS
+from hybrid.reasoning.formulas import Test, rewritten
+from hybrid.reasoning.results import settled_result
 from hybrid.reasoning.rulebook import Rulebook
+from hybrid.reasoning.solver import Formulas
+from hybrid.reasoning.space import FactSpace
+from hybrid.reasoning.theory import Axis
 from hybrid.runs import Run
-from hybrid.workbench.regions import Grid
+from hybrid.workbench.regions import FactGrid
 
 MOST_CASES = 6  # for each pair of results
 BATCH = 2000
@@ -66,29 +65,24 @@ class Diff:
 
 def diff(old: Rulebook, new: Rulebook) -> Diff:
     """Compare the two over every combination of facts."""
-    variables = _shared_variables(old, new)
-    sides = [
-        [_groups(book, variable, places) for variable, places in variables] for book in (old, new)
-    ]
-    pairs = [list(zip(a, b, strict=True)) for a, b in zip(*sides, strict=True)]
-    distinct = [list(dict.fromkeys(each)) for each in pairs]
-    if math.prod(map(len, distinct)) > 16 * MAX_ROWS:
-        raise HybridError("These rule sets read too many different facts to be compared in full.")
-    grid = Grid(
-        [variable for variable, _ in variables],
-        [[own.index(pair) for pair in each] for own, each in zip(distinct, pairs, strict=True)],
-    )
-    names = list(dict.fromkeys([*old.table.result_names, *new.table.result_names]))
-    before, after = (
-        _results(book, grid, [[pair[side] for pair in each] for each in distinct], names)
-        for side, book in enumerate((old, new))
-    )
-    changes = []
-    for was, now in np.unique(np.stack([before, after], -1)[before != after], axis=0):
-        mask = (before == was) & (after == now)
-        changes.append(
-            Change(names[was], names[now], grid.count(mask), grid.summary(mask, MOST_CASES))
-        )
+    space, samples = _shared_space(old, new)
+    grid = FactGrid(space)
+    before, after = (_deciding(book, space, samples) for book in (old, new))
+    pairs = list(product(old.theory.results, new.theory.results))
+    alike = old.theory.results == new.theory.results
+
+    def leaf(both: Formulas) -> int | None:
+        """The number of the pair of results, or one past the last if the two must be the same."""
+        sides = both[: len(before)], both[len(before) :]
+        if alike and sides[0] == sides[1]:
+            return len(pairs)
+        was, now = map(settled_result, sides)
+        return None if was is None or now is None else was * len(new.theory.results) + now
+
+    diagram, changes = grid.solver.diagram((*before, *after), leaf), []
+    for number, (was, now) in enumerate(pairs):
+        if was != now and number in diagram.leaves and grid.can(where := diagram.where(number)):
+            changes.append(Change(was, now, grid.count(where), grid.summary(where, MOST_CASES)))
     changes.sort(key=lambda each: -each.combinations)
     was_rules, now_rules = (
         {
@@ -143,42 +137,40 @@ def _fired(record: Record) -> tuple[str, ...]:
     return tuple(step.rule for step in record.trace)
 
 
-def _shared_variables(old: Rulebook, new: Rulebook) -> list[tuple[Variable, tuple[float, ...]]]:
-    """The variables of either; a measurement gets the edges of both, and a number in each bin."""
-    by_name: dict[str, list[Variable]] = {}
-    for variable in (*new.vocabulary.variables, *old.vocabulary.variables):
-        by_name.setdefault(variable.name, []).append(variable)
-    shared: list[tuple[Variable, tuple[float, ...]]] = []
-    for first, *others in by_name.values():
+def _shared_space(old: Rulebook, new: Rulebook) -> tuple[FactSpace, dict[str, tuple[float, ...]]]:
+    """The axes of either; a measurement gets the edges of both, and a number in each bin."""
+    by_name: dict[str, list[Axis]] = {}
+    for axis in (*new.theory.axes, *old.theory.axes):
+        by_name.setdefault(axis.variable.name, []).append(axis)
+    axes, samples = [], {}
+    for name, own in by_name.items():
+        first, variables = own[0].variable, [axis.variable for axis in own]
         if first.kind == "measurement":
-            bins = Bins.between({cut for each in (first, *others) for cut in each.cuts})
-            shared.append(
-                (replace(first, values=(*bins.names, UNKNOWN), cuts=bins.cuts), bins.samples)
-            )
+            cuts = {cut for each in variables for cut in each.cuts}
+            bins = Bins.between(cuts, whole=first.measure == COUNT)
+            samples[name] = bins.samples
+            shared = replace(first, values=(*bins.names, UNKNOWN), cuts=bins.cuts)
         else:
-            values = tuple(v for v in first.values if all(v in each.values for each in others))
-            shared.append((replace(first, values=values), ()))
-    return shared
+            values = dict.fromkeys(value for each in variables for value in each.values)
+            common = (v for v in values if all(v in each.choices for each in variables))
+            shared = replace(first, values=tuple(common))
+        axes.append(replace(own[0], variable=shared, statements=((),) * len(shared.values)))
+    return FactSpace(axes), samples
 
 
-def _groups(book: Rulebook, variable: Variable, samples: tuple[float, ...]) -> list[int]:
-    """Where each of the shared variable's values lies on this rulebook's axis."""
-    for own, axis in zip(book.vocabulary.variables, book.table.theory.axes, strict=True):
-        if own.name == variable.name:
-            values = [*map(own.value_at, samples), UNKNOWN] if samples else variable.values
-            return [axis.groups[own.values.index(value)] for value in values]
-    return [0] * len(variable.values)
+def _deciding(book: Rulebook, space: FactSpace, samples: dict[str, tuple[float, ...]]) -> Formulas:
+    """The formulas that decide under these rules, on the shared axes."""
 
+    def shared(axis: int, mask: int) -> Test:
+        own = book.theory.axes[axis].variable
+        place = space.places[own.name]
+        values = space.variables[place].values
+        if own.name in samples:
+            values = (*map(own.value_at, samples[own.name]), UNKNOWN)
+        passing = (n for n, value in enumerate(values) if mask >> own.choices.index(value) & 1)
+        return place, space.mask(place, passing)
 
-def _results(
-    book: Rulebook, grid: Grid, groups: list[list[int]], names: list[str]
-) -> NDArray[np.intp]:
-    table, order = book.table, [variable.name for variable in grid.variables]
-    crossed = np.broadcast_arrays(*np.ix_(*groups))
-    rows = np.ravel_multi_index(
-        [crossed[order.index(axis.name)] for axis in table.theory.axes], table.shape
-    )
-    return np.array([names.index(each) for each in table.result_names])[table.results(rows)]
+    return tuple(rewritten(book.answers.formulas().deciding, shared))
 
 
 def _notes(old: Rulebook, new: Rulebook) -> Iterator[str]:
@@ -190,6 +182,9 @@ def _notes(old: Rulebook, new: Rulebook) -> Iterator[str]:
             yield f"The cuts of {now.name} moved from {cuts[0]} to {cuts[1]}. Images show that."
         elif now.kind != "measurement" and (odd := {*before.values} ^ {*now.values}):
             yield f"Only one side lets {now.name} be {', '.join(sorted(odd))}; that was left out."
-    axes = (*old.table.theory.axes, *new.table.theory.axes)
-    for name in dict.fromkeys(axis.name for axis in axes if axis.exact):
+    before_edit, after_edit = ({c.name for c in b.theory.of_kind("override")} for b in (old, new))
+    yield from (f"{each} now." for each in sorted(after_edit - before_edit))
+    yield from (f"{each} no longer." for each in sorted(before_edit - after_edit))
+    axes = (*old.theory.axes, *new.theory.axes)
+    for name in dict.fromkeys(axis.variable.name for axis in axes if axis.exact):
         yield f"The rules calculate with {name}, so only some of its values were compared."

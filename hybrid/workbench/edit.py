@@ -51,7 +51,7 @@ def _apply(
     with ThreadPoolExecutor(1) as pool:  # Pellet answers for both versions at once
         with suppress(HybridError):
             earlier = before.rulebook()
-            answered = pool.submit(earlier.table.fill, earlier.table.rows)
+            answered = pool.submit(earlier.answers.formulas)
         report = after.check()
     if report.combinations:
         if answered and not answered.exception():

@@ -1,104 +1,106 @@
-"""Sets of rows in a table of facts, said as a few short conditions."""
+"""Sets of combinations of facts, said as a few short conditions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import reduce
 from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
-
-from hybrid.core.facts import Variable
-from hybrid.reasoning.table import Table
+from hybrid.reasoning.formulas import FALSE, TRUE, Box, Formula, inside, values_of
+from hybrid.reasoning.solver import Solver
+from hybrid.reasoning.space import FactSpace
 from hybrid.reasoning.values import span
-
-Mask = NDArray[np.bool_]
-Box = list[list[int]]  # for each axis, some of its groups
 
 
 @dataclass(frozen=True)
 class Region:
-    """Every combination in which each of these facts has one of its values here."""
+    """The combinations in which each of these facts has one of its values here."""
 
     values: Mapping[str, tuple[str, ...]]
     spans: Mapping[str, str]  # the same in words, such as "at least two"
     combinations: int
+    formula: Formula
 
     @property
     def condition(self) -> str:
+        """In words."""
         parts = [f"{name} is {words}" for name, words in self.spans.items()]
         return " and ".join(parts) or "the facts are anything"
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Variables, and for each the group of each of its values. A mask has an axis for each."""
+class FactGrid:
+    """Counts and describes formulas, over the combinations that real facts can make."""
 
-    variables: Sequence[Variable]
-    groups: Sequence[Sequence[int]]
+    def __init__(self, space: FactSpace) -> None:
+        self.space, self.solver = space, Solver(space.sizes)
 
-    @classmethod
-    def of(cls, table: Table) -> "Grid":
-        theory = table.theory
-        return cls(theory.vocabulary.variables, [axis.groups for axis in theory.axes])
+    def can(self, formula: Formula) -> bool:
+        """Whether it holds for any combination."""
+        return self.solver.can(formula) and self.solver.can(formula & self.space.possible)
 
-    def count(self, mask: Mask | bool = True) -> int:
-        """How many combinations of values the masked rows stand for."""
-        sizes = reduce(np.multiply.outer, [np.bincount(each).astype(float) for each in self.groups])
-        return int((sizes * mask).sum())
+    def count(self, formula: Formula = TRUE) -> int:
+        """For how many combinations it holds."""
+        return self.solver.count(formula & self.space.possible)
 
-    def regions(self, mask: Mask, *, overlap: bool = True) -> Iterator[Region]:
-        """Conditions that together cover just the masked rows, the widest roughly first."""
-        left = mask.copy()
-        while left.any():
-            seeds = np.argwhere(left)
-            tried = seeds[np.linspace(0, len(seeds) - 1, min(len(seeds), 4)).astype(int)]
-            orders = range(mask.ndim), range(mask.ndim)[::-1]
-            room = mask if overlap else left
-            boxes = [_grown(room, seed, order) for seed in tried for order in orders]
-            box = max(boxes, key=lambda each: left[np.ix_(*each)].sum())
-            left[np.ix_(*box)] = False
-            yield self._region(box)
+    def example(self, formula: Formula) -> tuple[int, ...]:
+        """One of those combinations. There must be one."""
+        box = self.solver.example(formula & self.space.possible) or {}
+        return tuple(values_of(box.get(n, -1), size)[0] for n, size in enumerate(self.space.sizes))
 
-    def summary(self, mask: Mask, most: int) -> str:
-        """The masked rows as one condition, with what its cases share said once."""
-        cases = [each.spans.items() for each in islice(self.regions(mask), most + 1)]
-        whole = [
-            np.flatnonzero(np.moveaxis(mask, n, 0).reshape(size, -1).any(1)).tolist()
-            for n, size in enumerate(mask.shape)
-        ]
-        shared = self._region(whole)
+    def regions(self, formula: Formula, *, overlap: bool = True) -> Iterator[Region]:
+        """Conditions that together cover just the formula, the widest roughly first."""
+        possible = self.space.possible
+        left = formula = self.compact(formula)
+        while (seed := self.solver.example(left & possible)) is not None:
+            outside = ~(formula if overlap else left) & possible
+            boxes = [inside(self._grown(seed, outside, order)) for order in (1, -1)]
+            box = (
+                max(boxes, key=lambda each: self.count(each & left))
+                if boxes[0] != boxes[1]
+                else boxes[0]
+            )
+            left = self.compact(left & ~box)
+            yield self._region(dict(box.tests), self.count(box))
+
+    def hull(self, formula: Formula) -> Region:
+        """The narrowest one condition that covers the formula, with the formula's own count."""
+        hull = inside(dict(enumerate(self.solver.hull(formula & self.space.possible))))
+        box = self._grown(dict(hull.tests), ~hull & self.space.possible, 1)
+        return self._region(box, self.count(formula))
+
+    def summary(self, formula: Formula, most: int) -> str:
+        """The formula as one condition, with what its cases share said once."""
+        cases = list(islice(self.regions(formula), most + 1))
+        if len(cases) == 1:
+            return cases[0].condition
+        shared = self.hull(formula)
         rest = [
             " and ".join(
-                f"{name} is {words}" for name, words in case if shared.spans.get(name) != words
+                f"{name} is {words}"
+                for name, words in case.spans.items()
+                if shared.spans.get(name) != words
             )
             for case in cases
         ]
-        if len(cases) == 1:
-            return shared.condition
         rest[most:] = ["in other cases"] * (len(rest) > most)
         return f"{shared.condition}, where " * bool(shared.spans) + ", or ".join(rest)
 
-    def _region(self, box: Box) -> Region:
-        values, spans, count = {}, {}, 1
-        for variable, groups, chosen in zip(self.variables, self.groups, box, strict=True):
-            own = tuple(
-                v for v, group in zip(variable.values, groups, strict=True) if group in chosen
-            )
-            count *= len(own)
-            if own != variable.values:
-                values[variable.name], spans[variable.name] = own, span(variable, own)
-        return Region(values, spans, count)
+    def compact(self, formula: Formula) -> Formula:
+        """The same set, without the tests that make no difference to it."""
+        return self.solver.diagram((formula,), lambda rest: {FALSE: 0, TRUE: 1}.get(rest[0])).where(
+            1
+        )
 
+    def _grown(self, seed: Box, outside: Formula, order: int) -> Box:
+        """The box, widened first along the axes that drop out of its condition altogether."""
+        box = dict(sorted(seed.items())[::order])
+        for axis in list(box):
+            if not self.solver.can(inside(box | {axis: ~box[axis]}) & outside):
+                del box[axis]
+        for axis in box:
+            box[axis] = ~self.solver.hull(inside(box | {axis: ~box[axis]}) & outside)[axis]
+        return box
 
-def _grown(mask: Mask, seed: NDArray[np.intp], order: Sequence[int]) -> Box:
-    """The seed's box, widened first along the axes that drop out of its condition altogether."""
-    box = [[int(group)] for group in seed]
-    for whole in (True, False):
-        for axis in order:
-            across = [range(size) if n == axis else box[n] for n, size in enumerate(mask.shape)]
-            others = tuple(n for n in range(mask.ndim) if n != axis)
-            fits = mask[np.ix_(*across)].all(axis=others)
-            if fits.all() or not whole:
-                box[axis] = np.flatnonzero(fits).tolist()
-    return box
+    def _region(self, box: Box, combinations: int) -> Region:
+        variables = {each.name: each for each in self.space.variables}
+        values = {n: own for n, own in self.space.named(box).items() if own != variables[n].values}
+        spans = {name: span(variables[name], own) for name, own in values.items()}
+        return Region(values, spans, combinations, inside(box))

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from hybrid.core.verdict import Verdict
-from hybrid.reasoning.rulebook import Facts, Rulebook
+from hybrid.reasoning.question import Facts
+from hybrid.reasoning.rulebook import Rulebook
 from hybrid.workbench.samples import LabelledCase
 
 Cause = Literal["detector", "rule", "unknown"]
@@ -102,12 +103,10 @@ def _blame(
             if read.get(name) != fact.value
         ]
         return "detector", "; ".join(misread)
-    if by_labels.label and by_labels.trace:
-        return "rule", f'the labelled facts give {by_labels.label}, by "{by_labels.trace[-1].rule}"'
-    if (
-        rulebook.question(_given(sample) | dict(sample.labelled))
-        .results()
-        .isdisjoint({sample.label})
+    if giver := next(
+        (s.rule for s in by_labels.trace if by_labels.label in s.concludes.split(", ")), None
     ):
+        return "rule", f'the labelled facts give {by_labels.label}, by "{giver}"'
+    if sample.label not in rulebook.results(_given(sample) | dict(sample.labelled)):
         return "rule", f"the labelled facts cannot give {sample.label}"
     return "unknown", "too few of its facts are labelled"

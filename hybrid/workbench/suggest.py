@@ -77,7 +77,7 @@ def suggest_rules(
                 allowed[each.name] = tuple(seen)
         right = fires & (labels == label)
         if allowed and right.sum() >= precision * fires.sum():
-            sentence = f"When {condition(rulebook.vocabulary, allowed)}, it is {label}."
+            sentence = f"When {condition(variables, allowed)}, it is {label}."
             counts = (fires, right, right & ~today, fires & ~right & today)
             swrl = _swrl(knowledge, allowed, label)
             found.append(

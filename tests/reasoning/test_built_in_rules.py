@@ -3,15 +3,16 @@ import subprocess
 import sys
 from itertools import product
 
-import numpy as np
 import pytest
 
 import hybrid
 from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.workspace import BUILT_IN, domains_in, find_domain
 from hybrid.ontology.source import OntologyFiles
-from hybrid.reasoning import kept
+from hybrid.reasoning import answer_cache
 from hybrid.reasoning.rulebook import Rulebook
+from hybrid.reasoning.space import spans
+from hybrid.workbench.regions import FactGrid
 
 DOMAINS = list(domains_in(BUILT_IN))
 
@@ -21,40 +22,33 @@ def test_the_shipped_answers_are_current_and_cover_everything_without_conflict(
     name, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("HYBRID_CACHE", str(tmp_path))
-    source = OntologyFiles.read(find_domain(name))
-    table = kept.find(source, BUILT_IN, kept.key_of(source))
-    assert table and table.complete, f"run `hybrid rules check --domain {name} --keep`"
-    assert table.results(table.rows).max() < table.no_rule
-    for rule in Rulebook.open(find_domain(name)).rules:
+    answers = answer_cache.find(OntologyFiles.read(find_domain(name)), BUILT_IN)
+    assert answers and answers.kept.edges, f"run `hybrid rules check --domain {name} --keep`"
+    grid, formulas = FactGrid(answers.space), answers.formulas()
+    assert not grid.can(formulas.gives("no_rule") | formulas.gives("conflict"))
+    for rule in answers.theory.of_kind("rule"):
         assert rule.comment.endswith(".")
-        assert table.holds(rule.fired).any(), rule.name
+        assert grid.can(formulas.fires(rule)), rule.name
 
 
 @pytest.mark.parametrize("name", DOMAINS)
-def test_kept_answers_equal_one_image_pellet_runs(name):
+def test_kept_answers_equal_pellets_on_the_rules_as_written(name, runs):
     table, pellet = (
         Rulebook.open(find_domain(name), reasoner=each) for each in ("table", "pellet")
     )
     rng = random.Random(0)
-    sample = [
-        {
-            each.name: table.fact(
-                each.name,
-                rng.choice(
-                    ["1", "2", "4", "99.5", "100", "unknown"]
-                    if each.kind == "measurement"
-                    else each.values
-                ),
-            )
-            for each in table.vocabulary.variables
-        }
-        for _ in range(60)
-    ]
-    assert [table.decide(each) for each in sample[:2]] == [
-        pellet.decide(each) for each in sample[:2]
-    ]
-    assert table.decide_many(sample) == pellet.decide_many(sample)
-    assert pellet.table.outcomes == []
+
+    def fact(variable):
+        if variable.kind != "measurement":
+            return Fact.certain(rng.choice(variable.choices))
+        numbers = [each for span in spans(variable) for each in span]
+        return rng.choice([Fact.certain("unknown"), *map(variable.measured, numbers)])
+
+    variables = [each for each in table.vocabulary.variables if each.read]
+    sample = [{each.name: fact(each) for each in variables} for _ in range(150)]
+    verdicts = table.decide_many(sample)
+    assert runs == []
+    assert verdicts == pellet.decide_many(sample)
 
 
 def test_owlready2_itself_reaches_the_same_verdict_from_an_export(tmp_path):
@@ -110,21 +104,21 @@ def test_no_grate_is_never_a_clear_drain():
         drain.reason(dict.fromkeys(("leaves", "mud", "plastic_bottle", "grate"), "zero")).label
         == "Drain_Not_Visible"
     )
-    assert "No_Blockage" not in drain.rulebook.question({"grate": Fact.certain("zero")}).results()
+    assert "No_Blockage" not in drain.rulebook.results({"grate": Fact.certain("zero")})
 
 
 @pytest.mark.parametrize("name", ["sonar", "drain"])
-def test_every_fact_changes_some_verdict(name):
-    table = Rulebook.open(find_domain(name)).table
-    results = table.results(table.rows).reshape(table.shape)
-    assert all(np.diff(results, axis=n).any() for n in range(results.ndim))
+def test_every_cue_and_category_changes_some_verdict(name):
+    answers = Rulebook.open(find_domain(name)).answers
+    tested = {answers.space.variables[edge[1]].name for edge in answers.diagram.edges[:-1]}
+    assert tested >= {each.name for each in answers.theory.vocabulary.of_kind("cue", "category")}
 
 
 @pytest.mark.parametrize(
     "facts", [{"object": "one"}, {"object": "three"}, {"seafloor": "zero"}, {"shape": "body"}]
 )
 def test_a_likely_object_or_a_hidden_seabed_is_never_seafloor(sonar, facts):
-    assert "Seafloor" not in sonar.rulebook.question(sonar.parse(facts)).results()
+    assert "Seafloor" not in sonar.rulebook.results(sonar.parse(facts))
 
 
 @pytest.mark.parametrize(

@@ -91,15 +91,13 @@ def test_faulty_rules_do_not_open_unless_they_are_switched_off(tmp_path):
     ],
 )
 def test_an_axiom_that_lets_images_see_each_other_is_an_error(rules_file, axiom):
-    assert [each.kind for each in lint(knowledge_of(rules_file("sonar", axiom)))] == [
-        "leaking_axiom"
-    ]
+    assert [each.kind for each in lint(knowledge_of(rules_file(axiom)))] == ["leaking_axiom"]
 
 
 def test_shapes_check_the_domain_and_the_facts_in_it(rules_file):
     axioms = """:weed a :Cue . :four a :Level . :hull :one_from 0.1 .
     :example :shape :three ; :length -2 ; :has_coverage [ :has_object :shadow, :object ] ."""
-    found = validate(knowledge_of(rules_file("sonar", axioms)))
+    found = validate(knowledge_of(rules_file(axioms)))
     errors = " ".join(each.message for each in found if each.is_error)
     for said in (
         "four: the only levels",
@@ -116,9 +114,10 @@ def test_shapes_check_the_domain_and_the_facts_in_it(rules_file):
     ]
 
 
-def test_too_many_combinations_are_refused_before_pellet_runs(rules_file):
+def test_too_many_combinations_for_pellet_are_refused_before_it_runs(rules_file, opened, runs):
     cues = [f"cue{n}" for n in range(10)]
     axioms = "".join(f":{each} a :Cue . :{each}_level a owl:ObjectProperty .\n" for each in cues)
     rule = " ^ ".join(f"{each}_level(?i, ?l)" for each in cues) + " -> Ship(?i)"
     with pytest.raises(HybridError, match="the limit is 262,144"):
-        Rulebook.open(find_domain("sonar"), rules=rules_file("sonar", axioms, rule))
+        opened("sonar", rules_file(axioms, rule)).decide({})
+    assert runs == []

@@ -1,98 +1,20 @@
 """Rules as experts write them, and the faults of Pellet that must not reach a verdict."""
 
-from pathlib import Path
-
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 from rdflib import Graph
 
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import LEVELS
-from hybrid.core.workspace import find_domain
 from hybrid.ontology.swrl_rdf import add_rule
 from hybrid.ontology.swrl_text import parse_rule
 from hybrid.reasoning import pellet
+from hybrid.reasoning.export import export_owl
 from hybrid.reasoning.ntriples import ntriples
-from hybrid.reasoning.rulebook import Rulebook
 
 CUES = ("highlight", "shadow", "seafloor", "object")
 CLEAR = dict.fromkeys(("leaves", "mud", "plastic_bottle", "water"), "zero") | {"grate": "two"}
-TESTS = ("lessThan", "lessThanOrEqual", "greaterThan", "greaterThanOrEqual", "equal", "notEqual")
 
 
-def opened(domain, rules, reasoner="table"):
-    if isinstance(rules, Path):
-        return Rulebook.open(find_domain(domain), rules=rules, reasoner=reasoner)
-    content = "\n".join(rules).encode()
-    return Rulebook.open(
-        find_domain(domain), rules=Path("a.swrl"), content=content, reasoner=reasoner
-    )
-
-
-def facts_of(rulebook, given):
-    return {name: rulebook.fact(name, str(value)) for name, value in given.items()}
-
-
-def agreed(domain, rules, *cases):
-    """The table's verdicts, once they are shown to be those of the rules as written."""
-    table, literal = opened(domain, rules), opened(domain, rules, "pellet")
-    facts = [facts_of(table, each) for each in cases]
-    verdicts = table.decide_many(facts)
-    assert verdicts == literal.decide_many(facts)
-    return verdicts
-
-
-cue, level, number = (
-    st.sampled_from(CUES),
-    st.sampled_from(LEVELS),
-    st.sampled_from(["2", "2.5", "4.0"]),
-)
-conditions = st.one_of(
-    st.builds(
-        "{}_{}(?i, {})".format, cue, st.sampled_from(["level", "at_least", "at_most"]), level
-    ),
-    st.builds(
-        "has_coverage(?i, ?c{0}) ^ has_object(?c{0}, {0}) ^ has_coverage_level(?c{0}, {1})".format,
-        cue,
-        level,
-    ),
-    st.builds("{0}_level(?i, ?{0}) ^ {1}_level(?i, ?{1}) ^ at_least(?{0}, ?{1})".format, cue, cue),
-    st.builds(
-        "{0}_level(?i, ?{0}) ^ rank(?{0}, ?n{0}) ^ swrlb:{1}(?n{0}, 2)".format,
-        cue,
-        st.sampled_from(TESTS),
-    ),
-    st.builds("length(?i, ?m) ^ swrlb:{}(?m, {})".format, st.sampled_from(TESTS), number),
-    st.builds("length(?i, ?m) ^ swrlb:{}({}, ?m)".format, st.sampled_from(TESTS), number),
-    st.sampled_from(["shape(?i, hull)", "Length_Unknown(?i)", "Contact(?i)", "Raised(?i)"]),
-)
-rule_texts = st.builds(
-    lambda body, head: f"Image(?i) ^ {' ^ '.join(body)} -> {head}(?i)",
-    st.lists(conditions, min_size=1, max_size=2),
-    st.sampled_from(["Contact", "Raised", "Ship", "Plane"]),
-)
-
-
-@settings(max_examples=3, phases=[Phase.generate])
-@given(st.lists(rule_texts, min_size=8, max_size=8, unique=True), st.randoms(use_true_random=True))
-def test_the_table_equals_one_image_pellet_runs_on_generated_rules(rules, rng):
-    table, literal = opened("sonar", rules), opened("sonar", rules, "pellet")
-    lengths = ["unknown", 0, 2, 2.25, 2.5, 4, 4.0001, 70]
-    cases = [
-        facts_of(
-            table,
-            {name: rng.choice(LEVELS) for name in CUES}
-            | {"shape": rng.choice(["hull", "none"]), "length": each},
-        )
-        for each in rng.sample(lengths, len(lengths)) * 2
-    ]
-    verdicts = table.decide_many(cases)
-    assert verdicts[0] == literal.decide(cases[0])
-    assert verdicts == literal.decide_many(cases)
-
-
-def test_the_published_form_and_what_pellet_would_silently_miss_all_fire():
+def test_the_published_form_and_what_pellet_would_silently_miss_all_fire(agreed):
     rules = [
         "published: Image(?p) ^ has_coverage(?p, ?c) ^ Coverage(?c) ^ has_object(?c, mud) "
         "^ has_coverage_level(?c, three) -> Silted(?p)",
@@ -110,18 +32,41 @@ def test_the_published_form_and_what_pellet_would_silently_miss_all_fire():
     assert (verdicts[-1].label, verdicts[-1].status) == (None, "no_rule")
 
 
-def test_arithmetic_on_a_measurement_uses_its_real_value():
+def test_roots_and_negative_powers_fire(agreed):
+    start, seen = (
+        "length(?i, ?m) ^ swrlb:pow(?x, ?m,",
+        dict.fromkeys(CUES, "one") | {"shape": "none"},
+    )
     rules = [
-        "length(?i, ?m) ^ swrlb:multiply(?ft, ?m, 3.28) ^ swrlb:greaterThan(?ft, 33) -> Ship(?i)"
+        f'{start} "0.5"^^xsd:double) ^ swrlb:greaterThan(?x, 2) -> Ship(?i)',
+        f"{start} -1.0) ^ swrlb:greaterThan(?x, 0.4) -> Mine(?i)",
+        f"{start} ?e) ^ height(?i, ?e) ^ swrlb:greaterThan(?x, 1.7) -> Plane(?i)",
     ]
-    rulebook = opened("sonar", rules)
-    assert [rulebook.decide(facts_of(rulebook, {"length": each})).label for each in (10, 10.1)] == [
-        None,
-        "Ship",
-    ]
+    cases = [{"length": each} for each in (9, 2, 2.1, 4)] + [{"length": 3, "height": 0.5}]
+    verdicts = agreed("sonar", rules, *(seen | each for each in cases))
+    assert [each.label for each in verdicts] == ["Ship", "Mine", "Mine", None, "Plane"]
 
 
-def test_axioms_show_in_the_trace_and_one_clash_spoils_no_other_image(rules_file):
+def test_a_built_in_that_only_pellet_can_work_out_gets_the_real_number(opened, facts_of, runs):
+    rules = ["length(?i, ?m) ^ swrlb:round(?n, ?m) ^ swrlb:equal(?n, 3) -> Ship(?i)"]
+    for _ in range(2):
+        book = opened("sonar", rules)
+        verdicts = book.decide_many([facts_of(book, {"length": each}) for each in (2.4, "2.6±0")])
+        assert [each.label for each in verdicts] == [None, "Ship"]
+    assert runs == [2]
+
+
+def test_a_value_that_merely_exists_counts_for_a_definition(rules_file, agreed):
+    crew = "[ a owl:Restriction ; owl:onProperty :calls_for ; owl:someValuesFrom :Crew ]"
+    axioms = f""":calls_for a owl:ObjectProperty . :Crew a owl:Class .
+    :Choked a owl:Class ; rdfs:subClassOf {crew} . {crew} rdfs:subClassOf :Fully_Blocked ."""
+    path = rules_file(axioms, "choked: leaves_level(?i, three) -> Choked(?i)")
+    (verdict,) = agreed("drain", path, CLEAR | {"leaves": "three"})
+    assert verdict.label == "Fully_Blocked"
+    assert [step.decisive for step in verdict.trace] == [True, True]
+
+
+def test_axioms_show_in_the_trace_and_one_clash_spoils_no_other_image(rules_file, opened, agreed):
     axioms = """
     :Silted a owl:Class ; rdfs:subClassOf :Fully_Blocked ; owl:disjointWith :Dry ;
         owl:equivalentClass [ a owl:Class ; owl:intersectionOf ( :Image [
@@ -133,7 +78,7 @@ def test_axioms_show_in_the_trace_and_one_clash_spoils_no_other_image(rules_file
                 a owl:Restriction ; owl:onProperty :water_level ; owl:hasValue :zero ] ] ) ] .
     :Dry a owl:Class ."""
     path = rules_file(
-        "drain", axioms, "dry: rain(?i, none) -> Dry(?i)", "wet: Wet(?i) -> Partially_Blocked(?i)"
+        axioms, "dry: rain(?i, none) -> Dry(?i)", "wet: Wet(?i) -> Partially_Blocked(?i)"
     )
     silted, clash, wet = agreed(
         "drain",
@@ -152,38 +97,43 @@ def test_axioms_show_in_the_trace_and_one_clash_spoils_no_other_image(rules_file
         "conflict",
     )
     assert clash.trace[-1].swrl == "Dry DisjointWith Silted"
-    assert opened("drain", path).table.theory.plain
+    assert opened("drain", path).theory.plain
 
 
-def test_a_range_in_an_axiom_makes_a_bin_whatever_its_number_type(rules_file):
+def test_a_range_in_an_axiom_makes_a_bin_whatever_its_number_type(
+    rules_file, opened, agreed, facts_of, tmp_path
+):
     path = rules_file(
-        "sonar",
-        """[ a owl:Restriction ; owl:onProperty :length ;
+        """:Long rdfs:subClassOf :Ship ;
+            owl:equivalentClass [ a owl:Restriction ; owl:onProperty :length ;
             owl:someValuesFrom [ a rdfs:Datatype ; owl:onDatatype xsd:double ;
-                owl:withRestrictions ( [ xsd:minExclusive 2.0e1 ] ) ] ] rdfs:subClassOf :Ship .""",
+                owl:withRestrictions ( [ xsd:minExclusive 2.0e1 ] ) ] ] .""",
     )
     base = dict.fromkeys(CUES, "one") | {"shape": "none"}
     verdicts = agreed("sonar", path, base | {"length": 20}, base | {"length": 20.5})
     assert [each.label for each in verdicts] == [None, "Ship"]
+    book = opened("sonar", path)
+    export_owl(book, [("wreck", facts_of(book, {"length": 25}))], tmp_path / "case.owl")
+    assert pellet.realize(Graph().parse(tmp_path / "case.owl").serialize(format="nt"), []) == []
 
 
-def test_a_covering_and_a_listed_class_do_not_slow_pellet_down(rules_file):
+def test_a_covering_and_a_listed_class_do_not_slow_pellet_down(rules_file, opened, facts_of):
     axioms = """:Verdict owl:disjointUnionOf
         ( :Fully_Blocked :Partially_Blocked :No_Blockage :Drain_Not_Visible ) .
     :Rain owl:equivalentClass [ a owl:Class ; owl:oneOf ( :none :light :heavy :unknown ) ] ."""
-    rulebook = opened("drain", rules_file("drain", axioms, "rain(?i, none) -> No_Blockage(?i)"))
-    assert rulebook.table.theory.plain
+    rulebook = opened("drain", rules_file(axioms, "rain(?i, none) -> No_Blockage(?i)"))
+    assert rulebook.theory.plain
     assert rulebook.decide(facts_of(rulebook, {"rain": "none"})).label == "No_Blockage"
 
 
-def test_disjointness_also_serves_reasoning_by_cases(rules_file):
+def test_disjointness_also_serves_reasoning_by_cases(rules_file, opened, facts_of):
     axioms = """:Some_Debris owl:disjointWith :No_Debris ;
         rdfs:subClassOf [ a owl:Class ; owl:unionOf ( :No_Debris :Partially_Blocked ) ] ."""
-    rulebook = opened("drain", rules_file("drain", axioms, "mud_level(?i, one) -> Some_Debris(?i)"))
+    rulebook = opened("drain", rules_file(axioms, "mud_level(?i, one) -> Some_Debris(?i)"))
     assert rulebook.decide(facts_of(rulebook, {"mud": "one"})).label == "Partially_Blocked"
 
 
-def test_inferences_that_the_swrltab_wrote_back_change_no_result(rules_file):
+def test_inferences_that_the_swrltab_wrote_back_change_no_result(rules_file, opened, facts_of):
     axioms = """:Silted a owl:Class ; rdfs:subClassOf :Blocked .
     :Blocked a owl:Class ; rdfs:subClassOf :Fully_Blocked ."""
     inferred = """
@@ -196,9 +146,9 @@ def test_inferences_that_the_swrltab_wrote_back_change_no_result(rules_file):
         :mud_level :three ; owl:sameAs :old ."""
     rule = "silted: mud_level(?i, three) -> Silted(?i)"
     clean, written = (
-        opened("drain", rules_file("drain", each, rule)) for each in (axioms, axioms + inferred)
+        opened("drain", rules_file(each, rule)) for each in (axioms, axioms + inferred)
     )
-    assert (written.vocabulary, written.table.shape) == (clean.vocabulary, clean.table.shape)
+    assert (written.vocabulary, written.theory.axes) == (clean.vocabulary, clean.theory.axes)
     facts = facts_of(clean, {"mud": "three"})
     assert written.decide(facts) == clean.decide(facts)
     assert [step.concludes for step in written.decide(facts).trace] == [
@@ -215,10 +165,9 @@ def test_a_rule_that_pellet_drops_is_an_error_even_if_no_check_foresaw_it():
         pellet.realize(ntriples(graph), [[]])
 
 
-def test_rules_that_never_end_are_stopped(rules_file, monkeypatch):
+def test_rules_that_never_end_are_stopped(rules_file, monkeypatch, opened):
     monkeypatch.setenv("HYBRID_PELLET_SECONDS", "1.5")
     path = rules_file(
-        "drain",
         ":count a owl:DatatypeProperty .",
         "Image(?i) -> count(?i, 1)",
         "count(?i, ?n) ^ swrlb:add(?k, ?n, 1) ^ swrlb:abs(?m, ?k) -> count(?i, ?m)",
