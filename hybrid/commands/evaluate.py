@@ -35,14 +35,12 @@ ALARM_RATES = 0.25, 0.5, 0.75, 1, 2  # false alarms a frame, at which the curve 
 @options.output_format()
 def command(
     domain: str | None,
+    paths: tuple[Path, ...],
     workspace: Path | None,
     rules: Path | None,
-    models: tuple[Path, ...],
-    pool: bool,
-    search: bool | None,
     out: Path | None,
     output_format: str,
-    **choice: Any,
+    **settings: Any,
 ) -> None:
     """Measure a model on labelled images.
 
@@ -50,19 +48,16 @@ def command(
     Those that a model was trained on are left out.
     """
     import hybrid
-    from hybrid.evaluation.evaluate import evaluate, write_page
-    from hybrid.evaluation.selection import Choice
+    from hybrid.evaluation.evaluate import PAGE
 
     opened = hybrid.load(domain, workspace=workspace, rules=rules)
     with progress("Evaluating") as report:
-        result = evaluate(
-            opened, Choice(**choice), models=models, pool=pool, search=search, report=report
-        )
+        result = hybrid.evaluate(opened, paths, out=out, progress=report, **settings)
     if output_format == "json":
         print_json(result)
     else:
         _print(result)
-    conclude(result, out and write_page(result, out))
+    conclude(result, out and out / PAGE)
 
 
 def _print(evaluation: Evaluation) -> None:

@@ -1,14 +1,15 @@
 """Measure models on labelled images that they were not trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from hybrid.annotations import Annotation, LabelProblem
 from hybrid.classification.domain import Domain
+from hybrid.classification.loading import DomainLike, as_domain
 from hybrid.core.errors import UsageError
-from hybrid.core.files import write
+from hybrid.core.files import PathLike, as_paths, write
 from hybrid.core.parallel import Report
 from hybrid.evaluation.predictions import Prediction, predict
 from hybrid.evaluation.scores import Scores, score
@@ -37,20 +38,39 @@ class Evaluation:
 
 
 def evaluate(
-    domain: Domain,
-    choice: Choice | None = None,
+    domain: DomainLike = None,
+    images: Iterable[PathLike] | PathLike = (),
     *,
-    models: Sequence[Path] = (),
+    classes: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
+    group: str | None = None,
+    include_trained: bool = False,
+    models: Iterable[PathLike] | PathLike = (),
     pool: bool = False,
     search: bool | None = None,
-    report: Report | None = None,
+    out: PathLike | None = None,
+    progress: Report | None = None,
 ) -> Evaluation:
-    """Named images test all models alike. Otherwise each is tested on what it held out.
+    """Score models on labelled `images`, or each on what its training held out.
 
     `pool` scores the models as one, which makes the folds of a cross-validation one figure.
     `search` scores a scan's contacts against boxes; by default, if the labels are only boxes.
     """
-    choice = choice or Choice()
+    choice = Choice(as_paths(images), classes, rename or {}, group, include_trained)
+    result = _evaluated(as_domain(domain), choice, as_paths(models), pool, search, progress)
+    if out is not None:
+        write_page(result, Path(out))
+    return result
+
+
+def _evaluated(
+    domain: Domain,
+    choice: Choice,
+    models: Sequence[Path],
+    pool: bool,
+    search: bool | None,
+    report: Report | None,
+) -> Evaluation:
     if pool and choice.paths:
         raise UsageError("--pool joins each model's own held-out images, so name no others.")
     tested = open_models(domain, models)

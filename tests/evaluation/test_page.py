@@ -4,7 +4,6 @@ import pytest
 
 from hybrid.evaluation.evaluate import evaluate, write_page
 from hybrid.evaluation.metrics import Confusion
-from hybrid.evaluation.selection import Choice
 
 CUT_OFF = """cells => cells.filter(cell =>
     cell.getBoundingClientRect().right > cell.closest('.card').getBoundingClientRect().right
@@ -13,7 +12,7 @@ CUT_OFF = """cells => cells.filter(cell =>
 
 @pytest.fixture(scope="module")
 def evaluation(sonar, survey):
-    return evaluate(sonar, Choice([survey], rename={"ship": "object"}))
+    return evaluate(sonar, str(survey), rename={"ship": "object"})
 
 
 @pytest.mark.parametrize(("media", "width"), [("screen", 1280), ("screen", 800), ("print", 688)])
