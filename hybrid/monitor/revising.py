@@ -104,7 +104,7 @@ def _decision(entry: Entry) -> Reading:
     return replace(
         reading,
         status="accepted" if decision["machine_label"] == record.label else decision["outcome"],
-        why=f"{who_decided(record)} {reading.why}".strip(),
+        why=f"{reading.why} {who_decided(record)}".strip(),
         reviewer=decision["reviewer"],
         record=Reading.of(entry.record, 0, "").record,  # as the detector saw it
     )

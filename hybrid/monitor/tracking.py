@@ -7,7 +7,7 @@ from typing import Any
 from hybrid.core.facts import LEVELS
 from hybrid.core.record import Record
 from hybrid.monitor.severity import Severity
-from hybrid.reports.wording import percent, reason
+from hybrid.reports.wording import percent
 from hybrid.runs.entries import record_text
 
 CANNOT_SEE, STALE, FROZEN, MOVED, CLOCK = "cannot_see", "stale", "frozen", "moved", "clock"
@@ -30,6 +30,7 @@ class Reading:
     rule: str = ""
     why: str = ""
     record: str = ""  # as JSON, cut down to what is needed to decide it again
+    values: str = ""  # what the rules set, such as "priority=1"
     reviewer: str = ""  # if this is a person's decision
 
     @classmethod
@@ -45,8 +46,9 @@ class Reading:
                 f"{name} {percent(fact.coverage)}" for name, fact in there.items() if fact.coverage
             ),
             " ".join(step.rule for step in record.trace if step.concludes == record.label),
-            reason(record) or record.message or "",
+            record.why,
             record_text(replace(record, trace=(), probabilities={}, extra={})),
+            "; ".join(f"{name}={value}" for name, value in record.values.items()),
         )
 
 

@@ -74,6 +74,7 @@ def _row(status: CameraStatus, severity: Severity) -> dict[str, Any]:
         "picture_time": track.latest and timestamp(track.latest.time),
         "latitude": camera.latitude,
         "longitude": camera.longitude,
+        "values": shown.values,
         "reviewer": shown.reviewer,
     }
 
