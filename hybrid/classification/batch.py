@@ -24,7 +24,8 @@ from hybrid.core.files import PathLike
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
-from hybrid.images.find import find_images
+from hybrid.images.find import find_inputs
+from hybrid.images.pages import pages_of
 from hybrid.images.read import Source
 from hybrid.images.region import Region, parse_polygon
 from hybrid.runs import Item, Job, Run
@@ -52,8 +53,13 @@ class Request:
 def unfolded(sources: Iterable[Source] | PathLike) -> Iterator[Source]:
     """The sources, with each folder's images in its place."""
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
-        is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-        yield from find_images([source]) if is_folder else [source]  # type: ignore[list-item]
+        if isinstance(source, str | os.PathLike):
+            if Path(source).is_dir():
+                yield from find_inputs([source])
+                continue
+            if later := pages_of(Path(source))[1:]:
+                log.warning("%s has more pages. To read them, name each, as %s.", source, later[0])
+        yield source
 
 
 def classify_all(

@@ -73,13 +73,13 @@ def command(
     from hybrid.classification.batch import Request, classify_all
     from hybrid.classification.loading import candidates
     from hybrid.classification.stored import refreshed_domains, stored_records
-    from hybrid.images.find import find_images
+    from hybrid.images.find import find_inputs
 
     if paths:
         asked = [why_not] if why_not else []
         out = out or (DEFAULT_OUT if explain else None)
         domains = candidates(domain, model=model, facts=facts, classes=asked, run=out, **opening)
-        images = find_images(paths)
+        images = find_inputs(paths)
         request = Request(
             facts, region, explain, lime=lime, out=out, context=context, cluster=cluster
         )

@@ -2,22 +2,53 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from hybrid.core.errors import HybridError
+from hybrid.images.pages import pages_of
 
+# Pillow's formats with their suffixes, the commonest first, since it loads the rest only if asked.
+# Left out are icons, textures, and formats for which it runs another program or only has a stub.
+FORMATS = {
+    "JPEG": ".jpg .jpeg .jpe .jfif .mpo",
+    "PNG": ".png .apng",
+    "GIF": ".gif",
+    "BMP": ".bmp",
+    "PPM": ".pbm .pgm .ppm .pnm .pfm",
+    "TIFF": ".tif .tiff",
+    "WEBP": ".webp",
+    "AVIF": ".avif",
+    "JPEG2000": ".jp2 .j2k .j2c .jpc .jpf .jpx",
+    "DIB": ".dib",
+    "FITS": ".fits",
+    "PCX": ".pcx",
+    "PSD": ".psd",
+    "QOI": ".qoi",
+    "SGI": ".sgi .rgb .bw",
+    "SUN": ".ras",
+    "TGA": ".tga",
+}
 # Phones write JPEG under .heic names, and a real HEIC file must get an error, not be passed over.
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".heic"}
+SUFFIXES = frozenset(" ".join([*FORMATS.values(), ".heic .heif"]).split())
+# Labels, notes, world files and the like, which nobody expects to be looked at.
+_SIDECAR = re.compile(
+    r"\.(txt|md|html|xml|json|jsonl|geojson|ya?ml|toml|[ct]sv|xlsx?|ods|kml|gpx|log|ini|db|xmp"
+    r"|sqlite.*|names|labels|prj|wld|tab|ovr|aux|msk|idx|dat|(tf|pg|jg|bp|gf|j2|tiff?|png|jpe?g)w)"
 )
+NAMED = 5  # of the files that were passed over
 RUN_FILE = "run.sqlite"
 
 log = logging.getLogger(__name__)
 
 
 def find_images(
-    paths: Iterable[str | os.PathLike[str]], *, suffixes: Collection[str] = SUFFIXES
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    suffixes: Collection[str] = SUFFIXES,
+    passed_over: Callable[[Path], None] = lambda path: None,
 ) -> list[Path]:
     """Folders are searched to any depth, in order of name. Other paths are passed on unread.
 
@@ -26,15 +57,35 @@ def find_images(
     named = [Path(path) for path in paths]
     found: list[Path] = []
     for path in named:
-        found.extend(_walk(path, suffixes) if path.is_dir() else [path])
+        if not path.is_dir():
+            found.append(path)
+        for file in _walk(path) if path.is_dir() else ():
+            (found.append if file.suffix.lower() in suffixes else passed_over)(file)
     if named and not found:
-        raise HybridError(
-            f"{named[0]}: no images in this folder. Looked for {' '.join(sorted(suffixes))}."
-        )
+        raise HybridError(f"{named[0]}: no images in this folder, or in those under it.")
     return found
 
 
-def _walk(top: Path, suffixes: Collection[str]) -> Iterator[Path]:
+def find_inputs(
+    paths: Iterable[str | os.PathLike[str]], *, suffixes: Collection[str] = SUFFIXES
+) -> list[Path]:
+    """As `find_images`, with a TIFF's every page, and a warning of the files that are not read."""
+    others: list[Path] = []
+    try:
+        found = find_images(paths, suffixes=suffixes, passed_over=others.append)
+    finally:
+        by_kind = defaultdict(list)
+        for path in others:
+            if not _SIDECAR.fullmatch(kind := path.suffix.lower()):
+                by_kind[kind].append(readable(path))
+        for names in by_kind.values():
+            more = f" and {len(names) - NAMED:,} more" * (len(names) > NAMED)
+            listed = ", ".join(names[:NAMED]) + more
+            log.warning("Not searched, as this command reads no such file: %s.", listed)
+    return [page for path in found for page in pages_of(path)]
+
+
+def _walk(top: Path) -> Iterator[Path]:
     seen = set()
     for root, folders, files in os.walk(top, onerror=_unreadable, followlinks=True):
         folder = Path(root)
@@ -49,8 +100,8 @@ def _walk(top: Path, suffixes: Collection[str]) -> Iterator[Path]:
         # A run may share the images' own folder. Its figures are known by the page beside each.
         pages = [name for name in files if name.endswith(".html")] if RUN_FILE in files else []
         for name in sorted(set(files) - {f"{page.removesuffix('.html')}.png" for page in pages}):
-            if not name.startswith(".") and (path := folder / name).suffix.lower() in suffixes:
-                yield path
+            if not name.startswith("."):
+                yield folder / name
 
 
 def _unreadable(error: OSError) -> None:

@@ -2,9 +2,10 @@
 
 import hashlib
 import io
+import logging
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -16,11 +17,12 @@ from PIL.ExifTags import Base as Tag
 
 from hybrid.core.errors import HybridError
 from hybrid.images.depth import shades_of, to_bytes
+from hybrid.images.find import FORMATS
+from hybrid.images.pages import file_and_page, page_digest
 from hybrid.images.picture import Picture
 
 Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
-FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP")
 MAX_PIXELS = 110_000_000  # as decoded; Pillow itself refuses a file of more than 178 million
 STRIP_PIXELS = 1_000_000
 SURVEYED_PIXELS = 4_000_000  # of a deep image, to find its range
@@ -32,6 +34,8 @@ XTF = b"\x7b\x01"  # how a sonar recording starts
 TURNS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
 TURNS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 
+log = logging.getLogger(__name__)
+
 
 def read_image(source: Source, *, at_least: int | None = None) -> Picture:
     """Read a path, a file's bytes, a Pillow image or an array. Any failure is a HybridError.
@@ -42,10 +46,11 @@ def read_image(source: Source, *, at_least: int | None = None) -> Picture:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The image"
     try:
         if isinstance(source, str | os.PathLike):
-            with Path(source).open("rb") as file:
-                return _from_file(file, at_least)
+            path, page = file_and_page(Path(source))
+            with path.open("rb") as file:
+                return _from_file(file, at_least, name, page)
         if isinstance(source, bytes):
-            return _from_file(io.BytesIO(source), at_least)
+            return _from_file(io.BytesIO(source), at_least, name)
         return _from_memory(source, at_least)
     except Exception as error:  # Pillow's decoders raise many kinds
         raise HybridError(f"{name}: {_cause(error)}") from error
@@ -53,7 +58,7 @@ def read_image(source: Source, *, at_least: int | None = None) -> Picture:
 
 def open_image(file: Path | BinaryIO) -> Image.Image:
     """A file's header, with its pixels not yet decoded. Raises MemoryError if it is too large."""
-    image = Image.open(file, formats=FORMATS)
+    image = Image.open(file, formats=list(FORMATS))
     if image.width * image.height > MAX_PIXELS and image.format not in ("JPEG", "MPO"):
         image.close()
         raise MemoryError
@@ -69,19 +74,19 @@ def _cause(error: Exception) -> str:
             "`hybrid scan` reads large sonar mosaics."
         )
     if isinstance(error, UnidentifiedImageError):
-        return "not a JPEG, PNG, TIFF, BMP, WebP or GIF image. Save it as one of those."
+        return "not a JPEG, PNG, TIFF or other image that can be read. Save it as one of those."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}. Check the path."
     return f"it is damaged or cut off ({error}). Copy or export it again."
 
 
-def _from_file(file: BinaryIO, at_least: int | None) -> Picture:
+def _from_file(file: BinaryIO, at_least: int | None, name: str, page: int = 0) -> Picture:
     start = file.read(32)
     if not start:
         raise HybridError("the file is empty. Copy or export it again.")
-    image = _opened(file, start)
+    image = _opened(file, start, name, page)
     if image is None:
-        return _from_samples(file, start, at_least)
+        return _from_samples(file, start, at_least, page)
     size = image.size
     if at_least:
         image.draft(None, (at_least, at_least))
@@ -90,10 +95,10 @@ def _from_file(file: BinaryIO, at_least: int | None) -> Picture:
     with _room(*(size if image.info.get("progressive") else stored)), closing(image):
         ImageOps.exif_transpose(image, in_place=True)
         size = size if image.size == stored else size[::-1]
-        return _picture(_strips_of_image(image), size, at_least, _digest(file))
+        return _picture(_strips_of_image(image), size, at_least, _digest(file, page))
 
 
-def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
+def _opened(file: BinaryIO, start: bytes, name: str, page: int) -> Image.Image | None:
     """None for what Pillow reads badly.
 
     It cuts colour of over 8 bits short, holds a WebP four times over, and fails on some TIFFs.
@@ -106,16 +111,24 @@ def _opened(file: BinaryIO, start: bytes) -> Image.Image | None:
         if start.startswith(XTF):
             raise HybridError("it is a sonar recording. Search it with `hybrid scan`.") from None
         raise
+    if page:
+        image.seek(page)
+    elif image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False):
+        log.warning("%s is an animation, and only its first frame is read.", name)
     bits = getattr(image, "tag_v2", {}).get(Tag.BitsPerSample, [8])
     deep = (start[24] if image.format == "PNG" else max(bits)) > 8
     return None if (deep and image.mode.startswith("RGB")) or image.format == "WEBP" else image
 
 
-def _from_samples(file: BinaryIO, start: bytes, at_least: int | None) -> Picture:
+def _from_samples(file: BinaryIO, start: bytes, at_least: int | None, page: int) -> Picture:
     file.seek(0)
-    tags, halved = Image.Exif(), False
+    tags, halved = dict[int, Any](), False
     if start.startswith(TIFF):
-        tags.load_from_fp(file)
+        import tifffile
+
+        tags.update(
+            {tag.code: tag.value for tag in tifffile.TiffFile(file).pages[page].aspage().tags}
+        )
         size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     else:
         with open_image(file) as header:
@@ -128,21 +141,23 @@ def _from_samples(file: BinaryIO, start: bytes, at_least: int | None) -> Picture
         raise HybridError("it has more than four bands. Export one band, or three as RGB.")
     with _room(*size):
         file.seek(0)
-        strips = _strips_of_array(_upright_samples(file, tags, halved), tags.get(GDAL_NODATA))
+        strips = _strips_of_array(_upright_samples(file, tags, halved, page), tags.get(GDAL_NODATA))
         turned = tags.get(Tag.Orientation) in (5, 6, 7, 8)
-        picture = _picture(strips, size[::-1] if turned else size, at_least, _digest(file))
+        picture = _picture(strips, size[::-1] if turned else size, at_least, _digest(file, page))
         del strips  # before another thread takes the room
     return picture
 
 
-def _upright_samples(file: BinaryIO, tags: Image.Exif, halved: bool) -> NDArray[Any]:
+def _upright_samples(
+    file: BinaryIO, tags: Mapping[int, Any], halved: bool, page: int
+) -> NDArray[Any]:
     """OpenCV has more codecs, but scrambles bands stored in planes and copies what it returns."""
     planar = tags.get(Tag.PlanarConfiguration) == 2 and tags.get(Tag.SamplesPerPixel, 1) > 1
     samples: Any
-    if planar or tags.get(Tag.Compression) == 1:
+    if page or planar or tags.get(Tag.Compression) == 1:
         import tifffile
 
-        samples = tifffile.imread(file, key=0)
+        samples = tifffile.imread(file, key=page)
         samples = np.moveaxis(samples, 0, 2) if planar else samples
     else:
         os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it warns of each GeoTIFF tag
@@ -253,9 +268,9 @@ def _picture(strips: _Strips, size: Any, at_least: int | None, sha256: str) -> P
     return Picture(pixels, valid, None if size == pixels.shape[1::-1] else size, sha256)
 
 
-def _digest(file: Any) -> str:
+def _digest(file: Any, page: int) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()
+    return page_digest(hashlib.file_digest(file, "sha256").hexdigest(), page)
 
 
 _decoding: list[int] = []

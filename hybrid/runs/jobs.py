@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from hybrid.images.find import readable
+from hybrid.images.pages import file_and_page, page_digest
 from hybrid.runs.database import Database
 
 ABSENT = "absent"  # the stamp of a file that cannot be found
@@ -104,7 +105,7 @@ def relative_path(path: str | os.PathLike[str], folder: Path) -> str:
 
 def _stat(path: Path) -> str:
     with suppress(OSError):
-        stat = path.stat()
+        stat = file_and_page(path)[0].stat()
         return f"{stat.st_size} {stat.st_mtime_ns}"
     return ""
 
@@ -115,6 +116,9 @@ def _size(stat: str) -> int:
 
 def _digest(path: Path) -> str:
     """SHA-256, or nothing for what cannot be read, and for a pipe, which reading would empty."""
+    container, page = file_and_page(path)
+    if container != path:
+        return page_digest(_digest(container), page)
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from hybrid.core.errors import HybridError
 from hybrid.images.encode import to_png
+from hybrid.images.find import find_inputs
 from hybrid.images.read import read_image
 
 GREY = np.add.outer(np.arange(48) * 2, np.arange(80) * 2).astype(np.uint8)
@@ -21,7 +22,9 @@ def close(found, expected, tolerance=1):
     return found.shape == expected.shape and np.abs(found.astype(int) - expected).max() <= tolerance
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "PNG", "tif", "bmp", "webp", "gif"])
+@pytest.mark.parametrize(
+    "suffix", ["jpg", "PNG", "tif", "bmp", "webp", "gif", "avif", "jp2", "pgm", "tga", "pcx", "sgi"]
+)
 def test_every_format_gives_the_same_grey(tmp_path, suffix):
     path = tmp_path / f"épave 沉船.{suffix}"
     Image.fromarray(GREY).save(path, quality=100) if suffix != "tif" else tifffile.imwrite(
@@ -195,3 +198,24 @@ import hybrid.images.read
 assert before == (Image.core.get_block_size(), warnings.filters)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "pixels", [GREY, COLOUR * np.uint16(257), GREY / 255], ids=["8", "16", "64"]
+)
+def test_each_page_of_a_tiff_is_a_picture_and_an_overview_is_none(tmp_path, pixels):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(pixels, metadata=None)
+        tiff.write(pixels[::2, ::2], subfiletype=1, metadata=None)
+        tiff.write(pixels[:30, ::-1], metadata=None, compression="zlib")
+    pages = find_inputs([tmp_path])
+    assert [each.name for each in pages] == ["a.tif", "a.tif#3"]
+    first, second = map(read_image, pages)
+    assert close(second.pixels, first.pixels[:30, ::-1], 3) and first.sha256 != second.sha256
+
+
+def test_an_animation_is_not_cut_short_in_silence(tmp_path, caplog):
+    frames = [Image.fromarray(each) for each in (GREY, GREY[::-1])]
+    frames[0].save(tmp_path / "a.gif", save_all=True, append_images=frames[1:])
+    assert close(read_image(tmp_path / "a.gif").pixels[..., 0], GREY)
+    assert "only its first frame" in caplog.text

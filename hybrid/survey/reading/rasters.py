@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hybrid.core.errors import HybridError
 from hybrid.images.depth import to_bytes
+from hybrid.images.pages import file_and_page
 from hybrid.images.quality import fault
 from hybrid.images.read import read_image
 from hybrid.survey.reading.blanks import blank_bands, blank_corners
@@ -34,7 +35,8 @@ class Blank(HybridError):
 
 def open_raster(path: Path, hints: Hints) -> SurveyFile:
     """A TIFF mosaic is read in pieces, and any other image whole."""
-    place = georeference_of(path, hints.crs)
+    is_later_page = file_and_page(path)[0] != path
+    place = None if is_later_page else georeference_of(path, hints.crs)
     if place and path.suffix.lower() in (".tif", ".tiff"):
         with opened(path) as mosaic:
             shape = mosaic.shape
