@@ -58,6 +58,7 @@ def command(
     with Run.open(folder) as run:
         session = ReviewSession(run, reviewer=reviewer or getpass.getuser(), workspace=workspace)
         if export is not None:
+            session.outputs.flush()
             show("files", write_exports(session, export))
             return
         require_extra("review", "fastapi", "uvicorn")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from hybrid.core.tables import Row
 
-_SECONDS = r"""(?:([\d.,]+) *["\u2033\u201d])?"""
-_DEGREES = rf"([\d.,]+) *(?:[°º] *(?:([\d.,]+) *['\u2032\u2019] *{_SECONDS})?)?"
+_SECONDS = r"""(?:(?<=['\u2032\u2019 ])([\d.,]+) ?["\u2033\u201d]?)?"""
+_DEGREES = rf"([\d.,]+)(?: ?[°º] ?| )?(?:(?<=[°º ])([\d.,]+) ?['\u2032\u2019]? ?{_SECONDS})?"
 _NAMES = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "long", "lng")}
 POSITION_ALIASES = {
     alias: column
@@ -34,11 +34,13 @@ def number_in(row: Row, column: str, text: str) -> float:
 
 
 def _degrees(row: Row, column: str, poles: str, limit: int) -> float | None:
-    """`-1.75`, or as a map shows it: `1.75° W` or `1°45'0"W`."""
+    """`-1.75`, or as a map shows it: `1.75° W`, `1°45'0"W` or `W001 45.000`."""
     if not (text := " ".join(row[column].upper().split())):
         return None
     if at := re.fullmatch(rf"([{poles}]?) *{_DEGREES} *([{poles}]?)", text):
         before, *parts, after = at.groups("")
+        if any(number_in(row, column, part) >= 60 for part in parts[1:]):
+            raise row.error(f'{column} is "{row[column]}". Minutes and seconds are under 60.')
         degrees = sum(number_in(row, column, part) / 60**place for place, part in enumerate(parts))
         degrees *= -1 if poles[1] in before + after else 1
     else:

@@ -1,6 +1,8 @@
 """The FastAPI app: its guards, its errors and its routes."""
 
 import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -21,7 +23,14 @@ from hybrid.workbench.draft import ChangedMeanwhile
 def create_app(session: ReviewSession, token: str) -> FastAPI:
     """The app, which answers only requests that hold `token`."""
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may call it plain text
+
+    @asynccontextmanager
+    async def keeping_files_current(app: FastAPI) -> AsyncIterator[None]:
+        with session.outputs.following():
+            yield
+
     app = FastAPI(
+        lifespan=keeping_files_current,
         openapi_url=None,  # FastAPI's own documentation pages load scripts from the internet
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from hybrid.classification.domain import Domain
 from hybrid.core.errors import HybridError
@@ -18,33 +19,33 @@ log = logging.getLogger(__name__)
 
 def write_run_files(run: Run, domain: Domain) -> None:
     """Write again, from the run's current state, the files that its command wrote."""
-    if run.about.get("kind") != "scan":
-        return
-    if not domain.vocabulary.exclusive:
+    kind = run.about.get("kind")
+    if kind == "monitor":
+        from hybrid.monitor import refresh_work_list
+
+        refresh_work_list(run, domain)
+    elif kind == "scan" and domain.vocabulary.exclusive:
+        from hybrid.survey.seabed.survey_maps import refresh_totals
+
+        refresh_totals(run)
+    elif kind == "scan":
         from hybrid.survey.contact_scan import refresh_survey
 
         refresh_survey(run, domain)
 
 
 class OutputWriter:
-    """Calls `write` in a thread of its own. Requests that come meanwhile share one more call."""
+    """Calls `write` after changes. Those that come during a write share the next one."""
 
     def __init__(self, write: Callable[[], None]) -> None:
-        self._write = write
+        self._write, self._writing = write, threading.Lock()
         self._wanted, self._closing = threading.Event(), threading.Event()
-        self._stale, self._fault = False, ""
-        self._writing = threading.Lock()
-        self._thread: threading.Thread | None = None
-        self._starting = threading.Lock()
+        self._stale, self._fault = True, ""  # a killed app may have left the files behind
 
     def request(self) -> None:
         """Something has changed. Returns at once."""
         self._stale = True
         self._wanted.set()
-        with self._starting:
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._follow, daemon=True)
-                self._thread.start()
 
     def flush(self) -> None:
         """Return when the files hold every change so far. Raises if one cannot be written."""
@@ -57,13 +58,19 @@ class OutputWriter:
                     self._stale = True
                     raise
 
-    def close(self) -> None:
-        """Write what is still due, and stop."""
-        self._closing.set()
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Write in a thread of its own during the block, and what is still due at its end."""
+        self._closing.clear()
         self._wanted.set()
-        if self._thread:
-            self._thread.join()
-        self._try()
+        (thread := threading.Thread(target=self._follow, daemon=True)).start()
+        try:
+            yield
+        finally:
+            self._closing.set()
+            self._wanted.set()
+            thread.join()
+            self._try()
 
     def _follow(self) -> None:
         while self._wanted.wait() and not self._closing.is_set():

@@ -19,6 +19,7 @@ from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
+from hybrid.review.outputs import OutputWriter, write_run_files
 from hybrid.runs import Item, Job, Run
 from hybrid.runs.origin import RUN_WORKSPACE
 
@@ -49,6 +50,7 @@ class ReviewSession:
         self._domains: dict[str, tuple[list[int], Domain]] = {}
         self._seen = lru_cache(8)(self._observe)
         self._drawing = threading.Lock()
+        self.outputs = OutputWriter(lambda: write_run_files(run, self.domain(self.names[0])))
 
     def domain(self, name: str) -> Domain:
         """The domain as its files are now. If they changed, the run is first decided again."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, product
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
@@ -324,6 +324,13 @@ class Run(Database):
             name = next(name for name in names if self._free(name, suffixes))
             db.execute("INSERT INTO names VALUES (?, ?)", (name, owner))
             return name
+
+    def release(self, owner: str, suffixes: Sequence[str]) -> None:
+        """Give up `owner`'s file name, and delete the files that have it."""
+        with self.transaction() as db:
+            sql = "DELETE FROM names WHERE owner = ? RETURNING name"
+            for (name,), end in product(db.execute(sql, (owner,)).fetchall(), suffixes):
+                (self.folder / (name + end)).unlink(missing_ok=True)
 
     def _free(self, name: str, suffixes: Sequence[str]) -> bool:
         taken = self.query("SELECT 1 FROM names WHERE name = ?", (name,))

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -76,7 +77,21 @@ def keep_map(run: Run, job: Job, task: ScanTask, mapped: Mapped) -> None:
 
 
 def stem_of(run: Run, job: Job, task: ScanTask) -> str:
-    return run.claim(job.source, Path(task.name).stem, SUFFIXES)
+    """What a file's maps are called. Those that it had under another name are removed."""
+    stem = Path(task.name).stem
+    if not re.fullmatch(rf"{re.escape(stem)}(-\d+)?", run.claim(job.source, stem, SUFFIXES)):
+        run.release(job.source, SUFFIXES)
+    return run.claim(job.source, stem, SUFFIXES)
+
+
+def refresh_totals(run: Run) -> None:
+    """Write each map's areas again, with the tiles' verdicts as people have left them."""
+    for source, stamp, stem in run.query(
+        "SELECT source, stamp, name FROM jobs JOIN names ON owner = source"
+    ):
+        tiles = [entry.current for entry in run.finished(Job(source, stamp)) or ()]
+        if tiles and tiles[0].extra["box"] and (run.folder / f"{stem}.map.png").exists():
+            write_totals(run, stem, tiles)
 
 
 def write_totals(run: Run, stem: str, records: Sequence[Record]) -> None:
