@@ -88,6 +88,7 @@ class ReviewSession:
         """Bring the run up to date after a decision, an undo, an upload or a change of rules."""
         self.names = sorted({*self.names, domain.name})
         domain.refresh(self.run)
+        self.outputs.request()
 
     def signature(self, name: str) -> str:
         """The name that a request gave, else the default one."""

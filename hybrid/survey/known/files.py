@@ -21,6 +21,7 @@ from hybrid.runs import Run
 MAX_OBJECTS = 200_000
 NAME_COLUMNS = ("name", "title", "objnam", "object", "label", "description", "id")
 ALIASES = POSITION_ALIASES | dict.fromkeys(NAME_COLUMNS[1:], "name")
+_MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 Found = Iterator[tuple[object, Any]]  # each object's name, if it has one, and its geometry
 
@@ -83,13 +84,7 @@ def _from_geojson(path: Path) -> Found:
         document = json.loads(read_text(path))
         features = document["features"] if document["type"] == "FeatureCollection" else [document]
         found = [_feature(each) for each in features if each.get("geometry", each)]
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        shapely.errors.ShapelyError,
-    ) as error:
+    except (*_MALFORMED, shapely.errors.ShapelyError) as error:
         raise HybridError(f"{path}: it is not valid GeoJSON: {error}. Export it again.") from error
     return ((name, geometry) for name, geometry in found if not geometry.is_empty)
 

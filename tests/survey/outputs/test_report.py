@@ -51,8 +51,8 @@ def test_it_prints_whole(survey, browser, paper, tmp_path):
     )
     page.emulate_media(media="print")
     page.goto((survey[1] / "contacts.html").as_uri())
-    cut = "[...document.querySelectorAll('main *')].filter(it => it.getBoundingClientRect().right > innerWidth + 1)"
-    assert page.evaluate(f"{cut}.length") == 0
+    edges = "all => all.map(it => it.getBoundingClientRect().right - innerWidth)"
+    assert max(page.locator("main *").evaluate_all(edges)) <= 1
     page.pdf(path=tmp_path / "report.pdf", format=paper)
     page.close()
     if not shutil.which("pdftotext"):
