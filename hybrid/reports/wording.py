@@ -98,6 +98,20 @@ def fact_value(fact: Fact) -> str:
     return f"{f'at least {number}' if fact.at_least else number + error} {fact.unit}".rstrip()
 
 
+def contact_name(record: Record) -> str:
+    """A contact's rank and class. On a chart plotter it is all that shows, so it has the doubt."""
+    if not record.extra["box"]:
+        return "not searched"
+    label = record.label or record.status
+    return f"{record.extra['rank']} {label}{'?' * (record.status == 'uncertain')}"
+
+
+def minutes(degrees: float, poles: str) -> str:
+    """A latitude (`poles` is "NS") or a longitude ("EW") as a chart plotter shows it."""
+    whole, thousandths = divmod(round(abs(degrees) * 60_000), 60_000)
+    return f"{whole}°{thousandths / 1000:06.3f}\u2032{poles[degrees < 0]}"
+
+
 def title_of(record: Record) -> str:
     """The image's file name, after its camera or its rank where many records share a name."""
     name, extra = PureWindowsPath(record.image or "image").name, record.extra

@@ -6,7 +6,7 @@ from typing import Any
 import shapely
 
 from hybrid.core.record import Record
-from hybrid.reports.wording import contact_name, reason
+from hybrid.reports.wording import contact_name
 from hybrid.runs import Run
 from hybrid.survey.known.nearness import DISTANCE, known_objects, nearest
 from hybrid.survey.searching.contacts import threshold_of
@@ -55,5 +55,5 @@ def _familiar_sightings(run: Run) -> list[tuple[Record, str]]:
         record = stored.sighting.record
         ruled = any(DISTANCE in step.bindings for step in record.trace if step.decisive)
         if ruled and record.label == background and stored.is_found(threshold):
-            others.append((record, f"Set aside by a rule. {reason(record)}"))
+            others.append((record, f"Set aside by a rule. {record.why}"))
     return [pair for pair in (*listed, *others) if pair[0].extra.get("new") is False]

@@ -7,7 +7,7 @@ from typing import Any
 from hybrid.core.files import write
 from hybrid.core.record import Record
 from hybrid.images.encode import encode
-from hybrid.reports.wording import contact_name, reason, who_decided
+from hybrid.reports.wording import contact_name, who_decided
 from hybrid.runs import Run
 from hybrid.runs.export import FORMATS, export, record_row
 from hybrid.survey.outputs.overview import draw_overview
@@ -84,5 +84,9 @@ def _public(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
 
 def _waypoint(row: Mapping[str, Any], record: Record) -> dict[str, Any]:
     """A chart plotter shows a line or two."""
-    words = {"decision": who_decided(record), "doubt": row["message"], "why": reason(record)}
+    words = {
+        "decision": who_decided(record),
+        "doubt": row["message"],
+        "why": record.label and record.why,
+    }
     return {key: row.get(key) for key in ON_A_PLOTTER} | words
