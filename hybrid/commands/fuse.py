@@ -21,11 +21,26 @@ SCORES = ("pignistic", "belief", "plausibility")
 SHOWN = 20  # rows of a table in the terminal
 
 
+def _reliability(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    if [each.casefold() for each in values] == ["learn"]:
+        return "learn"
+    try:
+        return {name: float(text) for name, text in options.pairs(ctx, param, values).items()}
+    except ValueError:
+        raise click.UsageError("--reliability takes a share from 0 to 1, as in ann=0.8.") from None
+
+
 @usage.command("fuse opinions.csv", "fuse expert-a expert-b --domain seabed --out fused")
 @click.argument("opinions", nargs=-1, required=True, type=options.EXISTING)
 @options.choice("--rule", RULES, "How opinions are combined.")
 @options.choice("--decide", SCORES, "The score by which a class is chosen.")
-@options.named_values("--reliability", "EXPERT=SHARE", "Trust an expert only so far, from 0 to 1.")
+@click.option(
+    "--reliability",
+    multiple=True,
+    callback=_reliability,
+    metavar="learn|EXPERT=SHARE",
+    help="Learn how far to trust each expert, or say it, from 0 to 1. Can be repeated.",
+)
 @options.named_values(
     "--means",
     "LABEL=SET",
@@ -39,23 +54,17 @@ SHOWN = 20  # rows of a table in the terminal
 @options.workspace
 @options.out("Write labels for `hybrid train` here; for folders, also conflict maps and a report.")
 @options.output_format("csv")
-def command(
-    reliability: dict[str, str], out: Path | None, output_format: str, **settings: Any
-) -> None:
+def command(out: Path | None, output_format: str, **settings: Any) -> None:
     """Combine the opinions of experts who disagree.
 
-    OPINIONS is a CSV file of item,annotator,label,mass (a union is rock|sand, and ignorance is *),
-    or a folder of annotations for each expert.
+    OPINIONS is a CSV file of item,annotator,label and perhaps mass (a union is rock|sand, and
+    ignorance is *), or a folder of annotations for each expert.
     """
     from hybrid.fusion.fuse import fuse
     from hybrid.fusion.items import FusedItems
 
-    try:
-        shares = {name: float(text) for name, text in reliability.items()}
-    except ValueError:
-        raise click.UsageError("--reliability takes a share from 0 to 1, as in ann=0.8.") from None
     with progress("Fusing") as report:
-        fused = fuse(reliability=shares, out=out, progress=report, **settings)
+        fused = fuse(out=out, progress=report, **settings)
     rows: list[list[Any]]
     if isinstance(fused, FusedItems):
         columns = ["item", "decision", "belief", "pignistic", "plausibility", "conflict"]
@@ -87,8 +96,14 @@ def _show(
 ) -> None:
     """The rows of most conflict, then the experts who agree least."""
     ranked = sorted(experts, key=lambda each: 2 if each.agreement is None else each.agreement)
-    agreements = [list(vars(each).values()) for each in ranked]
-    tables = (columns, rows), (["expert", "opinions", "agreement", "auto-conflict"], agreements)
+    people = [
+        [each.expert, each.opinions, each.agreement, each.auto_conflict]
+        + [f"{share:.2f}" for share in (each.reliability or {}).values()]
+        for each in ranked
+    ]
+    trusted = [f"on {name}" for name in ranked[0].reliability or ()]
+    titles = ["expert", "opinions", "agreement", "auto-conflict", *trusted]
+    tables = (columns, rows), (titles, people)
     for header, lines in tables:
         cells = (
             [f"{c:.4f}" if isinstance(c, float) else c for c in line] for line in lines[:SHOWN]

@@ -1,6 +1,6 @@
 """How far each expert agrees with the others."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ class ExpertAgreement:
     opinions: int  # the items or images that they labelled
     agreement: float | None  # how often their choice is the others'; None if never compared
     auto_conflict: float
+    reliability: Mapping[str, float] | None = None  # by class, if it was learnt
 
 
 def compare_experts(panel: Sequence[Masses]) -> Values:

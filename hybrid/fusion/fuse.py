@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from hybrid.core.errors import UsageError
 from hybrid.core.files import PathLike, as_paths
@@ -24,7 +24,7 @@ def fuse(
     *,
     rule: str = "pcr6",
     decide: str = "pignistic",
-    reliability: Mapping[str, float] | None = None,
+    reliability: Mapping[str, float] | Literal["learn"] | None = None,
     means: Mapping[str, str] | None = None,
     classes: Sequence[str] = (),
     tile: int | None = None,
@@ -35,7 +35,10 @@ def fuse(
 ) -> FusedItems | FusedFolders:
     """Combine experts' opinions, from one CSV file or from a folder of annotations for each."""
     paths, folder = as_paths(opinions), None if out is None else Path(out)
-    method = Method(rule, decide, reliability or {}, means or {}, classes)
+    if isinstance(reliability, str) and reliability != "learn":
+        raise UsageError(f'The reliability is "{reliability}". Give "learn", or shares by expert.')
+    shares = {} if isinstance(reliability, str) else reliability or {}
+    method = Method(rule, decide, shares, means or {}, classes, reliability == "learn")
     if len(paths) == 1 and not paths[0].is_dir():
         items = fuse_items(read_opinions(paths[0], method), method)
         if folder:
@@ -45,6 +48,8 @@ def fuse(
         return items
     if not (paths and all(path.is_dir() for path in paths)):
         raise UsageError("Give one CSV file, or only folders.")
+    if method.learns_reliability:
+        raise UsageError("Reliability is learnt from a CSV file. For folders, give EXPERT=SHARE.")
     from hybrid.classification.loading import as_domain
     from hybrid.fusion.folders import fuse_folders
 

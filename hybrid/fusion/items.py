@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 import numpy as np
@@ -44,7 +44,11 @@ class FusedItems:
 
 def fuse_items(opinions: Opinions, method: Method) -> FusedItems:
     said, count = opinions.said, len(opinions.experts)
-    reliability = method.reliabilities(opinions.experts)
+    reliability, learnt = method.reliabilities(opinions.experts), None
+    if method.learns_reliability:
+        from hybrid.fusion.reliability import learn_reliability
+
+        learnt = learn_reliability(opinions)
     fused: dict[str, FusedItem] = {}
     totals = np.zeros((count, 4))
     # The largest panels come first, so that one too large is refused before the work.
@@ -57,7 +61,12 @@ def fuse_items(opinions: Opinions, method: Method) -> FusedItems:
             seated = np.array([list(said[item]) for item in items]).T
             seats = zip(*(said[item].values() for item in items), strict=True)
             panel = [_as_masses(opinions.frame, seat) for seat in seats]
-            combined = combine_panel(panel, reliability[seated], method)
+            kept = reliability[seated]
+            if learnt is not None:
+                kept *= (np.stack([belief.pignistic(each) for each in panel]) * learnt[seated]).sum(
+                    2
+                )
+            combined = combine_panel(panel, kept, method)
             fused |= zip(items, _described(combined), strict=True)
             np.add.at(totals, seated, compare_experts(panel))
             # Items share their columns, so many items with rare unions would fill the memory.
@@ -70,6 +79,11 @@ def fuse_items(opinions: Opinions, method: Method) -> FusedItems:
             *(len(lost), lost[0], method.rule),
         )
     experts = agreements(opinions.experts, totals, totals[:, -1].astype(int))
+    if learnt is not None:
+        by_class = (dict(zip(opinions.frame.classes, row, strict=True)) for row in learnt.tolist())
+        experts = [
+            replace(each, reliability=own) for each, own in zip(experts, by_class, strict=True)
+        ]
     return FusedItems({item: fused[item] for item in said}, experts)
 
 

@@ -31,6 +31,7 @@ class Method:
     reliability: Mapping[str, float] = field(default_factory=dict)
     meanings: Mapping[str, str] = field(default_factory=dict)
     classes: Sequence[str] = ()
+    learns_reliability: bool = False
 
     def reliabilities(self, experts: Sequence[str]) -> Values:
         places = {fold(name): place for place, name in enumerate(experts)}

@@ -1,4 +1,4 @@
-"""A CSV file of opinions: `item,annotator,label,mass`."""
+"""A CSV file of opinions: `item,annotator,label`, and `mass` unless they are plain labels."""
 
 import logging
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.tables import Row, read_table
 from hybrid.fusion.method import CERTAINTY, LabelSets, Method, fold
 
-COLUMNS = ("item", "annotator", "label", "mass")
+COLUMNS = ("item", "annotator", "label")
 ROUNDING = 0.0101  # 0.67 + 0.17 + 0.17 is a sum of one, rounded
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,13 @@ class Opinions:
 
 def read_opinions(path: Path, method: Method) -> Opinions:
     table = read_table(path, required=COLUMNS, aliases={"expert": "annotator", "class": "label"})
+    weighed = "mass" in table.columns
+    if not weighed and (unread := set(table.columns) - set(COLUMNS)):
+        log.warning(
+            '%s: with no column "mass", each label is certain. Not read: %s.',
+            path,
+            ", ".join(sorted(unread)),
+        )
     if not any(row["label"] for row in table):
         raise HybridError(f"{path}: there is no opinion with a label under the header.")
     first_use = {row["label"]: row for row in reversed(table.rows)}
@@ -58,7 +65,7 @@ def read_opinions(path: Path, method: Method) -> Opinions:
                 f"{name} already gave {label} a mass for {item}, on line {line}. Keep one."
             )
         opinion = said.setdefault(item, {}).setdefault(expert, {})
-        opinion[sets[label]] = opinion.get(sets[label], 0) + _mass(row)
+        opinion[sets[label]] = opinion.get(sets[label], 0) + (_mass(row) if weighed else 1)
         if (total := sum(opinion.values())) > 1 + ROUNDING:
             raise row.error(
                 f"{name}'s masses for {item} sum to {total:g}, which is over 1. Lower them."
