@@ -120,7 +120,7 @@ def test_a_chart_names_the_wreck_and_a_rule_sets_it_aside(run_hybrid, line, tmp_
 
     saved(tmp_path, "chart.csv", "name,lon,lat\n")
     ship = json.loads(run_hybrid(*arguments, "--known", "chart.csv").stdout)[0]
-    assert "new" not in ship and ship["facts"]["known_distance"]["value"] == "unknown"
+    assert "new" not in ship and "known_distance" not in ship["facts"]
 
 
 def test_an_earlier_survey_tells_what_is_new(sonar, line, rewritten, tmp_path):
