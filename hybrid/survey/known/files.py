@@ -111,6 +111,7 @@ READERS: Mapping[str, Callable[[Path], Found]] = {
     ".csv": _from_table,
     ".tsv": _from_table,
     ".txt": _from_table,
+    ".xlsx": _from_table,
     ".gpx": _from_gpx,
     ".geojson": _from_geojson,
     ".json": _from_geojson,
