@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from hybrid.runs.export import to_dataframe as to_dataframe
     from hybrid.survey.scan import scan as scan
     from hybrid.training.job import train as train
+    from hybrid.workbench.jobs import check_rules as check_rules
+    from hybrid.workbench.jobs import define as define
+    from hybrid.workbench.jobs import edit_rules as edit_rules
 
 _HOMES = {
     "Domain": "classification.domain",
@@ -35,6 +38,9 @@ _HOMES = {
     "Record": "core.record",
     "Run": "runs",
     "UsageError": "core.errors",
+    "check_rules": "workbench.jobs",
+    "define": "workbench.jobs",
+    "edit_rules": "workbench.jobs",
     "evaluate": "evaluation.evaluate",
     "fuse": "fusion.fuse",
     "load": "classification.loading",

@@ -65,9 +65,6 @@ def diff(
     if output_format == "json":
         print_json(found)
     else:
-        for kind in "added", "removed", "edited":
-            if names := getattr(found, kind):
-                say(f"{kind.title()}: {', '.join(names)}")
         print_changes(found)
         if images:
             click.echo(f"{len(found.images):,} of {found.images_compared:,} images change class.")
@@ -80,6 +77,10 @@ def diff(
 
 
 def print_changes(found: Diff) -> None:
+    """The rules that differ, and the combinations that change class."""
+    for kind in "added", "removed", "edited":
+        if names := getattr(found, kind):
+            say(f"{kind.title()}: {', '.join(names)}")
     click.echo(f"{found.changed:,} of {found.combinations:,} combinations change class.")
     for change in found.changes:
         title = click.style(printable(f"{change.old} -> {change.new}"), bold=True)

@@ -80,7 +80,7 @@ class _Xml(Dialect):
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.Parse(content, True)
 
-    def _standalone(self, lines: list[str]) -> list[str]:
+    def standalone(self, lines: list[str]) -> list[str]:
         """With any namespace declaration that the file's root lacks."""
         wanted = {f"xmlns:{name}": iri for name, iri in xml.PREFIXES.items()}
         text = "\n".join(lines)
@@ -89,18 +89,20 @@ class _Xml(Dialect):
             for key, iri in wanted.items()
             if re.search(rf"[< ]{key[6:]}:\w", text) and self.attributes.get(key) != iri
         )
+        if re.search(r"<\w+[ >]", text) and self.attributes.get("xmlns") != xml.PREFIXES[""]:
+            lacking += f' xmlns="{xml.PREFIXES[""]}"'
         return [re.sub(r"^<[\w:]+", lambda match: match[0] + lacking, lines[0]), *lines[1:]]
 
 
 class RdfXml(_Xml):
     def rule(self, rule: Rule) -> list[str]:
-        return self._standalone(xml.rule_block(rule))
+        return self.standalone(xml.rule_block(rule))
 
     def annotation(self, predicate: URIRef, value: Literal) -> list[str]:
-        return self._standalone([xml.statement(predicate, value)])
+        return self.standalone([xml.statement(predicate, value)])
 
     def declaration(self, kind: URIRef, iri: str) -> list[str]:
-        return self._standalone(xml.entity(kind, iri))
+        return self.standalone(xml.entity(kind, iri))
 
 
 class OwlXml(_Xml):

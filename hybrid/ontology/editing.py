@@ -10,6 +10,7 @@ from rdflib import RDF, Graph, Literal, URIRef
 from hybrid.core.errors import HybridError
 from hybrid.ontology.dialects import DIALECTS
 from hybrid.ontology.loader import Document, read_document
+from hybrid.ontology.restating import serialized
 from hybrid.ontology.rule import Rule
 from hybrid.ontology.swrl_rdf import ENABLED, add_rule, read_rules, remove_rule
 from hybrid.ontology.swrl_text import OFF, format_rules, rule_lines
@@ -122,7 +123,4 @@ def _rewritten(
             add_rule(graph, rule)
     for kind, iri in declare:
         graph.add((URIRef(iri), RDF.type, kind))
-    try:
-        return graph.serialize(format="xml" if document.syntax == "rdfxml" else "turtle").encode()
-    except Exception as error:  # rdflib reads IRIs that it will not write, and raises just this
-        raise HybridError(str(error)) from error
+    return serialized(graph, document.syntax)

@@ -30,11 +30,17 @@ class OntologyFiles:
 
     @classmethod
     def read(
-        cls, files: DomainFiles, rules: Path | None = None, content: bytes | None = None
+        cls,
+        files: DomainFiles,
+        rules: Path | None = None,
+        content: bytes | None = None,
+        ontology: bytes | None = None,
     ) -> "OntologyFiles":
-        """`content` stands in for the rules file, which then need not exist."""
+        """`content` stands in for the rules file, and `ontology` for the vocabulary's."""
         path = rules or files.rules
         contents = {path: read_source(path) if content is None else content}
+        if ontology is not None:
+            contents[files.ontology] = ontology
         core = files.root / "ontology" / "core.owl"
         for each in (files.ontology, core if core.is_file() else CORE):
             if each.is_file() and each not in contents:

@@ -122,6 +122,13 @@ def parse_rule(text: str, *, source: str = "The rule") -> Rule:
     return Rule(name, body, head, " ".join(comment.lstrip("# ").split()))
 
 
+def retitled(text: str, name: str | None, comment: str | None) -> str:
+    """A rule's text with another name or sentence, where one is given."""
+    rule = parse_rule(text)
+    name, sentence = name or rule.name, " ".join((comment or rule.comment).split())
+    return f"{_quoted(name)}: " * bool(name) + rule.swrl + f"  # {sentence}" * bool(sentence)
+
+
 def _quoted(name: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 from xml.sax.saxutils import quoteattr
@@ -68,12 +69,29 @@ def copy_domain(
     return files
 
 
-def rules_document(domain: str, rules: Sequence[Rule], knowledge: Knowledge) -> str:
+def rules_document(
+    domain: str,
+    rules: Sequence[Rule],
+    knowledge: Knowledge,
+    overrides: Iterable[tuple[str, str]] = (),
+) -> str:
+    """A domain's rules file, in RDF/XML."""
     header = [(OWL.imports, URIRef(_iri("ontology", domain)))]
     blocks = [xml.entity(OWL.Ontology, _iri("rules", domain), header)]
     blocks.append(xml.entity(OWL.AnnotationProperty, ENABLED))
     blocks += [xml.entity(*each) for each in declarations(rules, knowledge)]
+    for winner, pairs in groupby(sorted(overrides), key=lambda pair: pair[0]):
+        blocks.append(xml.entity(OWL.Class, winner, [(HY.overrides, URIRef(b)) for _, b in pairs]))
     return xml.document([*blocks, *map(xml.rule_block, rules)])
+
+
+def as_ontology(files: DomainFiles, rules: Path | None = None) -> str:
+    """The rules and overrides of a file in any syntax, as a rules file for the domain."""
+    knowledge = Knowledge.load(OntologyFiles.read(files, rules))
+    document = knowledge.documents[0]
+    vocabulary = Knowledge.load(OntologyFiles.read(files, Path("none.swrl"), b""))
+    resolved = [knowledge.resolve(rule) for rule in document.rules]
+    return rules_document(files.name, resolved, vocabulary, document.overrides)
 
 
 def declarations(rules: Iterable[Rule], knowledge: Knowledge) -> list[tuple[URIRef, str]]:

@@ -14,6 +14,7 @@ WARNINGS = (
     "duplicate_name",
     "sampled",
     "unchecked",
+    "unsupplied",
     "shacl_warning",
 )
 SHOWN = 5
@@ -24,6 +25,7 @@ class RuleFinding:
     kind: str
     message: str
     rules: tuple[str, ...] = ()
+    new_class: str = ""  # a class that is not declared, and that the rule may be meant to bring in
 
     @property
     def is_error(self) -> bool:
@@ -37,4 +39,5 @@ class FaultyRules(HybridError):
         lines = [f"{path}, {each.message}" if each.rules else each.message for each in errors]
         if len(lines) > SHOWN:
             lines[SHOWN:] = [f"`hybrid rules check` lists {len(lines) - SHOWN} more."]
+        self.new_classes = list(dict.fromkeys(each.new_class for each in errors if each.new_class))
         super().__init__("\n".join(lines))

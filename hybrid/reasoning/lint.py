@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from hybrid.core.errors import suggest
 from hybrid.core.facts import LEVELS
@@ -38,6 +39,7 @@ def lint(knowledge: Knowledge) -> list[RuleFinding]:
                 *_conclusions(rule, knowledge),
             ]
             faults = faults or [*leaks(rule, knowledge)]
+            findings += [*_new_classes(rule, knowledge, classes)]
             findings += [
                 RuleFinding(kind, f'rule "{rule.name}": {message}', (rule.name,))
                 for kind, message in dict.fromkeys(faults)
@@ -52,16 +54,15 @@ def lint(knowledge: Knowledge) -> list[RuleFinding]:
 def _overrides(knowledge: Knowledge, classes: set[str]) -> Iterator[RuleFinding]:
     for winner, loser in knowledge.overrides:
         a, b = knowledge.name(winner), knowledge.name(loser)
-        start = f"{knowledge.source.rules}: {a} overrides {b}"
         if str(winner) not in classes:
-            hint = suggest(a, map(local_name, classes))
-            yield RuleFinding("unknown_name", f'{start}, but there is no class "{a}". {hint}')
+            fault = f'there is no class "{a}". {suggest(a, map(local_name, classes))}'
         elif loser not in knowledge.verdicts.values():
-            hint = suggest(b, knowledge.verdicts)
-            yield RuleFinding("override", f"{start}, but only a verdict can be overridden. {hint}")
+            fault = f"only a verdict can be overridden. {suggest(b, knowledge.verdicts)}"
         elif winner == loser:
-            message = f"{start}, through a circle of overrides. Remove one of them."
-            yield RuleFinding("override", message)
+            fault = "only through a circle of overrides. Remove one of them."
+        else:
+            continue
+        yield RuleFinding("override", f"{knowledge.source.rules}: {a} overrides {b}, but {fault}")
 
 
 def _classes(knowledge: Knowledge) -> set[str]:
@@ -70,6 +71,35 @@ def _classes(knowledge: Knowledge) -> set[str]:
     used = {atom.predicate for rule in knowledge.rules for atom in rule.body}
     used |= {str(winner) for winner, _ in knowledge.overrides}
     return knowledge.entities["class"] | (concluded & used)
+
+
+def _new_classes(rule: Rule, knowledge: Knowledge, classes: set[str]) -> Iterator[RuleFinding]:
+    for atom in rule.head:
+        if (
+            atom.kind == "class"
+            and atom.predicate not in classes
+            and _is_new(atom, rule, knowledge)
+        ):
+            message = (
+                f'rule "{rule.name}": there is no class "{atom.name}". To make it a verdict, run '
+                f"`hybrid rules define class {atom.name}`. If it is a step on the way, add a rule "
+                f"that uses it. The verdicts are {', '.join(knowledge.verdicts)}."
+            )
+            yield RuleFinding("unknown_name", message, (rule.name,), atom.name)
+
+
+def _is_new(atom: Atom, rule: Rule, knowledge: Knowledge) -> bool:
+    """Whether an undeclared class is concluded, and is too unlike any other to be a slip."""
+    known = [each.casefold() for each in _other_classes(atom, knowledge)]
+    named = atom.expression or atom.name in knowledge.names["object"] | knowledge.names["data"]
+    return atom in rule.head and not (
+        named or get_close_matches(atom.name.casefold(), known, cutoff=0.75)
+    )
+
+
+def _other_classes(atom: Atom, knowledge: Knowledge) -> list[str]:
+    concluded = [each.name for one in knowledge.rules for each in one.head]
+    return [*knowledge.names["class"], *(name for name in concluded if name != atom.name)]
 
 
 def _atom(atom: Atom, rule: Rule, knowledge: Knowledge, classes: set[str]) -> Faults:
@@ -81,13 +111,8 @@ def _atom(atom: Atom, rule: Rule, knowledge: Knowledge, classes: set[str]) -> Fa
     if atom.kind == "class" and not atom.expression and atom.predicate not in classes:
         if atom.name in properties:
             yield "arguments", f"{atom} needs a value, as in {atom.name}(?i, value)."
-        else:
-            concluded = [each.name for one in knowledge.rules for each in one.head]
-            known = [*names["class"], *(name for name in concluded if name != atom.name)]
-            hint = suggest(atom.name, known)
-            if atom in rule.head and not hint.endswith("?"):
-                hint = "Declare it, or add a rule that uses it, or conclude one of: "
-                hint += f"{', '.join(knowledge.verdicts)}."
+        elif not _is_new(atom, rule, knowledge):
+            hint = suggest(atom.name, _other_classes(atom, knowledge))
             yield "unknown_name", f'there is no class "{atom.name}". {hint}'
     elif atom.kind in ("object", "data"):
         if atom.predicate not in {*knowledge.entities[atom.kind], *EQUALITY_FORMS}:

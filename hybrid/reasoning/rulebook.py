@@ -48,14 +48,15 @@ class Rulebook:
         rules: Path | None = None,
         reasoner: str = "table",
         content: bytes | None = None,
+        ontology: bytes | None = None,
     ) -> "Rulebook":
-        """`rules` replaces the domain's rules file, and `content` that file's saved bytes.
+        """`rules` replaces the rules file. `content` and `ontology` stand in for saved bytes.
 
         The `pellet` reasoner reads and keeps no answers: it runs the rules as they are written.
         """
         if reasoner not in REASONERS:
             raise UsageError(f'There is no reasoner "{reasoner}". {suggest(reasoner, REASONERS)}')
-        source = OntologyFiles.read(files, rules, content)
+        source = OntologyFiles.read(files, rules, content, ontology)
         if reasoner == "table" and (answers := answer_cache.find(source, files.root)):
             return cls(source, answers)
         from hybrid.ontology.knowledge import Knowledge

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from hybrid.core.errors import UsageError, suggest
 from hybrid.core.facts import COUNT, COVERAGE, UNKNOWN, Fact, Variable, Vocabulary
+from hybrid.core.measures import BY_USER
 
 # A comma is a decimal one unless three digits follow, when it might group thousands.
 _NUMBER = r"\+?((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|0,\d+|\d+,(?:\d{1,2}|\d{4,})) *"
@@ -63,7 +64,7 @@ def completed(vocabulary: Vocabulary, facts: Mapping[str, Fact]) -> dict[str, Fa
         elif fact is not None and fact.value in variable.choices:
             found[variable.name] = fact
         elif variable.kind in ("measurement", "context") and (
-            variable.read or not variable.measure
+            variable.read or variable.measure in ("", BY_USER)
         ):
             found[variable.name] = _NOT_GIVEN
     return found

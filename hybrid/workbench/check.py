@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hybrid.core.errors import HybridError
+from hybrid.core.measures import unsupplied
 from hybrid.core.workspace import DomainFiles
 from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.source import OntologyFiles
@@ -54,12 +55,13 @@ def check(
     *,
     rules: Path | None = None,
     content: bytes | None = None,
+    ontology: bytes | None = None,
     keep: bool = False,
 ) -> CheckReport:
-    """`content` stands in for the rules file. `keep` stores the answers in the workspace."""
+    """`content` and `ontology` stand in for saved bytes. `keep` stores the answers."""
     findings: list[RuleFinding] = []
     try:
-        source = OntologyFiles.read(files, rules, content)
+        source = OntologyFiles.read(files, rules, content, ontology)
         knowledge = Knowledge.load(source)
         findings += lint(knowledge)
         if any(each.is_error for each in findings):
@@ -68,6 +70,7 @@ def check(
         answers = answers or answer_cache.cached_answers(compile_theory(knowledge), source)
     except HybridError as error:
         return CheckReport.of([*findings, RuleFinding("unreadable", str(error))])
+    findings += [RuleFinding("unsupplied", said) for _, said in unsupplied(knowledge.vocabulary)]
     count = sum(rule.enabled for rule in knowledge.rules)
     try:
         with ThreadPoolExecutor() as pool:  # each of these mostly waits for Java

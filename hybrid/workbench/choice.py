@@ -44,15 +44,16 @@ def domain_for(name: str | None, workspace: Path | None, rules: Path | None = No
     return best if any(fit(best)) else default_domain(workspace)
 
 
-def editable(name: str | None, workspace: Path | None, rules: Path | None) -> DomainFiles:
-    """As `domain_for`, but a built-in domain is edited only from inside a checkout."""
-    files = domain_for(name, workspace, rules)
-    if rules is None and files.root == BUILT_IN != (workspace or Path.cwd()).resolve():
+def require_editable(
+    files: DomainFiles, workspace: Path | None, *, rules: Path | None, vocabulary: bool
+) -> None:
+    """A built-in domain's own rules and vocabulary are edited only from inside a checkout."""
+    own_file = rules is None or vocabulary
+    if own_file and files.root == BUILT_IN != (workspace or Path.cwd()).resolve():
         raise UsageError(
             "Built-in domains are not edited. Name your own with --workspace, or make a copy with "
-            f"`hybrid new NAME --from {files.name if name else 'DOMAIN'}`."
+            f"`hybrid new NAME --from {files.name}`."
         )
-    return files
 
 
 def domain_of_file(rules: Path) -> DomainFiles | None:

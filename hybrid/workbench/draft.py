@@ -1,10 +1,12 @@
-"""A rules file with edits that are not saved yet."""
+"""A rules file and its vocabulary, with edits that are not saved yet."""
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from rdflib import OWL
+from rdflib import OWL, URIRef
 
 from hybrid.core.cache import locked
 from hybrid.core.errors import HybridError, UsageError, suggest
@@ -13,9 +15,12 @@ from hybrid.core.workspace import DomainFiles
 from hybrid.ontology.editing import edit
 from hybrid.ontology.knowledge import Knowledge
 from hybrid.ontology.loader import Document, read_document
-from hybrid.ontology.rule import Rule
+from hybrid.ontology.restating import restate
+from hybrid.ontology.rule import HYBRID, Rule
 from hybrid.ontology.source import OntologyFiles, digest, read_source
+from hybrid.ontology.swrl_rdf import HY
 from hybrid.ontology.swrl_text import parse_rule
+from hybrid.ontology.terms import NewTerm, statements_for
 from hybrid.ontology.writer import declarations
 from hybrid.reasoning.findings import RuleFinding
 from hybrid.reasoning.lint import lint
@@ -34,6 +39,8 @@ class RuleDraft:
     files: DomainFiles
     document: Document
     sha256: str  # of the file as it was opened
+    ontology: Document | None = None  # the vocabulary, once it has been changed
+    ontology_sha256: str = ""
 
     @classmethod
     def open(cls, files: DomainFiles, rules: Path | None = None) -> "RuleDraft":
@@ -56,12 +63,15 @@ class RuleDraft:
         comment: str | None = None,
         overwrite: bool = False,
     ) -> "RuleDraft":
-        """`text` may start with `name:` and end with `# sentence`."""
+        """`text` may start with `name:` and end with `# sentence`.
+
+        With `overwrite`, it takes the place of a rule that has the same name.
+        """
         taken = {rule.name for rule in self.rules}
         spare = next(f"rule_{n}" for n in count(len(taken) + 1) if f"rule_{n}" not in taken)
         rule = parse_rule(text)
         rule = replace(rule, name=name or rule.name or spare, comment=comment or rule.comment)
-        if overwrite:
+        if overwrite and rule.name in taken:
             return self.replace(rule.name, text, comment=comment)
         return self._with(None, rule)
 
@@ -82,29 +92,70 @@ class RuleDraft:
         rule = replace(self.rules[index], enabled=on)
         return replace(self, document=edit(self.document, index, rule))
 
+    def define(self, term: NewTerm) -> "RuleDraft":
+        """Add a class, a measurement or context to the vocabulary, or move a cut."""
+        before = self.ontology or read_document(self.files.ontology)
+        after = restate(before, *statements_for(term, self._knowledge()))
+        opened = self.ontology_sha256 or digest(before.content)
+        return replace(self, ontology=after, ontology_sha256=opened)
+
+    def override(self, pairs: Sequence[tuple[str, str]], *, on: bool = True) -> "RuleDraft":
+        """Let the first class of each pair override the second, or no longer."""
+        if not pairs:
+            return self
+        classes = self._knowledge().names["class"]
+        nodes = [[URIRef(classes.get(name, HYBRID + name)) for name in pair] for pair in pairs]
+        stated = [(winner, HY.overrides, loser) for winner, loser in nodes]
+        for (winner, loser), triple in zip(pairs, stated, strict=True):
+            if not on and triple not in self.document.graph:
+                raise UsageError(f"{self.path} does not say that {winner} overrides {loser}.")
+        return replace(
+            self, document=restate(self.document, *((stated, ()) if on else ((), stated)))
+        )
+
     def faults(self) -> list[RuleFinding]:
         """The errors that stop the rules from running. Unlike `check`, this starts no Pellet."""
         return [each for each in lint(self._knowledge()) if each.is_error]
 
     def check(self) -> CheckReport:
-        return check(self.files, rules=self.path, content=self.document.content)
+        """The full check of the rules as they would be."""
+        return check(
+            self.files, rules=self.path, content=self.document.content, ontology=self._terms
+        )
 
     def rulebook(self) -> Rulebook:
-        return Rulebook.open(self.files, rules=self.path, content=self.document.content)
+        """The rules as they would be, ready to decide."""
+        return Rulebook.open(
+            self.files, rules=self.path, content=self.document.content, ontology=self._terms
+        )
 
     def save(self, *, expected_sha256: str | None = None) -> None:
-        """Write atomically, unless the file has changed since it had that digest or was opened."""
-        path = self.path.resolve()
-        with locked(path):
-            if digest(read_source(path)) != (expected_sha256 or self.sha256):
-                raise ChangedMeanwhile(
-                    f"{self.path} was changed by someone else meanwhile, so it was left as it is. "
-                    "Make the edit again."
-                )
-            write(path, self.document.content)
+        """Write atomically, unless a file has changed since it had that digest or was opened.
+
+        The vocabulary goes first, so that the rules never name what it lacks.
+        """
+        changed = [(self.ontology, self.ontology_sha256)] if self.ontology else []
+        changed.append((self.document, expected_sha256 or self.sha256))
+        with ExitStack() as locks:
+            for document, opened in changed:
+                locks.enter_context(locked(document.path))
+                if digest(read_source(document.path)) != opened:
+                    raise ChangedMeanwhile(
+                        f"{document.path} was changed by someone else meanwhile, so it was left as "
+                        "it is. Make the edit again."
+                    )
+            for document, _ in changed:
+                if document.content != read_source(document.path):
+                    write(document.path.resolve(), document.content)
+
+    @property
+    def _terms(self) -> bytes | None:
+        return self.ontology.content if self.ontology else None
 
     def _knowledge(self) -> Knowledge:
-        return Knowledge.load(OntologyFiles.read(self.files, self.path, self.document.content))
+        return Knowledge.load(
+            OntologyFiles.read(self.files, self.path, self.document.content, self._terms)
+        )
 
     def _index(self, name: str) -> int:
         names = [rule.name for rule in self.rules]

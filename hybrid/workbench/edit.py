@@ -17,18 +17,19 @@ from hybrid.workbench.draft import RuleDraft
 
 
 @dataclass(frozen=True)
-class Effect:
+class EditEffect:
     path: Path
     report: CheckReport
     diff: Diff | None  # None if the rules could not run before, or cannot now
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--format json` prints it."""
         return {"file": self.path, **self.report.to_dict(), "diff": self.diff}
 
 
 def apply_edit(
     files: DomainFiles, rules: Path | None, change: Callable[[RuleDraft], RuleDraft]
-) -> Effect:
+) -> EditEffect:
     """Refuses an edit that brings in a rule that cannot run.
 
     A conflict or a gap is saved and reported, since the next edit may be the one that mends it.
@@ -40,12 +41,14 @@ def apply_edit(
 
 def _apply(
     files: DomainFiles, rules: Path | None, change: Callable[[RuleDraft], RuleDraft]
-) -> Effect:
+) -> EditEffect:
     before = RuleDraft.open(files, rules)
     after = change(before)
     running = {(rule.name, rule.swrl) for rule in before.rules if rule.enabled}
     new = {rule.name for rule in after.rules if (rule.name, rule.swrl) not in running}
-    if faults := [each for each in after.faults() if new.intersection(each.rules)]:
+    overriding = {*after.document.overrides} - {*before.document.overrides}
+    faults = after.faults()
+    if faults := [f for f in faults if new & {*f.rules} or (overriding and f.kind == "override")]:
         raise FaultyRules(after.path, faults)
     answered, changes = None, None
     with ThreadPoolExecutor(1) as pool:  # Pellet answers for both versions at once
@@ -60,4 +63,5 @@ def _apply(
     elif stopped := [each for each in report.errors if new and each.kind == "reasoner"]:
         raise FaultyRules(after.path, stopped)
     after.save()
-    return Effect(after.path, report, changes)
+    only_terms = after.ontology and after.document.content == before.document.content
+    return EditEffect(files.ontology if only_terms else after.path, report, changes)

@@ -78,7 +78,7 @@ class FactGrid:
                 for name, words in case.spans.items()
                 if shared.spans.get(name) != words
             )
-            for case in cases
+            for case in sorted(cases, key=lambda each: -each.combinations)
         ]
         rest[most:] = ["in other cases"] * (len(rest) > most)
         return f"{shared.condition}, where " * bool(shared.spans) + ", or ".join(rest)

@@ -24,6 +24,8 @@ JOBS = {
     "rules remove": "some_moss --workspace roofs",
     "rules disable": "some_moss --workspace roofs",
     "rules enable": "some_moss --workspace roofs",
+    "rules override": "Mossy Sound --workspace roofs",
+    "rules define": "class Rusty --workspace roofs",
     "rules diff": "roofs roofs/rules/roofs.owl",
     "rules table": "--domain seabed",
     "rules score": "wrecks",
@@ -41,6 +43,7 @@ JOBS = {
 SHOWS = {
     **dict.fromkeys(["classify", "reason"], "facts"),
     **dict.fromkeys(["rules add", "rules remove", "rules disable", "rules enable"], "file"),
+    **dict.fromkeys(["rules override", "rules define"], "file"),
     **dict.fromkeys(["rules show", "rules suggest"], "swrl"),
     **dict.fromkeys(["rules check", "rules diff"], "combinations"),
     **dict.fromkeys(["rules score", "simulate", "train"], "images"),

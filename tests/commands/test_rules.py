@@ -172,3 +172,27 @@ def test_a_file_of_rules_is_added_with_its_sentences(run_hybrid, tmp_path):
     run_hybrid("rules", "add", "ideas.swrl", "--workspace", "roofs")
     shown = run_hybrid("rules", "show", "--workspace", "roofs").stdout
     assert "thick  Thick moss." in shown and "idle" not in shown
+
+
+def test_an_expert_brings_in_a_class_that_overrides_old_ones(run_hybrid, rules):
+    copy_domain(find_domain("drain"), Path("mine"), "gullies")
+    mine = ("--workspace", "mine")
+    rule = "roots: leaves_count(?i, ?n) ^ swrlb:greaterThan(?n, 9) -> Root_Growth(?i)"
+    refusal = run_hybrid("rules", "add", rule, *mine, status=1).stderr
+    assert "hybrid rules define class Root_Growth" in refusal and "Did you mean" not in refusal
+    (unreached,) = rules("define", "class", "Root_Growth", *mine)["warnings"]
+    assert unreached["message"] == "nothing reaches the class Root_Growth: no rule concludes it."
+    others = "Fully_Blocked, Partially_Blocked, No_Blockage, Drain_Not_Visible"
+    Path("more.swrl").write_text(
+        f"{rule}\nsilted: mud_level(?i, three) -> Fully_Blocked(?i) ^ priority(?i, 1)\n"
+        f"# overrides: Root_Growth > {others}\n"
+    )
+    effect = rules("add", "more.swrl", "--replace", *mine)
+    assert (effect["errors"], effect["warnings"]) == ([], [])
+    assert (effect["diff"]["added"], effect["diff"]["edited"]) == (["roots"], ["silted"])
+    assert {each["new"] for each in effect["diff"]["changes"]} == {"Root_Growth"}
+    said = run_hybrid("reason", "mud=three", "leaves_count=12", *mine).stdout
+    assert said.startswith("Root_Growth") and "Root_Growth overrides Fully_Blocked" in said
+    Path("a.owl").write_text(run_hybrid("rules", "show", *mine, "--format", "owl").stdout)
+    shown = [run_hybrid("rules", "show", *each).stdout for each in (mine, ("--rules", "a.owl"))]
+    assert shown[0] == shown[1]

@@ -25,7 +25,10 @@ ROOFS = Vocabulary(
 
 def test_a_written_domain_reads_back_and_its_starter_rules_pass_the_check(tmp_path):
     files = write_domain(tmp_path, ROOFS)
-    assert Rulebook.open(files).vocabulary == ROOFS
+    vocabulary = Rulebook.open(files).vocabulary
+    declared = tuple(replace(each, read=True) for each in vocabulary.variables if not each.cue)
+    assert replace(vocabulary, variables=declared) == ROOFS
+    assert vocabulary["moss_count"].cue == "moss"
     report = check(files)
     assert (report.errors, report.warnings, report.rules) == ((), (), 3)
 

@@ -24,6 +24,7 @@ def knowledge_of(path, text=None):
         ("shadow_level(?i, hull) -> Ship(?i)", "unknown_name", "not a value of shadow_level"),
         ("Image(?i) -> ship(?i)", "unknown_name", 'Did you mean "Ship"'),
         ("Image(?i) -> Zebra(?i)", "unknown_name", "add a rule that uses it"),
+        ("Image(?i) -> Pipeline(?i)", "unknown_name", "hybrid rules define class Pipeline"),
         ("Image(i) -> Ship(i)", "unknown_name", "A variable is written ?i"),
         (
             "length(?i, ?m) ^ swrlb:greaterThen(?m, 1) -> Ship(?i)",

@@ -1,10 +1,16 @@
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
 import pytest
 from rdflib import Graph
 
 from hybrid.core.errors import HybridError
 from hybrid.core.workspace import find_domain
+from hybrid.ontology.knowledge import Knowledge
+from hybrid.ontology.rule import local_name
+from hybrid.ontology.source import OntologyFiles
+from hybrid.ontology.terms import NewTerm
 from hybrid.ontology.writer import copy_domain
 from hybrid.workbench.draft import ChangedMeanwhile, RuleDraft
 
@@ -88,3 +94,55 @@ def test_of_edits_made_at_once_one_is_saved_and_the_others_are_told(files):
         "catalog-v001.xml",
         "gullies.owl",
     ]
+
+
+TERMS = [
+    NewTerm("class", "Collapsed", comment="The frame has <sunk>."),
+    NewTerm("measurement", "slope", unit="%"),
+    NewTerm("measurement", "mud_span", measured_by="pixels", measured_on="mud"),
+    NewTerm("context", "traffic", ("quiet", "heavy")),
+    NewTerm("cut", "mud", ("two", "30%")),
+]
+
+
+@pytest.mark.parametrize("syntax", [None, "xml", "turtle"])
+def test_new_terms_reach_the_vocabulary_in_any_layout(files, syntax):
+    if syntax:
+        Graph().parse(files.ontology, format="xml").serialize(files.ontology, format=syntax)
+    before = files.ontology.read_text().splitlines()
+    reduce(RuleDraft.define, TERMS, RuleDraft.open(files)).save()
+    vocabulary = Knowledge.load(OntologyFiles.read(files)).vocabulary
+    assert vocabulary.classes[-1] == "Collapsed"
+    assert (vocabulary["slope"].unit, vocabulary["mud_span"].cue) == ("%", "mud")
+    assert {*vocabulary["traffic"].values} == {"quiet", "heavy", "unknown"}
+    assert vocabulary["mud"].cuts == (0.05, 0.3, 0.5)
+    if syntax is None:
+        lost = Counter(before) - Counter(files.ontology.read_text().splitlines())
+        assert ["two_from" in line for line in lost] == [True]
+
+
+@pytest.mark.parametrize(
+    ("term", "message"),
+    [
+        (NewTerm("class", "No_Blockage"), 'has "No_Blockage" already'),
+        (NewTerm("class", "Tree roots"), 'write "_" for a space'),
+        (NewTerm("context", "season"), "Give the values"),
+        (NewTerm("measurement", "span", measured_by="pixles"), 'Did you mean "pixels"'),
+        (NewTerm("measurement", "span", measured_by="pixels"), "Name the cue"),
+        (NewTerm("cut", "mud", ("two", "60%")), "above 5% and below 50%"),
+        (NewTerm("cut", "mud", ("zero", "nan")), "Give a level and the share"),
+    ],
+)
+def test_a_faulty_term_is_refused_with_its_cause(files, term, message):
+    with pytest.raises(HybridError, match=message):
+        RuleDraft.open(files).define(term)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_an_override_is_written_and_taken_away(files, tmp_path, as_text):
+    (path := tmp_path / "a.swrl").write_text(RULE)
+    pairs = [("Fully_Blocked", "No_Blockage"), ("Fully_Blocked", "Partially_Blocked")]
+    draft = RuleDraft.open(files, path if as_text else None).override(pairs)
+    left = draft.override(pairs[:1], on=False).add(RULE, name="next")
+    assert [tuple(map(local_name, each)) for each in left.document.overrides] == pairs[1:]
+    assert left.rules[-1].comment == "" and left.faults() == []
