@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -21,12 +22,13 @@ from hybrid.classification.observing import name_of
 from hybrid.classification.task import ImageResult, ImageTask, perform
 from hybrid.core.errors import UsageError
 from hybrid.core.files import PathLike
+from hybrid.core.measures import unsupplied
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.find import find_inputs
 from hybrid.images.pages import pages_of
-from hybrid.images.read import Source
+from hybrid.images.read import ImageSource
 from hybrid.images.region import Region, parse_polygon
 from hybrid.runs import Item, Job, Run
 
@@ -50,7 +52,7 @@ class Request:
     cluster: str | None = None  # a Dask scheduler's address
 
 
-def unfolded(sources: Iterable[Source] | PathLike) -> Iterator[Source]:
+def unfolded(sources: Iterable[ImageSource] | PathLike) -> Iterator[ImageSource]:
     """The sources, with each folder's images in its place."""
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         if isinstance(source, str | os.PathLike):
@@ -64,7 +66,7 @@ def unfolded(sources: Iterable[Source] | PathLike) -> Iterator[Source]:
 
 def classify_all(
     domains: Sequence[Classifier],
-    sources: Iterable[Source],
+    sources: Iterable[ImageSource],
     request: Request,
     named: Iterable[Path] = (),
 ) -> Iterator[Record]:
@@ -107,8 +109,8 @@ class _Batch:
         values = {name: fact.number or fact.value for name, fact in sorted(given.items())}
         self.stamp = f"{domains[0].fingerprint} {names} {values} {self.region}"
 
-    def records(self, sources: Iterable[Source]) -> Iterator[Record]:
-        resumed = 0
+    def records(self, sources: Iterable[ImageSource]) -> Iterator[Record]:
+        resumed, had = 0, defaultdict[str, set[str]](set)  # the facts that each domain got
         with ExitStack() as stack:
             if self.out is not None:
                 about = {"kind": "classify", **self.domains[0].origin}
@@ -118,8 +120,16 @@ class _Batch:
             chunks = stack.enter_context(closing(self._results(map(self._task, sources))))
             for result in chain.from_iterable(chunks):
                 resumed += result.task.known is not None
-                yield result.task.known or self._finish(result)
+                record = result.task.known or self._finish(result)
+                had[record.domain] |= {
+                    n for n, it in record.facts.items() if it.source != "default"
+                }
+                yield record
         self.context.warn_of_strays()
+        for domain in filter(lambda each: had[each.name], self.domains):
+            for name, sentence in unsupplied(domain.vocabulary):
+                if name not in had[domain.name]:
+                    log.warning(sentence)
         if resumed:
             log.info("Already in the run, and not looked at again: %s.", f"{resumed:,}")
 
@@ -133,7 +143,7 @@ class _Batch:
             with Cluster(self.request.cluster, self.domains) as cluster:
                 yield from cluster.map(perform, _chunks(tasks, most=CLUSTER_CHUNK))
 
-    def _task(self, source: Source) -> ImageTask:
+    def _task(self, source: ImageSource) -> ImageTask:
         name, row, job, known = name_of(source), None, None, None
         if isinstance(source, str | os.PathLike):
             source = Path(source).absolute() if self.request.cluster else Path(source)

@@ -22,7 +22,7 @@ from hybrid.core.record import Record, plain
 if TYPE_CHECKING:
     from hybrid.explanation.options import LimeOptions
     from hybrid.images.picture import Picture
-    from hybrid.images.read import Source
+    from hybrid.images.read import ImageSource
     from hybrid.images.region import Region
 
 
@@ -32,7 +32,7 @@ class Domain(Classifier):
     def __repr__(self) -> str:
         return f"<Domain {self.name}>"
 
-    def classify(self, source: Source, **options: Any) -> Record:
+    def classify(self, source: ImageSource, **options: Any) -> Record:
         """Classify a path, a Pillow image or an array. Options are those of `classify_many`."""
         if isinstance(source, list | tuple):
             raise UsageError("classify takes one image. For several, use classify_many.")
@@ -40,7 +40,7 @@ class Domain(Classifier):
         return record
 
     def classify_many(
-        self, sources: Iterable[Source] | PathLike, **options: Any
+        self, sources: Iterable[ImageSource] | PathLike, **options: Any
     ) -> Iterator[Record]:
         """Yield a record for each image, in order, using every core. Folders are searched.
 
@@ -60,7 +60,7 @@ class Domain(Classifier):
 
     def examine(
         self,
-        source: Source | Picture,
+        source: ImageSource | Picture,
         *,
         name: str | None = None,
         facts: Given | None = None,
@@ -139,7 +139,7 @@ class Domain(Classifier):
             self.class_named(name)
 
     def _classified(
-        self, sources: Iterable[Source], options: dict[str, Any], named: Iterable[Path] = ()
+        self, sources: Iterable[ImageSource], options: dict[str, Any], named: Iterable[Path] = ()
     ) -> Iterator[Record]:
         from hybrid.classification.batch import Request, classify_all
         from hybrid.classification.explaining import figure_of

@@ -14,7 +14,7 @@ from hybrid.images.find import readable
 from hybrid.images.palette import photo_likeness
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault, is_noise
-from hybrid.images.read import Source, read_image
+from hybrid.images.read import ImageSource, read_image
 from hybrid.images.region import Region, in_fractions, parse_polygon, polygon_mask
 from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.view import WHOLE
@@ -26,7 +26,7 @@ SEARCHED_SIDE = 2048  # a search shrinks only a picture whose shorter side is tw
 
 def observe(
     detector: Detector,
-    source: Source | Picture,
+    source: ImageSource | Picture,
     *,
     name: str | None = None,
     region: Region | None = None,
@@ -40,7 +40,7 @@ def observe(
     return with_contacts(detector, first_look(detector, prepared, vouched=vouched))
 
 
-def observe_again(detector: Detector, source: Source | Picture, record: Record) -> Evidence:
+def observe_again(detector: Detector, source: ImageSource | Picture, record: Record) -> Evidence:
     """The look that a record's facts came from, with its maps. Nothing is searched for."""
     region, frame = record.extra.get("region"), record.extra.get("frame")
     prepared = prepare(detector, source, name=record.image, region=region)
@@ -56,7 +56,7 @@ def observe_again(detector: Detector, source: Source | Picture, record: Record) 
 
 
 def prepare(
-    detector: Detector, source: Source | Picture, *, name: str | None, region: Region | None
+    detector: Detector, source: ImageSource | Picture, *, name: str | None, region: Region | None
 ) -> Evidence:
     """The first step of `observe`: read the picture and make the network's view of it."""
     name, settings = name or name_of(source), detector.settings

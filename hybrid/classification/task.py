@@ -18,7 +18,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.record import Record
 from hybrid.core.tables import Row
 from hybrid.images.encode import to_png, to_preview
-from hybrid.images.read import Source
+from hybrid.images.read import ImageSource
 from hybrid.images.region import Polygon
 from hybrid.perception.detector import Detector
 from hybrid.reasoning.rulebook import Rulebook
@@ -29,7 +29,7 @@ HELD_BYTES = 4 * 2**20  # of decoded pictures, on each thread
 
 @dataclass(frozen=True)
 class ImageTask:
-    source: Source
+    source: ImageSource
     name: str | None
     facts: Given
     region: Polygon | None

@@ -21,7 +21,7 @@ from hybrid.images.find import FORMATS
 from hybrid.images.pages import file_and_page, page_digest
 from hybrid.images.picture import Picture
 
-Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+ImageSource = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 110_000_000  # as decoded; Pillow itself refuses a file of more than 178 million
 STRIP_PIXELS = 1_000_000
@@ -37,7 +37,7 @@ TURNS |= {6: (True, 1, -1), 7: (True, -1, -1), 8: (True, -1, 1)}
 log = logging.getLogger(__name__)
 
 
-def read_image(source: Source, *, at_least: int | None = None) -> Picture:
+def read_image(source: ImageSource, *, at_least: int | None = None) -> Picture:
     """Read a path, a file's bytes, a Pillow image or an array. Any failure is a HybridError.
 
     With `at_least`, a large image is shrunk by a whole factor that leaves its shorter side at

@@ -19,9 +19,9 @@ Points = NDArray[np.float64]
 
 SIDE = 160  # the longer side of the grid on which masks are measured
 # One standard deviation of each error.
-SPAN_ERROR = 0.1  # of a distance across an outline, besides a pixel at each end
+SPAN_ERROR = 0.12  # of a distance across an outline, besides a pixel at each end
 SHADOW_ERROR = 0.2
-SHARE_ERROR = 0.06  # of solidity, symmetry and regularity, besides what few pixels add
+SHARE_ERROR = 0.09  # of solidity, symmetry and regularity, besides what few pixels add
 ALTITUDE_ERROR = 0.1
 RANGE_ERROR = 0.03
 ALIKE, NEAR = 2.0, 10.0  # a neighbour is within this factor in size, and this many spans away

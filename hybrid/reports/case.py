@@ -40,7 +40,7 @@ def write_case(
             "case.html",
             panels=panels,
             explanation=explanation,
-            evidence=evidence(explanation, panels.numbers),
+            evidence=strongest_regions(explanation, panels.numbers),
             **reasoning(record, rulebook),
         )
         write(report, page)
@@ -57,7 +57,7 @@ def reasoning(record: Record, rulebook: Rulebook) -> dict[str, Any]:
     return {"record": record, "vocabulary": rulebook.vocabulary, "changes": changes, "doubt": doubt}
 
 
-def evidence(explanation: Explanation, numbers: Mapping[int, int]) -> list[dict[str, Any]]:
+def strongest_regions(explanation: Explanation, numbers: Mapping[int, int]) -> list[dict[str, Any]]:
     """The first link of the chain: for each numbered region, the facts that it builds up."""
     weights = explanation.verdict.weights
     return [

@@ -10,7 +10,7 @@ from PIL import Image
 from hybrid.classification.explaining import surrogates
 from hybrid.core.errors import UsageError
 from hybrid.images.encode import encode
-from hybrid.reports.case import evidence, reasoning
+from hybrid.reports.case import reasoning, strongest_regions
 from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
 from hybrid.reports.panels import numbered
 from hybrid.reports.wording import words
@@ -72,7 +72,7 @@ def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
         (each, layers.draw(each, numbers if each is verdict else None))
         for each in (*explanation.classes.values(), *explanation.facts.values())
     ]
-    found = evidence(explanation, numbers)
+    found = strongest_regions(explanation, numbers)
     return {"parts": {"lime": site.part("lime.html", drawn=drawn, evidence=found)}}
 
 
