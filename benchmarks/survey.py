@@ -2,8 +2,8 @@
 
 python benchmarks/survey.py                     recall, real files, speed, sizing
 python benchmarks/survey.py recall --lines 30   one part, on more simulated lines
-python benchmarks/survey.py memory              a 200 MB and a 2 GB file: several minutes
-python benchmarks/survey.py reading views       without the search: each format, and the viewer
+python benchmarks/survey.py reading             each format, without the search
+python benchmarks/survey.py memory              a 20 MB and a 2 GB file, and a view of each
 """
 
 import argparse
@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from itertools import count, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 from measure import HYBRID, cost
@@ -48,19 +48,26 @@ with Run.open(out, create=True) as run:
 VIEW = """
 import itertools, math, sys, time
 import numpy, pyproj
+from starlette.testclient import TestClient
+from hybrid.review.app import create_app
+from hybrid.review.session import ReviewSession
 from hybrid.runs import Run
-from hybrid.survey.imagery.mosaic import map_tile
 from hybrid.survey.imagery.store import lines_of, mosaics_of
+session = ReviewSession(run := Run.open(sys.argv[1]), reviewer="")
+session.follow_rules()
+client = TestClient(create_app(session, "t"), "http://127.0.0.1")
 start = time.process_time()
-with Run.open(sys.argv[1]) as run:
-    (line,), mosaics = lines_of(run).values(), mosaics_of(run)
+((source, line),), (mosaic,) = lines_of(run).items(), mosaics_of(run)
 middle = numpy.array(line.shape[::-1]) / 2
 ((longitude, latitude),) = line.geometry.degrees(middle[None])
 place = numpy.array([longitude / 180, -math.asinh(math.tan(math.radians(latitude))) / math.pi])
-for out, across, down in itertools.product(range(3), range(-2, 3), range(-1, 2)):
-    zoom = mosaics[0].max_zoom - out
-    map_tile(mosaics, zoom, *((place + 1) * 2 ** (zoom - 1) + (across, down)).astype(int).tolist())
-    line.tile(out, *(middle / 256 / 2**out + (across, down)).astype(int).tolist())
+for view, chosen, zoom, centre in (
+    ("map", "", mosaic.max_zoom, (place + 1) * 2 ** (mosaic.max_zoom - 1)),
+    ("line", source, 0, middle / 256),
+):
+    screen = itertools.product(*(range(int(at) - 2, int(at) + 2) for at in centre))
+    for path in "/survey", *(f"/tiles/{view}/{zoom}/{x}/{y}" for x, y in screen):
+        client.get(path, params={"token": "t", "line": chosen}).raise_for_status()
 print(time.process_time() - start)
 """
 
@@ -116,16 +123,17 @@ def real(domain, folder, options):
 
 
 def timed(path, recorded_s, options):
-    """The whole command, in a process of its own."""
-    with TemporaryDirectory() as out:
-        model = ["--model", options.model] if options.model else []
-        used = cost(*HYBRID, "scan", path, "--out", out, *model)
+    """The whole command, in a process of its own. Returns its run."""
+    out = Path(mkdtemp(dir=options.scratch))
+    model = ["--model", options.model] if options.model else []
+    used = cost(*HYBRID, "scan", path, "--out", out, *model)
     wall, cpu = used.seconds, used.cpu_seconds
     print(
         f"{path.name}, {megabytes_of(path):,.0f} MB, {recorded_s:,.0f} s recorded: "
         f"{wall:.2f} s on {cores()} cores, {recorded_s / wall:.0f} times real time "
         f"({cpu:.1f} CPU s, {recorded_s / cpu:.0f} times); peak {used.megabytes:.0f} MB"
     )
+    return out
 
 
 def long_line(folder, suffix, *, laps=None, megabytes=None, samples=1024):
@@ -165,35 +173,23 @@ def reading(domain, folder, options):
     """All but the search: reading, correcting, keeping the line and laying the mosaic."""
     for suffix in options.formats:
         path, recorded_s = long_line(folder, suffix, laps=options.laps)
-        unsearched(path, recorded_s, path.with_name("run"))
-
-
-def unsearched(path, recorded_s, out):
-    used = cost(sys.executable, "-c", WITHOUT_SEARCH, path, out)
-    kept = sum(each.stat().st_size for each in out.rglob("*.*")) / 1e6
-    print(
-        f"{path.name}, {megabytes_of(path):,.0f} MB, {recorded_s:,.0f} s recorded, not searched: "
-        f"{used.cpu_seconds:.1f} CPU s, {recorded_s / used.cpu_seconds:.0f} times real time; "
-        f"peak {used.megabytes:.0f} MB; {kept:.0f} MB kept"
-    )
+        used = cost(sys.executable, "-c", WITHOUT_SEARCH, path, out := path.with_name("run"))
+        kept = sum(each.stat().st_size for each in out.rglob("*.*")) / 1e6
+        print(
+            f"{path.name}, {megabytes_of(path):,.0f} MB, {recorded_s:,.0f} s recorded: "
+            f"{recorded_s / used.cpu_seconds:.0f} times real time in CPU time, without the search; "
+            f"peak {used.megabytes:.0f} MB; {kept:.0f} MB kept"
+        )
 
 
 def memory(domain, folder, options):
-    for size in (200, 2000):
-        line = long_line(folder, options.formats[0], megabytes=size, samples=options.samples)
-        timed(*line, options)
-
-
-def views(domain, folder, options):
-    """A fresh process opens a run, and draws a screen of its map and of its line at three zooms."""
+    """Also how long a new review app takes to give a first screen of the map and of the line."""
     for size in (20, 2000):
-        path, recorded_s = long_line(
-            folder, options.formats[0], megabytes=size, samples=options.samples
-        )
-        unsearched(path, recorded_s, out := folder / f"view-{size}")
-        path.unlink()
-        times = [float(cost(sys.executable, "-c", VIEW, out).output) for _ in range(5)]
-        print(f"  a view opens in {np.median(times) * 1000:.0f} CPU ms")
+        line = long_line(folder, options.formats[0], megabytes=size, samples=options.samples)
+        out = timed(*line, options)
+        shutil.rmtree(line[0].parent)
+        times = [float(cost(sys.executable, "-c", VIEW, out).output) for _ in range(3)]
+        print(f"  its map and its line open in {np.median(times) * 1000:.0f} CPU ms")
 
 
 def megabytes_of(path):
@@ -224,7 +220,7 @@ def sizing(domain, folder, options):
 
 
 def main():
-    parts = {each.__name__: each for each in (recall, real, speed, sizing, memory, reading, views)}
+    parts = {each.__name__: each for each in (recall, real, speed, sizing, memory, reading)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts", nargs="*", default=["recall", "real", "speed", "sizing"], help=", ".join(parts)
@@ -238,6 +234,7 @@ def main():
     options = parser.parse_args()
     domain = hybrid.load("sonar", model=options.model)
     with TemporaryDirectory() as folder:
+        options.scratch = folder
         for name in options.parts:
             parts[name](domain, Path(folder), options)
 

@@ -135,7 +135,7 @@ def open_tiled(path: Path) -> TiledPicture | None:
     try:
         stat = path.stat()
         return _opened(path, stat.st_mtime_ns, stat.st_size)
-    except (FileNotFoundError, LookupError, ValueError):
+    except (FileNotFoundError, LookupError, TypeError, ValueError, tifffile.TiffFileError):
         return None
 
 

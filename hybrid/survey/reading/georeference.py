@@ -97,7 +97,7 @@ def georeference_of(path: Path, crs: str | None) -> Georeference | None:
         if not (world := world_file(path)):
             return None
         place = replace(place, affine=_read_world_file(world))
-    require_extra("survey", "pyproj")
+    require_extra("survey", "pyproj", "shapely")
     return replace(place, crs=place.crs or _read_projection(path, crs))
 
 
