@@ -77,9 +77,20 @@ class Entry:
             doubts=(),
         )
 
+    @property
+    def is_contact(self) -> bool:
+        """Whether it is on a scan's contact list, as a file that was not searched is too."""
+        return "rank" in self.record.extra
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether people have changed the machine's class, or the facts that it came from."""
+        said = self.decision
+        return bool(said and (said["corrections"] or said["label"] != self.record.label))
+
     def is_dismissed(self, background: str | None) -> bool:
         """Whether this is a contact of which a person has said that nothing is there."""
-        if not self.decision or "rank" not in self.record.extra:
+        if not (self.decision and self.is_contact):
             return False
         if self.outcome == "corrected" and self.record.label == self.decision["label"]:
             return False
@@ -106,8 +117,11 @@ def parse_review(row: Sequence[Any]) -> Review:
 
 def write_entry(
     db: sqlite3.Connection, id: int, record: Record, corrected: Record | None = None
-) -> None:
-    """Store a record with all that follows from it and its reviews: its state and its tags."""
+) -> Record:
+    """Store a record with all that follows from it and its reviews, and return it as stored.
+
+    An explanation argues the machine's verdict, so a record that people overrule loses its own.
+    """
     sql = "SELECT key, position IS NULL, record, corrected, said FROM records WHERE id = ?"
     key, superseded, earlier, earlier_corrected, said = db.execute(sql, (id,)).fetchone()
     rows = db.execute("SELECT * FROM reviews WHERE record = ? ORDER BY id", (id,))
@@ -121,6 +135,8 @@ def write_entry(
     expected = last.label if awaits_rules and last and last.action == "correct" else None
     said = _said(reviews, record, expected or (corrected or record).label)
     entry = Entry(id, key, record, bool(superseded), corrected or record, said)
+    if record.explanation and entry.is_overruled:
+        return write_entry(db, id, replace(record, explanation=None), corrected)
     current = entry.current
     comments = (each["text"] for each in said.get("comments", ()))
     words = [current.image, current.label, current.message, *comments]
@@ -144,6 +160,7 @@ def write_entry(
     held = set(db.execute("SELECT * FROM tags WHERE id = ?", (id,)))
     db.executemany("DELETE FROM tags WHERE tag = ? AND rank = ? AND id = ?", held - tags)
     db.executemany("INSERT INTO tags VALUES (?, ?, ?)", tags - held)
+    return record
 
 
 def _said(reviews: Sequence[Review], record: Record, rules_label: str | None) -> dict[str, Any]:

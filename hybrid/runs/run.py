@@ -230,27 +230,27 @@ class Run(Database):
         with self.transaction(durable=False) as db:
             sql = "SELECT id, record FROM records WHERE source = ? AND position IS NOT NULL"
             before = {id: parse_record(text) for id, text in db.execute(sql, (source,))}
-            ids = [self._put(db, source, digest, at, item) for at, item in enumerate(items)]
-            for id in before.keys() - set(ids):
+            after = dict(self._put(db, source, digest, at, item) for at, item in enumerate(items))
+            for id in before.keys() - after.keys():
                 db.execute("UPDATE records SET position = NULL WHERE id = ?", (id,))
                 sql = f"DELETE FROM records WHERE id = ? AND NOT {HAS_REVIEWS}"
                 if not db.execute(sql, (id,)).rowcount:
                     write_entry(db, id, replace(before[id], explanation=None))
-        self._remove_pages(before.values(), [item.record for item in items])
-        return ids
+        self._remove_pages([*before.values(), *(item.record for item in items)], after.values())
+        return list(after)
 
     def add_record(self, source: str, item: Item) -> int:
         """Add one record after the others of an input, and return its id."""
         with self.transaction(durable=False) as db:
             sql = "SELECT count(*) FROM records WHERE source = ?"
-            return self._put(db, source, "", db.execute(sql, (source,)).fetchone()[0], item)
+            return self._put(db, source, "", db.execute(sql, (source,)).fetchone()[0], item)[0]
 
     def update(self, id: int, record: Record, corrected: Record | None = None) -> None:
         """Replace one record, and bring its state up to date with its reviews."""
         with self.transaction(durable=False) as db:
             before = self.entry(id).record
-            write_entry(db, id, record, corrected)
-        self._remove_pages([before], [record])
+            after = write_entry(db, id, record, corrected)
+        self._remove_pages([before, record], [after])
 
     def entry(self, id: int) -> Entry:
         """The record with this id, with what people said of it."""
@@ -336,7 +336,9 @@ class Run(Database):
         taken = self.query("SELECT 1 FROM names WHERE name = ?", (name,))
         return not taken and not any((self.folder / (name + end)).exists() for end in suffixes)
 
-    def _put(self, db: sqlite3.Connection, source: str, digest: str, at: int, item: Item) -> int:
+    def _put(
+        self, db: sqlite3.Connection, source: str, digest: str, at: int, item: Item
+    ) -> tuple[int, Record]:
         """Into the row that holds this thing already: the input's own, or a superseded one."""
         found = db.execute(
             "SELECT id FROM records WHERE source = ?1 AND key = ?2 AND digest = ?3 UNION ALL"
@@ -352,10 +354,9 @@ class Run(Database):
             " DO UPDATE SET source = ?2, digest = ?3, position = ?5, original = ?6 RETURNING id",
             (found and found[0], source, digest, item.key, at, original),
         ).fetchone()
-        write_entry(db, id, item.record)
         if item.picture is not None:
             db.execute("INSERT OR REPLACE INTO pictures VALUES (?, ?)", (id, item.picture))
-        return id
+        return id, write_entry(db, id, item.record)
 
     def _entry(self, row: Sequence[Any]) -> Entry:
         """With its pages in this folder, wherever the run was when they were written."""

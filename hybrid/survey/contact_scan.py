@@ -11,8 +11,7 @@ from hybrid.core.record import Record
 from hybrid.runs import Job, Run
 from hybrid.survey.imagery.store import keep_line, line_path
 from hybrid.survey.outputs.contact_files import write_outputs
-from hybrid.survey.searching.contacts import update_contacts
-from hybrid.survey.searching.explained_contacts import drop_overruled_explanations
+from hybrid.survey.searching.contacts import is_outdated, update_contacts
 from hybrid.survey.searching.ledger import Ledger
 from hybrid.survey.searching.marks import remeasure_lost
 from hybrid.survey.searching.sightings import ScanTask, search_file
@@ -33,13 +32,14 @@ def search_files(work: Work, ledger: Ledger) -> list[Record]:
     for copy, first in copies.items():
         if ledger.holds(first):
             log.info("Left out %s, a copy of %s.", tasks[copy].name, tasks[first].name)
+    update_contacts(ledger.run, work.domain)
     return failures
 
 
 def refresh_survey(run: Run, domain: Domain) -> dict[str, Path]:
     """Bring a scan's contacts and files up to date with its rules and reviews. Reads no input."""
-    update_contacts(run, domain)
-    drop_overruled_explanations(run)
+    if is_outdated(run, domain):
+        update_contacts(run, domain)
     domain.refresh(run)
     return write_outputs(run)
 

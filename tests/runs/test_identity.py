@@ -109,6 +109,18 @@ def test_a_page_goes_with_the_verdict_that_it_explains(classified):
     assert not list(Path("run").glob("plane.*"))
 
 
+def test_a_verdict_that_a_person_overruled_has_no_page(classified):
+    explained = "photos/plane.png", "--explain", "--samples", 32
+    classified(*explained)
+    with Run.open("run") as run:
+        add_review(run, 2, reviewer="ann", action="accept")
+        assert Path("run/plane.html").exists()
+        add_review(run, 2, reviewer="ann", action="relabel", label="Ship")
+    assert not list(Path("run").glob("plane.*"))
+    assert classified(*explained)["photos/plane.png"]["explanation"] is None
+    assert not list(Path("run").glob("plane.*"))
+
+
 def test_a_large_file_is_known_by_samples_but_redone_after_any_write(run, tmp_path, monkeypatch):
     monkeypatch.setattr(jobs, "WHOLE_BYTES", 1000)
     monkeypatch.setattr(jobs, "SAMPLES", 1)

@@ -67,6 +67,19 @@ def test_pages_that_no_contact_points_to_are_removed(project, sonar):
     assert not list(project.glob("survey/line-2.*")) and (project / "survey/notes.html").exists()
 
 
+def test_a_picture_that_was_dropped_on_the_app_stays_and_is_no_contact(project, sonar):
+    with closing(sqlite3.connect(project / "survey/run.sqlite")) as db, db:
+        db.execute("INSERT INTO jobs VALUES ('upload:0a', '')")
+        db.execute(
+            "INSERT INTO records (key, source, position, domain, record) SELECT 'upload:0a',"
+            " 'upload:0a', 0, domain, json_remove(record, '$.box', '$.rank') FROM records LIMIT 1"
+        )
+    survey = scan(sonar, [], project / "survey")
+    assert [each.extra["rank"] for each in survey.records] == [1, 2, 3, 4, None]
+    with hybrid.Run.open(project / "survey") as run:
+        assert sum("box" not in each.extra for each in run.records()) == 1
+
+
 def test_a_copy_of_an_old_project_uses_its_own_workspace(tmp_path):
     original = shutil.copytree(STORED, tmp_path / "original")
     with closing(sqlite3.connect(original / "run/run.sqlite")) as db, db:

@@ -116,6 +116,15 @@ def test_a_relabel_reaches_every_output_and_a_rejection_only_the_history(run, so
     assert names_in_outputs()[0] == "1 Plane" and not table("history.csv")
 
 
+def test_a_table_that_cannot_be_replaced_stops_no_other_file(run, sonar):
+    Path("run/contacts.csv").unlink()
+    Path("run/contacts.csv").mkdir()
+    say(run, "relabel", label="Plane")
+    with pytest.raises(OSError, match=r"contacts\.csv"):
+        refresh_survey(run, sonar)
+    assert "1 Plane" in Path("run/contacts.html").read_text("utf-8")
+
+
 def test_a_contact_that_a_person_calls_the_bed_leaves_the_list(run, rescan):
     say(run, "relabel", label="Seafloor")
     assert "Seafloor" not in [each.label for each in rescan().records]

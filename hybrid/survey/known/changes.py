@@ -51,7 +51,8 @@ def _familiar_sightings(run: Run) -> list[tuple[Record, str]]:
             others.append((entry.record, "A contact there was dismissed in review."))
         else:
             listed.append((entry.record, f"Contact {contact_name(entry.current)}."))
-    for stored in Ledger(run).sightings().values():
+    ledger = Ledger(run)
+    for stored in ledger.sightings(ledger.listable(threshold)).values():
         record = stored.sighting.record
         ruled = any(DISTANCE in step.bindings for step in record.trace if step.decisive)
         if ruled and record.label == background and stored.is_found(threshold):

@@ -1,6 +1,7 @@
 """The files that an analyst hands on, all written from the run's current state."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -17,6 +18,7 @@ from hybrid.survey.searching.ledger import Ledger
 from hybrid.survey.searching.sightings import CONTACT_KEYS
 
 COLUMNS = ("name", "rank", "label", "status", "probability", *CONTACT_KEYS, "decision", "reviewer")
+HISTORY_COLUMNS = ("left_out_as", *COLUMNS[1:])
 ON_A_PLOTTER = ("name", "latitude", "longitude", "length_m", "width_m", "height_m", "comments")
 
 
@@ -34,16 +36,20 @@ def output_paths(run: Run) -> dict[str, Path]:
 
 
 def write_outputs(run: Run) -> dict[str, Path]:
-    """Returns what was written. The tables come last: a spreadsheet that has one open blocks it."""
+    """Returns what was written. A file that a spreadsheet or a GIS holds open stops no other."""
     ledger, files, contacts = Ledger(run), output_paths(run), current_contacts(run)
     summaries, history = ledger.summaries(), list(_history(run))
     names = short_names(each.name for each in summaries.values())
     found = [each for each in contacts if each.record.extra["box"]]
     rows = [{"name": contact_name(each.record), **record_row(each.record)} for each in contacts]
     public = [_public(row, names) for row in rows]
-    export(files["gpx"], map(_waypoint, public, (each.record for each in contacts)), name="name")
-    export(files["kml"], public, name="name")
-    export(files["geojson"], rows, name="name")
+    waypoints = map(_waypoint, public, (each.record for each in contacts))
+    blocked: list[OSError] = []
+    lists = {"gpx": waypoints, "kml": public, "geojson": rows, "csv": rows, "history": history}
+    for kind, listed in lists.items():
+        columns = HISTORY_COLUMNS if kind == "history" else COLUMNS
+        with _deferring(blocked):
+            export(files[kind], listed, name="name", columns=columns)
     coverage = known = None
     if ledger.has_positions():  # which need the survey extra
         from hybrid.survey.known.changes import revisits
@@ -51,18 +57,27 @@ def write_outputs(run: Run) -> dict[str, Path]:
         from hybrid.survey.outputs.survey_area import coverage_of
 
         coverage = coverage_of(ledger)
-        write_layers(files["gpkg"], ledger, coverage.by_source, public, COLUMNS)
+        with _deferring(blocked):
+            write_layers(files["gpkg"], ledger, coverage.by_source, public, COLUMNS)
         if run.about.get("known_digest"):
             known = run.about["known_name"], *revisits(run, coverage.searched)
     else:
         files.pop("gpkg").unlink(missing_ok=True)
     overview = draw_overview(ledger, summaries, found)
-    write(files["overview"], encode(overview, "png"))
     sections = {"overview": overview, "coverage": coverage, "known": known, "files": files}
     write(files["html"], render_report(run, found, summaries, dismissed=len(history), **sections))
-    export(files["history"], history, columns=("left_out_as", *COLUMNS[1:]))
-    export(files["csv"], rows, columns=COLUMNS)
+    write(files["overview"], encode(overview, "png"))
+    if blocked:
+        raise blocked[0]
     return files
+
+
+@contextmanager
+def _deferring(errors: list[OSError]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        errors.append(error)
 
 
 def _history(run: Run) -> Iterator[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pyproj import Geod
 
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
+from hybrid.runs import Run
 from hybrid.survey.outputs.shapes import searched_area
 from hybrid.survey.searching.ledger import Ledger
 
@@ -26,9 +28,16 @@ class SurveyArea:
 
 def coverage_of(ledger: Ledger) -> SurveyArea:
     """From the patches of all the files that have a position."""
+    searches = ledger.run.query("SELECT source, stamp FROM scan_files JOIN jobs USING (source)")
+    return _coverage(ledger.run, tuple(searches))
+
+
+@lru_cache(1)  # the review app asks again after every decision
+def _coverage(run: Run, searches: tuple[tuple[str, str], ...]) -> SurveyArea:
+    ledger = Ledger(run)
     whole = to_png(Picture(np.zeros((256, 256), np.uint8)))
     by_source, swaths = {}, []
-    for source in ledger.summaries():
+    for source, _ in searches:
         patches = ledger.patches(source)
         by_source[source] = searched_area(patches)
         swaths.append(searched_area([replace(each, picture=whole) for each in patches]))

@@ -30,7 +30,7 @@ class Contact:
 
 def current_contacts(run: Run) -> list[Contact]:
     """The contacts by rank, less those that people dismissed; then the files that failed."""
-    entries = list(run.current_entries())
+    entries = [each for each in run.current_entries() if each.is_contact]
     stored = Ledger(run).sightings([int(each.key) for each in entries])
     contacts = [
         Contact(entry, seen.source, seen.sighting, entry.current)
@@ -42,8 +42,10 @@ def current_contacts(run: Run) -> list[Contact]:
 
 def sightings_of(run: Run, record: int) -> list[tuple[str, Sighting]]:
     """Each sighting of a contact with its source and its picture, the contact's own first."""
-    ledger = Ledger(run)
-    own = int(run.entry(record).key)
+    ledger, entry = Ledger(run), run.entry(record)
+    if not entry.is_contact:
+        return []
+    own = int(entry.key)
     stored = ledger.sightings([own, *ledger.repeats(own)])
     return [
         (each.source, replace(each.sighting, picture=ledger.picture(id)))
@@ -70,6 +72,12 @@ def check_threshold(threshold: float | None) -> None:
         raise UsageError(f"The threshold is {threshold}. Give a strength from 0 to 1.")
 
 
+def is_outdated(run: Run, domain: Classifier) -> bool:
+    """Whether the list needs `update_contacts`. A decision does not, but an undo may."""
+    about = run.about
+    return (about.get("ranked"), about.get("undone")) != (_basis(run, domain), _undone(run))
+
+
 def update_contacts(run: Run, domain: Classifier) -> None:
     """Merge the sightings of all files, and make the run's records agree.
 
@@ -79,8 +87,9 @@ def update_contacts(run: Run, domain: Classifier) -> None:
     _decide_sightings(ledger, domain)
     with run.transaction():
         ledger.drop_lost()
-        stored, threshold = ledger.sightings(), threshold_of(run)
-        entries = {int(entry.key): entry for entry in run.entries()}
+        threshold = threshold_of(run)
+        stored = ledger.sightings(ledger.listable(threshold))
+        entries = {int(entry.key): entry for entry in run.entries() if entry.is_contact}
         listed = {
             id: Seen(each.source, each.sighting.record, entries.get(id), each.lost)
             for id, each in stored.items()
@@ -90,7 +99,7 @@ def update_contacts(run: Run, domain: Classifier) -> None:
         for head, group in groups.items():
             _gather_reviews(run, [entries[id] for id in (head, *group.all) if id in entries])
         ledger.link({id: head for head, group in groups.items() for id in group.passes})
-        basis = [domain.rulebook.sha256, run.about.get("known_digest")]
+        basis = _basis(run, domain)
         ranks = _ranks(listed, groups, background, afresh=run.about.get("ranked") != basis)
         names = {source: each.name for source, each in ledger.summaries().items()}
         records = {
@@ -98,16 +107,25 @@ def update_contacts(run: Run, domain: Classifier) -> None:
             for id, rank in ranks.items()
         }
         _store(ledger, records, stored, entries)
-        run.note({"ranked": basis, "background": background})
+        run.note({"ranked": basis, "undone": _undone(run), "background": background})
     domain.refresh(run)
+
+
+def _basis(run: Run, domain: Classifier) -> dict[str, str | None]:
+    """All that a sighting's verdict depends on besides its facts, as its provenance has it."""
+    return {"rules": domain.rulebook.sha256, "known": run.about.get("known_digest")}
+
+
+def _undone(run: Run) -> int:
+    return int(run.query("SELECT count(undone) FROM reviews")[0][0])
 
 
 def _decide_sightings(ledger: Ledger, domain: Classifier) -> None:
     """Those that met other rules or known objects. It can be slow, so the run is not held."""
-    basis = {"rules": domain.rulebook.sha256, "known": ledger.run.about.get("known_digest")}
+    basis, listable = _basis(ledger.run, domain), ledger.listable(threshold_of(ledger.run))
     stale = {
         id: record
-        for id, each in ledger.sightings().items()
+        for id, each in ledger.sightings(listable).items()
         if (record := each.sighting.record).extra["box"]
         and any(record.provenance.get(key) != value for key, value in basis.items())
     }
@@ -196,7 +214,8 @@ def _store(
     wanted, present = defaultdict[str, dict](dict), defaultdict[str, dict](dict)
     for id, record in records.items():
         wanted[stored[id].source][id] = record_text(record)
-    for source, key in ledger.run.query("SELECT source, key FROM records WHERE position >= 0"):
+    sql = "SELECT source, key FROM records JOIN scan_files USING (source) WHERE position >= 0"
+    for source, key in ledger.run.query(sql):
         present[source][int(key)] = record_text(entries[int(key)].record)
     for source in sorted({*wanted, *present}):
         if wanted[source] != present[source]:

@@ -132,9 +132,18 @@ class Ledger:
         rows = self.run.query("SELECT source, summary FROM scan_files ORDER BY source")
         return {source: FileSummary(**json.loads(text)) for source, text in rows}
 
-    def sightings(self, ids: Collection[int] | None = None) -> dict[int, StoredSighting]:
-        """All of them, or those with these ids."""
-        among = "" if ids is None else f"WHERE id IN ({','.join(map(str, ids))})"
+    def listable(self, threshold: float) -> list[int]:
+        """The ids of all the sightings but the weak ones that are not contacts. Most are weak."""
+        rows = self.run.query(
+            "SELECT id FROM scan_sightings WHERE id IN (SELECT key + 0 FROM records)"
+            " OR ifnull(json_extract(record, '$.strength'), 1) >= ?",
+            (threshold,),
+        )
+        return [id for (id,) in rows]
+
+    def sightings(self, ids: Collection[int]) -> dict[int, StoredSighting]:
+        """Those with these ids."""
+        among = f"WHERE id IN ({','.join(map(str, ids))})"
         sql = f"SELECT id, source, record, place, lost FROM scan_sightings {among} ORDER BY id"
         return {
             id: StoredSighting(source, Sighting(parse_record(text), None, *json.loads(place)), lost)

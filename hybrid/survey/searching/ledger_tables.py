@@ -39,6 +39,7 @@ def from_format_1(db: sqlite3.Connection) -> sqlite3.Connection:
         " SELECT source, key, 1, record, '[[], []]', data"
         " FROM records LEFT JOIN pictures USING (id)"
         " WHERE source || '#' || key NOT IN (SELECT key FROM old_scan_sightings)"
+        " AND source IN (SELECT source FROM scan_files)"  # not a picture dropped on the review app
     )
     for source, key, *rest in rows.fetchall():
         sql = "INSERT INTO scan_sightings (source, lost, record, place, picture) VALUES (?,?,?,?,?)"
