@@ -8,6 +8,7 @@ from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry
 from hybrid.runs.decisions import Action, Review, person
 from hybrid.runs.reviews import add_review, undo
+from hybrid.survey.searching.contacts import update_contacts
 
 
 def store_review(
@@ -55,7 +56,10 @@ def take_back(session: ReviewSession, id: int, *, reviewer: str) -> Review:
             raise UsageError(
                 f"Only {review.reviewer} can undo this. To overrule it, give your own decision."
             )
-    session.changed(session.domain(session.run.entry(review.record).record.domain))
+    domain = session.domain(session.run.entry(review.record).record.domain)
+    if review.action == "mark":
+        update_contacts(session.run, domain)
+    session.changed(domain)
     return review
 
 

@@ -10,12 +10,15 @@ from typing import IO, Any
 from hybrid.classification.facts import still_known
 from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing, write
+from hybrid.core.record import Record
 from hybrid.images.encode import to_png
+from hybrid.reports.wording import title_of, words
 from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry, export
 from hybrid.runs.decisions import Review, by_reviewer, corrections, decision, given_label, person
 from hybrid.runs.queue import positions
 from hybrid.runs.reviews import all_reviews, reviewed_entries
+from hybrid.survey.outputs.contact_files import output_paths
 
 SURE = 2 / 3  # the mass of a sure expert, after Martin and Osswald; the rest is ignorance
 COLUMNS = (
@@ -25,6 +28,7 @@ COLUMNS = (
 
 
 def list_formats(session: ReviewSession) -> tuple[str, ...]:
+    """Those in which the run's list can be had."""
     return ("json", *export.FORMATS) if positions(session.run) else ("json", "csv")
 
 
@@ -35,9 +39,20 @@ def write_list(session: ReviewSession, format: str, file: IO[bytes]) -> None:
         reviews = all_reviews(run)
         documents = (_history(each, reviews.get(each.id, ())) for each in run.entries())
         text.writelines(export.json_array(documents))
-    else:
+    elif format == "csv":
         export.write_as(text, format, map(_row, run.current_entries()), columns=COLUMNS)
+    elif session.is_survey and format in export.FORMATS:
+        file.write(survey_files(session)[format].read_bytes())
+    else:
+        rows = ({"name": _title(each.current), **_row(each)} for each in run.current_entries())
+        export.write_as(text, format, rows, name="name")
     text.detach()
+
+
+def survey_files(session: ReviewSession) -> dict[str, Path]:
+    """The files that a scan has written, by kind, once they hold every decision."""
+    session.outputs.flush()
+    return {kind: path for kind, path in output_paths(session.run).items() if path.is_file()}
 
 
 def opinions(session: ReviewSession, domain: str) -> str:
@@ -99,6 +114,12 @@ def _name(entry: Entry) -> str:
     """A file name that tells records apart, and is the same in every copy of a run."""
     stem = re.sub(r"\W+", "-", PurePath(entry.record.image or "").stem).strip("-")[:50]
     return f"{stem or 'image'}-{entry.id}"
+
+
+def _title(record: Record) -> str:
+    """All that a map shows of a point, so it has the place's name and the doubt."""
+    doubt = "?" * (record.status == "uncertain")
+    return f"{title_of(record)}: {words(record.label) or 'no class'}{doubt}"
 
 
 def _row(entry: Entry) -> Mapping[str, Any]:

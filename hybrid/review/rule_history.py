@@ -85,7 +85,8 @@ def undo_edit(session: ReviewSession, name: str, id: int, *, reviewer: str) -> P
             raise UsageError("That is no longer the last edit. Open the rules page again.")
         paths = domain_files(session.unread_domain(name))
         sql = "SELECT role, before, after_sha256 FROM rule_edit_files WHERE edit = ?"
-        files = [(paths[role].resolve(), *rest) for role, *rest in session.run.query(sql, (id,))]
+        rows = session.run.query(sql, (id,))
+        files = [(paths[role].resolve(), before, after) for role, before, after in rows]
         with locked(paths["rules"].resolve()):
             for path, _, after in files:
                 if digest(read_source(path)) != after:

@@ -77,8 +77,8 @@ class ReviewSession:
             raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
         replaced = self.about if name == self.about.get("domain") else {}
         workspace = self.workspace if domains_in(self.workspace) else None
-        paths = {key: replaced.get(key) for key in ("rules", "model")}
-        return load(name, workspace=workspace, **paths).for_run(self.run.folder)
+        rules, model = replaced.get("rules"), replaced.get("model")
+        return load(name, workspace=workspace, rules=rules, model=model).for_run(self.run.folder)
 
     def choices(self) -> list[str]:
         """The domains that a picture of this run could belong to."""
@@ -95,6 +95,7 @@ class ReviewSession:
         return " ".join(name.split()) or self.reviewer
 
     def follow_rules(self) -> None:
+        """Decide the run again if any of its domains' files has changed."""
         for name in self.names:
             self.domain(name)
 
@@ -121,6 +122,7 @@ class ReviewSession:
         raise HybridError("The run holds no picture of this record.")
 
     def picture(self, id: int) -> Picture:
+        """A record's picture, at a size for the screen."""
         return read_image(self.source(id), at_least=DISPLAY_SIDE)
 
     def case(self, id: int) -> Case:
@@ -146,7 +148,9 @@ class ReviewSession:
             raise HybridError(str(case.record.message).replace("The image", name, 1))
         key = f"upload:{case.picture.sha256}"
         with self.run.transaction():
-            return self.run.store(Job(key, ""), [Item(key, case.record, to_png(case.picture))])[0]
+            (id,) = self.run.store(Job(key, ""), [Item(key, case.record, to_png(case.picture))])
+        self.changed(self.domain(seen.domain))
+        return id
 
     def move(self, id: int, name: str, reviewer: str) -> None:
         """Classify a record's picture in another of the `choices`, now and at every rerun."""

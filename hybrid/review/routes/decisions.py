@@ -11,6 +11,7 @@ from hybrid.review.fixture_making import make_fixture
 from hybrid.review.routes.case import panel
 from hybrid.review.routes.site import MAX_TEXT, Id, Name, Signed, TheEntry, TheSite
 from hybrid.runs.decisions import OUTCOMES, Action
+from hybrid.survey.searching.contacts import sightings_of
 
 router = APIRouter()
 
@@ -46,7 +47,10 @@ def move(site: TheSite, entry: TheEntry, sent: Move) -> dict[str, str]:
 @router.post("/reviews/{id}/undo")
 def undo(site: TheSite, id: Id, signed: Signed | None = None) -> dict[str, str]:
     review = take_back(site.session, id, reviewer=signed.reviewer if signed else "")
-    return {"go": site.url(f"/case/{review.record}"), "message": f"Undone: {review.action}."}
+    page = site.url(f"/case/{review.record}")
+    if review.action == "mark":  # its contact has gone with it
+        page = site.url("/survey", line=sightings_of(site.session.run, review.record)[0][0])
+    return {"go": page, "message": f"Undone: {review.action}."}
 
 
 @router.post("/case/{id}/fixture")

@@ -1,24 +1,34 @@
-"""Downloads."""
+"""Downloads, and a survey's report."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote
 from zipfile import ZipFile
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
 
 from hybrid.review import exports
-from hybrid.review.routes.site import TheSite
+from hybrid.review.routes.site import TheSite, only_surveys
 from hybrid.runs import queue
 from hybrid.runs.decisions import person
 from hybrid.runs.export import SPOOL_BYTES
 from hybrid.runs.reviews import all_reviews
+from hybrid.survey.outputs.contact_files import output_paths
+from hybrid.survey.outputs.report import report_details, set_report_details
 
 router = APIRouter(prefix="/export")
+
+
+class ReportDetails(BaseModel):
+    project: str | None = None
+    client: str | None = None
+    analyst: str | None = None
+    date: str | None = None
 
 
 @router.get("")
@@ -29,7 +39,28 @@ def show_exports(site: TheSite) -> Response:
     people = {person(each.reviewer): each.reviewer for each in said}.values()
     outcomes = queue.counts(run)["status"]
     formats = exports.list_formats(site.session)
-    return site.page("export.html", outcomes=outcomes, people=sorted(people), formats=formats)
+    shown: dict[str, Any] = {"outcomes": outcomes, "people": sorted(people), "formats": formats}
+    if site.session.is_survey:
+        files = {kind: path.name for kind, path in output_paths(run).items() if path.is_file()}
+        shown |= {"details": report_details(run), "files": files}
+    return site.page("export.html", **shown)
+
+
+@router.post("/details", dependencies=[Depends(only_surveys)])
+def set_details(site: TheSite, details: ReportDetails) -> None:
+    set_report_details(site.session.run, **dict(details))
+    site.session.outputs.request()
+
+
+@router.get("/files/{kind}", dependencies=[Depends(only_surveys)])
+def survey_file(site: TheSite, kind: str) -> Response:
+    site.session.follow_rules()
+    if not (path := exports.survey_files(site.session).get(kind)):
+        raise HTTPException(404, "The scan has written no such file.")
+    # Read at once, since the next decision replaces the file.
+    headers = {"content-disposition": f"inline; filename*=UTF-8''{quote(path.name)}"}
+    media_type = "text/html" if kind == "html" else "application/octet-stream"
+    return Response(path.read_bytes(), 200, headers, media_type)
 
 
 @router.get("/reviewed.{format}")

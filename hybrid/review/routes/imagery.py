@@ -7,13 +7,13 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query, Response
 from PIL import Image
 
 from hybrid.images.encode import encode
-from hybrid.review.routes.site import Site, TheSite
+from hybrid.review.routes.site import Site, TheSite, only_surveys
 from hybrid.survey.imagery.lines import Line
 from hybrid.survey.imagery.mosaic import map_tile
 from hybrid.survey.imagery.store import line_of, mosaics_of
 from hybrid.survey.searching.ledger import Ledger
 
-router = APIRouter()
+router = APIRouter(dependencies=[Depends(only_surveys)])
 Index = Annotated[int, Path(gt=-(2**31), lt=2**31)]
 CROP_SIDE = 320  # a larger crop is read at a coarser level, of no less than half this
 

@@ -29,7 +29,7 @@ class MendedFile(Signed):
 def show_rules(site: TheSite, domain: str = "", edit: str = "", new: bool = False) -> Response:
     session = site.session
     name = domain or session.names[0]
-    shared = {"domain": name, "edits": past_edits(session.run, name)}
+    shared: dict[str, Any] = {"domain": name, "edits": past_edits(session.run, name)}
     try:
         opened = session.domain(name)
     except BrokenRules as error:

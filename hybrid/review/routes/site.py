@@ -65,3 +65,9 @@ def _entry(site: TheSite, id: Id) -> Entry:
 
 
 TheEntry = Annotated[Entry, Depends(_entry)]
+
+
+def only_surveys(site: TheSite) -> None:
+    """Refuse a route that needs a scan's contacts and lines, if the run has none."""
+    if not site.session.is_survey:
+        raise HTTPException(404, "This run is no search of a survey, so it has no map or report.")

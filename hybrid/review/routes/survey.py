@@ -4,29 +4,26 @@ import math
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import Field
 
 from hybrid.review.routes.imagery import TheLine, line_scene, map_scene, open_line
-from hybrid.review.routes.site import Name, Signed, TheEntry, TheSite
+from hybrid.review.routes.site import Name, Signed, TheEntry, TheSite, only_surveys
 from hybrid.review.survey import places
 from hybrid.review.survey.looked_at import LookedAt
 from hybrid.review.survey.pins import line_pins, survey_pins
+from hybrid.runs.reviews import now, reviews_of
 from hybrid.survey.imagery.store import lines_of
 from hybrid.survey.searching.contacts import set_threshold, threshold_of
 from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.marks import mark_contact
 
 LISTED = 300
 Coordinate = Annotated[float, Field(gt=-(2**31), lt=2**31)]
 Point = tuple[Coordinate, Coordinate]
 
 
-def _only_scans(site: TheSite) -> None:
-    if not site.session.is_survey:
-        raise HTTPException(404, "This run is no search of a survey, so it has no map.")
-
-
-router = APIRouter(prefix="/survey", dependencies=[Depends(_only_scans)])
+router = APIRouter(prefix="/survey", dependencies=[Depends(only_surveys)])
 
 
 class Stroke(Signed):
@@ -90,6 +87,22 @@ def look(site: TheSite, line: str, opened: TheLine, view: Stroke) -> dict[str, A
     looked = LookedAt(site.session.run, line, opened, site.session.signature(view.reviewer))
     looked.add([*view.start, *view.end])
     return {line: {"share": looked.share(), "shapes": looked.boxes()}}
+
+
+@router.post("/marks")
+def mark(site: TheSite, stroke: Stroke, line: str = "") -> dict[str, Any]:
+    session, run, started = site.session, site.session.run, now()
+    ends = stroke.start, stroke.end
+    source, corners = (line, ends) if line else places.line_under(run, ends)
+    (left, top), (right, bottom) = (map(round, each) for each in corners)
+    domain, reviewer = session.domain(session.names[0]), session.signature(stroke.reviewer)
+    id = mark_contact(run, domain, source, (left, top, right, bottom), reviewer)
+    session.changed(domain)
+    answer = {"go": site.url(f"/case/{id}"), "message": "This contact is listed already."}
+    for review in reviews_of(run, id):
+        if review.action == "mark" and review.time >= started:
+            return answer | {"review": review.id, "message": "Marked. Press U to undo."}
+    return answer
 
 
 @router.post("/ruler")

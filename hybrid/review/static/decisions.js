@@ -5,7 +5,7 @@ import { keyHandlers } from "./keys.js";
 import { $, $$, actions, address, hooks, inTurn, keep, post, recall, reviewer, say, send, swap, visit } from "./page.js";
 import { neighbour } from "./queue.js";
 
-export const undoable = (review) => keep("undo", [...recall("undo", []), review]);
+export const undoable = (review) => review && keep("undo", [...recall("undo", []), review]);
 
 async function review(decision) {
   const answer = await send($("#case").dataset.reviews, { shown: $("#accept").dataset.label || null, ...decision });

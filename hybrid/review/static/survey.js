@@ -150,3 +150,8 @@ async function setSensitivity(threshold) {
 actions.sensitivity = () => setSensitivity(null);
 addEventListener("input", ({ target }) => target.id === "sensitivity" && ($("output[for=sensitivity]").value = target.value));
 addEventListener("change", ({ target: { id, value } }) => id === "sensitivity" && inTurn(() => setSensitivity((100 - value) / 100)));
+
+// The report's details are saved as they are typed, so that its link never opens an older one.
+addEventListener("input", ({ target: { form } }) => {
+  if (form?.id === "report") inTurn(() => send(form.dataset.url, Object.fromEntries(new FormData(form))));
+});

@@ -1,8 +1,10 @@
 """A scan's contacts as the map and the lines show them. Few of a record's keys are read."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hybrid.runs import Run
 from hybrid.survey.imagery.lines import Line
@@ -32,7 +34,7 @@ class Pin:
 def survey_pins(run: Run) -> list[Pin]:
     """Every contact, by rank, with those that people rejected."""
     rows = run.query(f"SELECT {_COLUMNS} FROM records AS r WHERE {_LISTED}")
-    return sorted((_pin(*row) for row in rows), key=lambda pin: pin.rank)
+    return sorted((_pin(row) for row in rows), key=lambda pin: pin.rank)
 
 
 def line_pins(run: Run, source: str, line: Line) -> list[Pin]:
@@ -44,11 +46,12 @@ def line_pins(run: Run, source: str, line: Line) -> list[Pin]:
         f" WHERE s.source = ? AND {_LISTED}",
         (source,),
     )
-    pins = (replace(_pin(*row), box=line.box_of(json.loads(box))) for box, *row in rows)
+    pins = (replace(_pin(row), box=line.box_of(json.loads(box))) for box, *row in rows)
     return sorted(pins, key=lambda pin: pin.rank)
 
 
-def _pin(id: int, keys: str, label: str | None, status: str, text: str | None, *at: float) -> Pin:
+def _pin(row: Sequence[Any]) -> Pin:
+    id, keys, label, status, text, *at = row
     (rank, length), said = json.loads(keys), json.loads(text or "{}")
     decision = said.get("decision", {})
     with suppress(KeyError, ValueError):  # unless it was set to a range, or to unknown

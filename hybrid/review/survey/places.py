@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def passes_over(run: Run, entry: Entry) -> list[Pass]:
     """A contact's sightings, its own first, and then the other passes, all at one scale."""
     lines, at = lines_of(run), entry.current.extra
     side_m = max(LEAST_SIDE_M, CONTEXT * (at["length_m"] or 0))
-    found = [
+    found: list[tuple[str, Any, Record | None]] = [
         (
             source,
             np.reshape(lines[source].box_of(it.record.extra["box"]), (2, 2)).mean(0),
