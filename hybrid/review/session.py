@@ -138,6 +138,11 @@ class ReviewSession:
 
     def add(self, image: bytes, name: str) -> int:
         """Classify an uploaded image, keep it in the run, and return its id."""
+        if self.is_survey:
+            raise UsageError(
+                f"{name} would be in this survey's report. Search it with `hybrid scan`, or "
+                "classify it alone with `hybrid classify`."
+            )
         domains = [self.domain(each) for each in self.choices()]
         prepared = prepare(domains[0].detector, image, name=name, region=None)
         seen = choose_domain(domains, prepared, run=preference_of(self.run))
