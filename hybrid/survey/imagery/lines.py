@@ -61,14 +61,9 @@ class Line:
             raise UsageError(f"A box may be {MAX_BOX:,} pixels long at most. Draw a smaller one.")
         window = (corners + np.array([[-CONTEXT], [CONTEXT]])).clip(0, self.shape[::-1])
         left, top, right, bottom = window.ravel().tolist()
-        pixels, core = (
-            self.picture.read((left, top, right, bottom)),
-            (0, 0, right - left, bottom - top),
-        )
-        geometry = self.geometry.moved((left, top))
-        piece = Piece(
-            pixels, pixels > 0, core, (left, top, right, bottom), geometry, corner=(left, top)
-        )
+        place, core = (left, top, right, bottom), (0, 0, right - left, bottom - top)
+        pixels, geometry = self.picture.read(place), self.geometry.moved((left, top))
+        piece = Piece(pixels, pixels > 0, core, place, geometry, corner=(left, top))
         return piece, tuple((corners - window[0]).ravel().tolist())
 
     def box_of(self, box: Sequence[float]) -> Box:
@@ -83,30 +78,20 @@ class Line:
 
     def locate(self, longitude: float, latitude: float) -> list[tuple[float, float]]:
         """The points that show a place: one for each time that the sonar passed it."""
-        place = np.array([longitude, latitude])
-        if not (self.circle and self.pixel_m):
+        place, circle, pixel_m = np.array([longitude, latitude]), self.circle, self.pixel_m
+        if not (circle and pixel_m):
             return []
-        if np.hypot(*geodesy.offsets(place, np.array(self.circle[:2]))) > self.circle[2]:
+        if np.hypot(*geodesy.offsets(place, np.array(circle[:2]))) > circle[2]:
             return []
 
         def away(points: Points) -> Points:
-            return geodesy.offsets(self.geometry.degrees(points), place) / self.pixel_m
+            return geodesy.offsets(self.geometry.degrees(points), place) / pixel_m
 
-        points = _mesh(self.shape, MESH).reshape(-1, 2)
-        points = points[np.hypot(*away(points).T) < MESH]
-        for _ in range(8 if len(points) else 0):  # Newton's method
-            slopes = [(away(points + step) - away(points - step)) / 16 for step in np.eye(2) * 8]
-            inverse = np.linalg.pinv(np.nan_to_num(np.stack(slopes, axis=-1)))
-            points = points - (inverse @ np.nan_to_num(away(points))[..., None])[..., 0].clip(
-                -MESH, MESH
-            )
         found = list[tuple[float, float]]()
-        for column, row in points[np.hypot(*away(points).T) < 3].tolist() if len(points) else ():
-            box = math.floor(column), math.floor(row), math.floor(column) + 1, math.floor(row) + 1
-            if (
-                all(math.dist((column, row), each) > 16 for each in found)
-                and self.picture.read(box).any()
-            ):
+        for column, row in _zeros(away, _mesh(self.shape)).tolist():
+            left, top = math.floor(column), math.floor(row)
+            is_new = all(math.dist((column, row), each) > 16 for each in found)
+            if is_new and self.picture.read((left, top, left + 1, top + 1)).any():
                 found.append((column, row))
         return found
 
@@ -116,9 +101,8 @@ def open_line(path: Path) -> Line | None:
     if not (picture := open_tiled(path)):
         return None
     if grid := picture.about.get("grid"):
-        return Line(
-            picture, Grid(**grid | {"place": grid["place"] and Georeference(**grid["place"])})
-        )
+        place = grid["place"] and Georeference(**grid["place"])
+        return Line(picture, Grid(**grid | {"place": place}))
     if not (table := path.with_suffix(".npy")).exists():
         return None
     return Line(picture, SwathGeometry(np.load(table, mmap_mode="r"), **picture.about["swath"]))
@@ -140,10 +124,8 @@ def keeping_line(file: SurveyFile, path: Path | None) -> Iterator[SurveyFile]:
         def keep(read: Callable[[], Piece]) -> Piece:
             piece = read()
             left, top, right, bottom = piece.core
-            core, corner = (
-                np.s_[top:bottom, left:right],
-                (piece.corner[0] + left, piece.corner[1] + top),
-            )
+            core = np.s_[top:bottom, left:right]
+            corner = piece.corner[0] + left, piece.corner[1] + top
             canvas.draw(*corner, np.maximum(piece.pixels[core], 1) * piece.valid[core])
             cores[corner] = piece.geometry.moved((left, top)), bottom - top
             return piece
@@ -169,7 +151,7 @@ def _saved_geometry(
 
 
 def _circle(geometry: Geometry, shape: tuple[int, int]) -> list[float] | None:
-    places = geometry.degrees(_mesh(shape, MESH).reshape(-1, 2))
+    places = geometry.degrees(_mesh(shape))
     if not len(places := places[np.isfinite(places).all(axis=1)]) or not geometry.pixel_m:
         return None
     metres = geodesy.offsets(places, places[0])
@@ -178,7 +160,20 @@ def _circle(geometry: Geometry, shape: tuple[int, int]) -> list[float] | None:
     return [*centre.tolist(), float(radius)]
 
 
-def _mesh(shape: tuple[int, int], step: int) -> Points:
-    """Points at most `step` apart, from edge to edge: (rows, columns, 2)."""
-    rows, columns = (np.linspace(0, side, -(-side // step) + 1) for side in shape)
-    return np.stack(np.meshgrid(columns, rows), axis=-1)
+def _mesh(shape: tuple[int, int]) -> Points:
+    """Points at most `MESH` apart, from edge to edge."""
+    rows, columns = (np.linspace(0, side, -(-side // MESH) + 1) for side in shape)
+    return np.stack(np.meshgrid(columns, rows), axis=-1).reshape(-1, 2)
+
+
+def _zeros(away: Callable[[Points], Points], mesh: Points) -> Points:
+    """Where `away`, in pixels, is zero: by Newton's method, from each mesh point that is near."""
+    points = mesh[np.hypot(*away(mesh).T) < MESH]
+    if not len(points):
+        return points
+    for _ in range(8):
+        slopes = [(away(points + step) - away(points - step)) / 16 for step in np.eye(2) * 8]
+        inverse = np.linalg.pinv(np.nan_to_num(np.stack(slopes, axis=-1)))
+        steps = np.einsum("nij,nj->ni", inverse, np.nan_to_num(away(points)))
+        points = points - steps.clip(-MESH, MESH)
+    return points[np.hypot(*away(points).T) < 3]

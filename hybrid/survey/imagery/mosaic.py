@@ -14,8 +14,8 @@ import numpy as np
 from hybrid.survey import geodesy
 from hybrid.survey.imagery.draping import drape, unbroken
 from hybrid.survey.imagery.lines import Line
-from hybrid.survey.imagery.tiles import SIDE, Canvas, Grey, TiledPicture, open_tiled, tile_png
-from hybrid.survey.reading.pieces import Points
+from hybrid.survey.imagery.tiles import SIDE, Canvas, TiledPicture, open_tiled, tile_png
+from hybrid.survey.reading.pieces import Grey, Points
 
 FINEST_CELL_M = 0.1
 MAX_TILES = 2**20  # of the whole grid, empty ones too; a wider site gets coarser cells
@@ -48,10 +48,8 @@ class Mosaic:
         """Over one tile, or over all of the mosaic that a tile holds, the two grids are affine."""
         world, about = SIDE * 2**zoom, self.picture.about
         origin = np.array([x, y]) * SIDE
-        low, high = (
-            _to_web(np.reshape(self.bounds, (2, 2)))[[[0, 1], [1, 0]], [0, 1]] * world - origin
-        )
-        low, high = low.clip(0, SIDE), high.clip(0, SIDE)
+        edges = _to_web(np.reshape(self.bounds, (2, 2))) * world - origin
+        low, high = _extent(edges).clip(0, SIDE)
         if (low >= high).any():
             return None
         corners = np.array([low, (high[0], low[1]), (low[0], high[1]), high])
@@ -64,14 +62,9 @@ class Mosaic:
         first, last = np.floor(cells.min(axis=0)).astype(int) - 1, cells.max(axis=0).astype(int) + 2
         pixels = self.picture.read((*first.tolist(), *last.tolist()), level)
         matrix[:, 2] += matrix[:, :2].sum(axis=1) / 2 - 0.5 - first  # OpenCV counts from centres
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         total, share = (
-            cv2.warpAffine(
-                each.astype(np.float32),
-                matrix,
-                (SIDE, SIDE),
-                None,
-                cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            )
+            cv2.warpAffine(each.astype(np.float32), matrix, (SIDE, SIDE), flags=flags)
             for each in (pixels, pixels > 0)
         )
         return np.asarray(cv2.convertScaleAbs(total / np.maximum(share, 0.5) * (share >= 0.5)))

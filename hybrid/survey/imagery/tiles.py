@@ -19,15 +19,12 @@ from typing import Any, Self
 import cv2
 import numpy as np
 import tifffile
-from numpy.typing import NDArray
 from PIL import Image
 
 from hybrid.core.files import replacing
 from hybrid.core.formats import check_format
 from hybrid.images.encode import encode
-from hybrid.survey.reading.pieces import Box
-
-Grey = NDArray[np.uint8]
+from hybrid.survey.reading.pieces import Box, Grey
 
 FORMAT = 1
 SIDE = 256

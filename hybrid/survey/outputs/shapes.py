@@ -66,7 +66,7 @@ def _outline(mask: NDArray[np.bool_]) -> Any:
     contours, tree = cv2.findContours(
         mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE
     )
-    rings = defaultdict[int, list[Points]](list)  # a shell and then its holes
+    rings = defaultdict[int, list[Any]](list)  # a shell and then its holes
     for index, contour in enumerate(contours):
         if len(contour) > 2:
             parent = tree[0, index, 3]

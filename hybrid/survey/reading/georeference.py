@@ -130,13 +130,10 @@ def _tagged(path: Path) -> Georeference:
     if not (affine.is_identity or affine.is_degenerate):
         place = Georeference(affine[:6])
     elif ties:
-        place, crs = (
-            _tied(path, [(each.col, each.row, each.x, each.y) for each in ties]),
-            tied_crs or crs,
-        )
-    return replace(
-        place, crs=crs.to_wkt() if crs and (crs.is_projected or crs.is_geographic) else None
-    )
+        place = _tied(path, [(each.col, each.row, each.x, each.y) for each in ties])
+        crs = tied_crs or crs
+    on_earth = crs and (crs.is_projected or crs.is_geographic)
+    return replace(place, crs=crs.to_wkt() if on_earth else None)
 
 
 def _tied(path: Path, given: list[tuple[float, ...]]) -> Georeference:

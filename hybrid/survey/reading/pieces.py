@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from hybrid.images.picture import Picture
 from hybrid.perception.boxes import Box
 
+Grey = NDArray[np.uint8]
 Points = NDArray[np.float64]
 
 FINEST_M = 0.07  # a 1 m mine is 14 pixels; finer data is averaged down to this

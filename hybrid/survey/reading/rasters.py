@@ -16,11 +16,19 @@ from hybrid.images.depth import to_bytes
 from hybrid.images.pages import file_and_page
 from hybrid.images.quality import fault
 from hybrid.images.read import read_image
-from hybrid.survey.reading.blanks import blank_bands, blank_corners
+from hybrid.survey.reading.blanks import Mask, blank_bands, blank_corners
 from hybrid.survey.reading.georeference import Georeference, Grid, georeference_of, opened
-from hybrid.survey.reading.pieces import FINEST_M, MARGIN_M, Hints, Piece, Points, SurveyFile, spans
+from hybrid.survey.reading.pieces import (
+    FINEST_M,
+    MARGIN_M,
+    Grey,
+    Hints,
+    Piece,
+    Points,
+    SurveyFile,
+    spans,
+)
 
-Grey, Mask = NDArray[np.uint8], NDArray[np.bool_]
 # From a window's corners in the file, and the size wanted, to its pixels, its mask and a warning.
 WindowReader = Callable[[Points, tuple[int, int]], tuple[Grey, Mask, str | None]]
 

@@ -14,6 +14,7 @@ from hybrid.survey.reading.recording import Beam, Channel, Rows
 PLACES, PINGS, COLUMNS = 8, 8, 512  # of the excerpt that shows how a channel is stored
 SPECKLE = 0.3  # nepers: the spread that logarithmic samples are scaled to give speckle
 MOST_NEPERS = 6.0  # between the darkest and the brightest of them
+CLEAR_RISE = 0.8  # in log amplitude; noise alone reaches about half of this
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Sampler:
     beam: Beam
     echoes: Rows
     logarithm: tuple[float, float] | None = None  # a bright level, and the nepers in one step
+    shows_bed: bool = True  # one whose transmitter is off hears only noise
 
     def read(self, echoes: Rows, *, pixel_m: float, columns: int) -> Samples:
         """A row for each of `echoes`, from range zero outwards. Beyond its range a row is zero."""
@@ -67,7 +69,8 @@ def sampler_of(channel: Channel) -> Sampler:
         for each in (sampler, turned)
     )
     # The water column and then the bed make a sharp rise, which is seen from the near end only.
-    return turned if other > 1.3 * as_usual + 0.3 else sampler
+    chosen = turned if other > 1.3 * as_usual + 0.3 else sampler
+    return replace(chosen, shows_bed=bool(max(as_usual, other) > CLEAR_RISE))
 
 
 def _stored(beam: Beam, echoes: Rows) -> Iterator[NDArray[Any]]:

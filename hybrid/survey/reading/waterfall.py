@@ -14,7 +14,7 @@ from hybrid.survey import geodesy
 from hybrid.survey.reading.corrections import Samples, to_grey, track_bottom
 from hybrid.survey.reading.navigation import Navigation, Series, navigate
 from hybrid.survey.reading.pieces import FINEST_M, MARGIN_M, Hints, Piece, SurveyFile, spans
-from hybrid.survey.reading.recording import PORT, Channel, Recording, Rows
+from hybrid.survey.reading.recording import PORT, Recording, Rows
 from hybrid.survey.reading.samples import Sampler, sampler_of
 from hybrid.survey.reading.swath_geometry import SwathGeometry, navigated_rows
 
@@ -29,7 +29,7 @@ TRACK_STEP_M = 5.0
 def open_recording(path: Path, recording: Recording, hints: Hints) -> SurveyFile:
     """Lay a recording's pings out along its track. No piece is read until it is called for."""
     navigation = navigate(recording, hints)
-    samplers = [sampler_of(each) for each in _by_preference(recording.channels)]
+    samplers = _by_preference([sampler_of(each) for each in recording.channels])
     reach = np.concatenate([_reach(each.echoes) for each in samplers])
     sample_m = min(np.median(each.echoes["span"] / each.echoes["samples"]) for each in samplers)
     # The last term bounds the picture of a file whose pings are absurdly far apart.
@@ -61,14 +61,15 @@ def _reach(echoes: Rows) -> Series:
     return echoes["start"] + echoes["span"]
 
 
-def _by_preference(channels: Sequence[Channel]) -> list[Channel]:
-    """The highest frequency that covers the range comes first."""
-    longest = max(np.median(_reach(each.echoes)) for each in channels)
+def _by_preference(samplers: Sequence[Sampler]) -> list[Sampler]:
+    """Of the channels that show the bed, the highest frequency that covers the range is first."""
+    enough = SAME_REACH * max(np.median(_reach(each.echoes)) for each in samplers)
 
-    def merit(channel: Channel) -> tuple[float, float]:
-        return min(np.median(_reach(channel.echoes)), SAME_REACH * longest), channel.beam.frequency
+    def merit(sampler: Sampler) -> tuple[float, ...]:
+        reach = min(np.median(_reach(sampler.echoes)), enough)
+        return sampler.shows_bed, reach, sampler.beam.frequency
 
-    return sorted(channels, key=merit, reverse=True)
+    return sorted(samplers, key=merit, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class _Swath:
         for sampler in self.samplers:
             side = sampler.beam.side
             outwards = np.s_[half - 1 :: -1] if side == PORT else np.s_[half:]
-            blank = ~valid[:, outwards].any(axis=1)
+            blank = ~np.asarray(valid[:, outwards].any(axis=1))
             if not (blank.all() or (blank.any() and self._heard(sampler, along[blank])[0].any())):
                 continue
             # All its rows are read, since the gain of a few would follow whatever lies in them.
@@ -134,15 +135,12 @@ class _Swath:
         self, sampler: Sampler, echoes: Rows, samples: Samples, along: Series
     ) -> tuple[Samples, NDArray[np.bool_], Series, Rows]:
         """Samples by ground range, where they are valid, and each row's altitude and echo."""
-        pings, pixel_m, slanted = (
-            echoes["ping"].astype(int),
-            self.pixel_m,
-            not sampler.beam.ground_range,
-        )
-        altitude = self.pings["altitude"][pings] / pixel_m
+        pings, pixel_m = echoes["ping"].astype(int), self.pixel_m
+        altitude, slanted = self.pings["altitude"][pings] / pixel_m, not sampler.beam.ground_range
         altitude = np.where(altitude > 0, altitude, np.nan)
-        if slanted and not np.mean(altitude < echoes["start"] / pixel_m) > 0.5:
-            altitude = track_bottom(samples, altitude)  # recording starts above the bed
+        starts_past_the_bed = np.mean(altitude < echoes["start"] / pixel_m) > 0.5
+        if slanted and not starts_past_the_bed:
+            altitude = track_bottom(samples, altitude)
 
         places = self.navigation.along[pings]
         ping = np.interp(along, places, np.arange(len(pings)))

@@ -219,6 +219,13 @@ def two_frequencies(share=1.0, silent_from=None, silence=0):
     return change
 
 
+def a_high_frequency_of_noise(header, pings):
+    two_frequencies()(header, pings)
+    rng, gain = np.random.default_rng(0), np.linspace(20, 200, 512)
+    for ping in pings:
+        ping.data[2:] = [rng.rayleigh(each).astype("<u2") for each in (gain[::-1], gain)]
+
+
 def fixes_apart(distance):
     def change(header, pings):
         for ping in pings:
@@ -263,6 +270,7 @@ CHANGES |= {
             a_wrong_time,
             unsigned_but_not_so_declared,
             frequency_switched,
+            a_high_frequency_of_noise,
             frequency_switched_in_one_channel,
         ),
     )

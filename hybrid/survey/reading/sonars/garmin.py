@@ -44,10 +44,8 @@ def read_recording(path: Path) -> Recording:
 
 
 def _heard(path: Path, decoder: Any, warnings: list[str]) -> Iterator[Heard]:
-    began, framing = (
-        _began(path, decoder),
-        Framing(SHORTEST_RECORD, MARK, partial(_length, decoder)),
-    )
+    began = _began(path, decoder)
+    framing = Framing(SHORTEST_RECORD, MARK, partial(_length, decoder))
     for offset, packet in read_packets(path, FILE_HEADER, framing, warnings):
         record = decoder._getPingHeader(io.BytesIO(packet), 0)[0] or {}
         angle = record.get("port_star_id", 0)

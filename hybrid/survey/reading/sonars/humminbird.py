@@ -27,17 +27,8 @@ from hybrid.survey.reading.sonars.packets import AHEAD, Framing, read_packets
 
 MARK = b"\xc0\xde\xab\x21"
 # A field is its tag and then a big-endian number: one byte under a tag below 128, else four.
-BEAM, TIME, EAST, NORTH, HEADING, SPEED, DEPTH, FREQUENCY, COUNT = (
-    80,
-    129,
-    130,
-    131,
-    132,
-    133,
-    135,
-    146,
-    160,
-)
+BEAM, FREQUENCY, COUNT = 80, 146, 160
+TIME, EAST, NORTH, HEADING, SPEED, DEPTH = 129, 130, 131, 132, 133, 135
 SIDES = {2: PORT, 3: STARBOARD}
 RADIUS_M, FLATTENING = 6_378_388.0, 1.0067642927  # of its Mercator, on the International spheroid
 WATER_C = 10  # assumed, as PINGMapper does: a degree changes a range by 0.3%

@@ -68,12 +68,9 @@ def _heard(path: Path, layout: Any, warnings: list[str]) -> Iterator[Heard]:
         else:
             start = min(abs(near), abs(far)) * FOOT
             echoes = {PORT if channel == LEFT else STARBOARD: Echo(first, count, start, span)}
+        kilohertz = KILOHERTZ.get(band & 0xFF, 0)
         for side, echo in echoes.items():
-            yield (
-                ping,
-                Beam(path, side, "u1", KILOHERTZ.get(band & 0xFF, 0), channel, side == PORT),
-                echo,
-            )
+            yield ping, Beam(path, side, "u1", kilohertz, channel, far_first=side == PORT), echo
 
 
 def _framing(layout: Any) -> Framing:
