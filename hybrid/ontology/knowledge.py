@@ -151,6 +151,16 @@ class Knowledge:
             values | {UNKNOWN: HY.unknown} if kind == "context" or HY.unknown in shared else values
         )
 
+    @cached_property
+    def value_classes(self) -> set[str]:
+        """The IRIs of the classes, such as Shape, that hold facts' values and so no image."""
+        graph = self.graph
+        ranges = {
+            each for _, node in self.variables.values() for each in graph.objects(node, RDFS.range)
+        }
+        kinds = (graph.transitive_subjects(RDFS.subClassOf, each) for each in ranges - {OWL.Thing})
+        return {str(kind) for own in kinds for kind in own}
+
     def cue_property(self, name: str, suffix: str) -> URIRef:
         local = f"{local_name(self.variables[name][1])}_{suffix}"
         return URIRef(self.names["object"].get(local, HYBRID + local))

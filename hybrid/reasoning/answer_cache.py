@@ -18,7 +18,7 @@ from hybrid.reasoning import pellet
 from hybrid.reasoning.answers import Answers, KeptAnswers
 from hybrid.reasoning.theory import Theory
 
-FORMAT = 2  # also raised when the same files would compile to another theory
+FORMAT = 3  # also raised when the same files would compile to another theory
 MAX_CACHED = 200
 
 

@@ -1,14 +1,13 @@
 """Pellet's answers for one theory, each asked for once. Threads may share them.
 
-A theory in blocks costs a run or two, whatever the number of facts: Pellet answers the blocks, and
-then runs the rules whole on cases that fire each, to confirm what the blocks add up to. Any other
-theory is put to Pellet for each combination of facts that is wanted.
+A theory in blocks costs a run or two, whatever the number of facts. Any other theory is put to
+Pellet for each combination of facts that is wanted.
 """
 
 import hashlib
 import math
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -20,9 +19,10 @@ from numpy.typing import NDArray
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import UNKNOWN
 from hybrid.reasoning import pellet
-from hybrid.reasoning.composition import Composition, Probed, ask_probes
+from hybrid.reasoning.composition import Composition, Probed
+from hybrid.reasoning.confirmation import NotConfirmed, agrees, input_statements, learn
 from hybrid.reasoning.diagram import Diagram, Edge, Weights
-from hybrid.reasoning.formulas import Cell, among
+from hybrid.reasoning.formulas import FALSE, Cell, among
 from hybrid.reasoning.question import Exact, Facts, Question, numbers_of, statements
 from hybrid.reasoning.results import ResultFormulas
 from hybrid.reasoning.solver import Solver, TooTangled
@@ -30,9 +30,7 @@ from hybrid.reasoning.space import FactSpace
 from hybrid.reasoning.theory import (
     Inferred,
     Theory,
-    calculation_input,
     calculation_marker,
-    number_statement,
 )
 
 MAX_RUNS = 128
@@ -40,7 +38,6 @@ MAX_KEPT = 2**18
 DIAGRAM_STEPS = 400_000
 MOST_WEIGHED = 512  # combinations for one image's probabilities, where there is no diagram
 NEGLIGIBLE = 2e-4
-TRIALS = 12  # of each calculation, for Pellet to confirm
 
 Case = tuple[Cell, Exact]
 Choices = Sequence[Sequence[int]]  # some values of each axis
@@ -54,7 +51,7 @@ class TooManyCombinations(HybridError):
 class KeptAnswers:
     """All that Pellet has said, and the diagram that was drawn from it."""
 
-    probed: Probed | None = None
+    probed: Probed = ()
     confirmed: bool | None = None  # whether the blocks add up; None until Pellet was asked
     edges: Sequence[Edge] | None = None  # empty if the diagram would be too large
     cases: dict[str, Inferred] = field(default_factory=dict)  # by a digest of the statements
@@ -84,7 +81,7 @@ class Answers:
         numbers = numbers_of(facts) if space.calculations else {}
         for number, (axis, calculation) in enumerate(space.calculations.items()):
             if (holds := calculation.holds(numbers)) is None:
-                told = _inputs({name: numbers[name] for name in calculation.inputs})
+                told = input_statements({name: numbers[name] for name in calculation.inputs})
                 holds = calculation_marker(number) in self._asked([told])[0]
             places[axis] = int(holds)
         return Question(space, facts, tuple(places))
@@ -93,16 +90,11 @@ class Answers:
     def composition(self) -> Composition | None:
         """None if Pellet must see each combination whole."""
         theory, kept = self.theory, self.kept
-        if theory.blocks is None and not self.space.calculations:
-            return None
         with self._lock:
-            if kept.probed is None:
-                kept.probed = ask_probes(theory, self.space) if theory.blocks else []
-            found = Composition(theory, self.space, kept.probed) if theory.blocks else None
-            if kept.confirmed is None:
-                kept.confirmed = self._confirms(found)
+            if kept.confirmed is None and (theory.blocks or self.space.calculations):
+                kept.probed, kept.confirmed = learn(theory, self.space)
                 self._on_growth(self)
-        return found if kept.confirmed else None
+        return Composition(theory, self.space, kept.probed) if kept.confirmed else None
 
     def inferred(self, cases: Sequence[Case]) -> list[Inferred]:
         """The classes of each case, with all that is missing asked of Pellet together."""
@@ -113,10 +105,8 @@ class Answers:
 
     def confirm(self, cells: Sequence[Cell]) -> None:
         """Raise unless Pellet, running the rules whole, finds what the blocks gave for these."""
-        if self.composition and cells:
-            found = pellet.ask(self.theory, [statements(self.space, cell) for cell in cells])
-            if [each & self.theory.symbols for each in found] != [*map(self._composed, cells)]:
-                raise _disagreement()
+        if self.composition and not agrees(self.theory, self.space, self.composition, cells):
+            raise NotConfirmed
 
     def formulas(self, choices: Choices | None = None, exact: Exact = ()) -> ResultFormulas:
         """They are true to Pellet at least where each axis has one of the `choices`."""
@@ -212,7 +202,8 @@ class Answers:
     @cached_property
     def _whole_formulas(self) -> ResultFormulas:
         assert self.composition
-        return ResultFormulas(self.theory, self.composition.formulas)
+        given = self.composition.formulas
+        return ResultFormulas(self.theory, {n: given.get(n, FALSE) for n in self.theory.symbols})
 
     def _split(self, weights: Weights) -> list[Weights]:
         return np.split(weights, [*accumulate(self.space.sizes)][:-1], axis=1)
@@ -243,42 +234,6 @@ class Answers:
                 self._on_growth(self)
         return found
 
-    def _confirms(self, composition: Composition | None) -> bool:
-        """One run, on the rules as a whole and on trials of each calculation."""
-        cells = composition.witnesses() if composition else []
-        trials = list(self._trials())
-        images = [statements(self.space, cell) for cell in cells]
-        found = pellet.ask(self.theory, images + [_inputs(numbers) for _, numbers, _ in trials])
-        for (marker, _, holds), classes in zip(trials, found[len(cells) :], strict=True):
-            if holds is not None and holds != (marker in classes):
-                raise _disagreement()
-        return composition is not None and all(
-            composition.inferred(cell) == classes & self.theory.symbols
-            for cell, classes in zip(cells, found, strict=False)
-        )
-
-    def _trials(self) -> Iterable[tuple[str, dict[str, float], bool | None]]:
-        """For each calculation, numbers on both sides of where it turns, with its own answer."""
-        for number, calculation in enumerate(self.space.calculations.values()):
-            numbers = self.space.trials(calculation.inputs)
-            turns = np.flatnonzero(np.diff(calculation.holds_roughly(numbers), prepend=True))
-            for at in turns[:: 2 * len(turns) // TRIALS + 1]:
-                for row in at - 1, at:
-                    own = {name: float(each[row]) for name, each in numbers.items()}
-                    own = {name: each for name, each in own.items() if not math.isnan(each)}
-                    yield calculation_marker(number), own, calculation.holds(own)
-
 
 def _absent(kind: str, values: Sequence[str]) -> int | None:
     return values.index(UNKNOWN) if kind in ("measurement", "context") else None
-
-
-def _inputs(numbers: Mapping[str, float]) -> list[str]:
-    return [number_statement(calculation_input(name), each) for name, each in numbers.items()]
-
-
-def _disagreement() -> HybridError:
-    return HybridError(
-        "Pellet does not confirm what was worked out from its answers, which is a fault in "
-        "hybrid. Use --reasoner pellet with these rules."
-    )

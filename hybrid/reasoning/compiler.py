@@ -77,7 +77,6 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
         blocks = splitter.blocks(running) if plain and not literal else None
     except Inseparable:
         blocks = None
-    definitions = [rule for rule in running if not rule.name]
     joins = any(atom.predicate == _COVERAGE for rule in running for atom in rule.body)
     by_cases = any((None, each, None) in logic for each in (OWL.unionOf, OWL.complementOf))
     return Theory(
@@ -87,10 +86,9 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
         clauses=tuple(clauses),
         axes=axes,
         blocks=blocks,
-        probes=tuple(splitter.probes),
-        axioms=ntriples(logic) + rule_triples(definitions),
-        rules=rule_triples([*(rule for rule in running if rule.name), *calculations.values()]),
-        probe_rules=rule_triples(splitter.probe_rules),
+        probes=tuple(splitter.probes) if blocks else (),
+        triples=ntriples(logic)
+        + rule_triples([*running, *calculations.values(), *splitter.probe_rules * bool(blocks)]),
         disjointness="".join(
             f"<{c.when[0]}> <{OWL.disjointWith}> <{c.when[1]}> .\n" for c in apart
         ),
@@ -161,6 +159,7 @@ def _axes(
             node = knowledge.variables[variable.name][1]
             above = map(str, logic.transitive_objects(node, RDFS.subPropertyOf))
             bins = bins_of(above, rules, logic, whole=variable.measure == COUNT)
+            # A theory needs an axis, even if its rules read nothing.
             read = not axes or variable.name in calculated or reader.reads(variable.name)
             variable = replace(variable, values=(*bins.names, UNKNOWN), cuts=bins.cuts, read=read)
         variables.append(variable)

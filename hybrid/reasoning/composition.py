@@ -1,14 +1,15 @@
 """What follows for an image, put together from Pellet's answers for the blocks of a theory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 
-from hybrid.reasoning import pellet
 from hybrid.reasoning.formulas import FALSE, Cell, Formula, all_of, among, any_of, joined, values_of
 from hybrid.reasoning.solver import Solver
 from hybrid.reasoning.space import FactSpace
-from hybrid.reasoning.theory import Inferred, Theory
+from hybrid.reasoning.theory import Inferred, Probe, Theory
+
+VARIANTS = 9
 
 Probed = Sequence[Sequence[bool]]  # for each probe, whether it holds in each of its combinations
 
@@ -16,7 +17,7 @@ Probed = Sequence[Sequence[bool]]  # for each probe, whether it holds in each of
 class Composition:
     def __init__(self, theory: Theory, space: FactSpace, probed: Probed) -> None:
         self._theory, self._space = theory, space
-        probes = []
+        self._solver, probes = Solver(space.sizes), []
         for probe, answers in zip(theory.probes, probed, strict=True):
             groups = [space.axes[n].groups for n in probe.axes]
             rows = zip(product(*(range(len(each)) for each in groups)), answers, strict=True)
@@ -41,7 +42,7 @@ class Composition:
 
     @cached_property
     def formulas(self) -> dict[str, Formula]:
-        """For each class that matters, the facts that put an image in it."""
+        """For each class that a block gives, the facts that put an image in it."""
         givers: dict[str, list[tuple[Formula, frozenset[str]]]] = {}
         for facts, needs, gives in self._blocks:
             for each in gives:
@@ -61,42 +62,42 @@ class Composition:
             return done[key]
 
         lowest_first = sorted(givers, key=lambda name: len(below[name]))
-        found = {name: formula(name, frozenset()) for name in lowest_first}
-        return {name: found.get(name, FALSE) for name in self._theory.symbols}
+        return {name: formula(name, frozenset()) for name in lowest_first}
 
-    def witnesses(self) -> list[Cell]:
-        """Cells that between them fire every rule that can fire, and take every value."""
-        space, solver = self._space, Solver(self._space.sizes)
-        cells = [tuple(n % size for size in space.sizes) for n in range(max(space.sizes))]
-        seen = set[str]().union(*map(self.inferred, cells))
-        for turn, (name, formula) in enumerate(sorted(self.formulas.items())):
-            if name not in seen and (box := solver.example(formula)) is not None:
-                allowed = [values_of(box.get(n, -1), size) for n, size in enumerate(space.sizes)]
-                cells.append(tuple(each[(turn + n) % len(each)] for n, each in enumerate(allowed)))
-                seen |= self.inferred(cells[-1])
+    def witnesses(self, seen: Iterable[str] = ()) -> list[Cell]:
+        """Cells that between them give every class that can be given, and was not `seen`."""
+        cells, seen = list[Cell](), set(seen)
+        for turn, name in enumerate(sorted(self._theory.symbols - seen)):
+            if name not in seen and (cell := self._example(self.formulas.get(name, FALSE), turn)):
+                cells.append(cell)
+                seen |= self.inferred(cell)
         return cells
 
+    def around_probes(self) -> list[Cell]:
+        """For each block with a probe, cells that meet its other conditions and vary that one."""
+        cells = []
+        for block, (facts, needs, _) in zip(self._theory.blocks or (), self._blocks, strict=True):
+            axes = sorted({axis for n in block.probes for axis in self._theory.probes[n].axes})
+            needed = all_of([facts, *(self.formulas.get(each, FALSE) for each in needs)])
+            if axes and (cell := self._example(needed, 0)):
+                every = list(islice(product(*(self._space.axes[n].groups for n in axes)), 256))
+                for groups in every[:: len(every) // VARIANTS + 1]:
+                    changed = {axis: group[0] for axis, group in zip(axes, groups, strict=True)}
+                    cells.append(tuple(changed.get(n, value) for n, value in enumerate(cell)))
+        return cells
 
-def ask_probes(theory: Theory, space: FactSpace) -> Probed:
-    """Pellet's answer to each probe, for each combination of the facts that it reads."""
-    asked = [
-        [
-            tuple(
-                line
-                for n, group in zip(probe.axes, groups, strict=True)
-                for line in space.axes[n].statements[group[0]]
-            )
-            for groups in product(*(space.axes[n].groups for n in probe.axes))
-        ]
-        for probe in theory.probes
-    ]
-    images = list({image: None for each in asked for image in each})
-    found: dict[tuple[str, ...], Inferred] = {}
-    for at in range(0, len(images), theory.batch):
-        batch = images[at : at + theory.batch]
-        found |= zip(batch, pellet.realize(theory.axioms + theory.probe_rules, batch), strict=True)
-    pairs = zip(theory.probes, asked, strict=True)
-    return [[probe.marker in found[image] for image in own] for probe, own in pairs]
+    def _example(self, formula: Formula, turn: int) -> Cell | None:
+        """Facts that the formula leaves free take other values at each turn."""
+        if (box := self._solver.example(formula)) is None:
+            return None
+        allowed = [values_of(box.get(n, -1), size) for n, size in enumerate(self._space.sizes)]
+        return tuple(each[(turn + n) % len(each)] for n, each in enumerate(allowed))
+
+
+def probe_images(probe: Probe, space: FactSpace) -> list[tuple[str, ...]]:
+    """The statements for each combination of the facts that a probe reads."""
+    told = [[space.axes[n].statements[g[0]] for g in space.axes[n].groups] for n in probe.axes]
+    return [sum(each, ()) for each in product(*told)]
 
 
 def _below(name: str, givers: dict[str, list[tuple[Formula, frozenset[str]]]]) -> frozenset[str]:

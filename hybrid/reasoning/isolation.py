@@ -22,7 +22,7 @@ def leaks(rule: Rule, knowledge: Knowledge) -> Iterator[tuple[str, str]]:
     links = [atom for atom in rule.body if atom.kind == "object"]
     shared = {atom.arguments[1] for atom in links}
     shared |= {atom.arguments[0] for atom in rule.body if atom.predicate in _OF_SHARED}
-    shared |= {atom.arguments[0] for atom in rule.body if _holds_values(atom, knowledge)}
+    shared |= {atom.arguments[0] for atom in rule.body if atom.predicate in knowledge.value_classes}
     for atom in rule.head:
         subject = atom.arguments[0]
         if subject != image or subject in shared or subject.kind != "variable":
@@ -103,16 +103,6 @@ def leaking_axioms(knowledge: Knowledge) -> list[RuleFinding]:
         )
         for fault in faults
     ]
-
-
-def _holds_values(atom: Atom, knowledge: Knowledge) -> bool:
-    """Whether the atom's class is a kind of value, such as Shape, and so holds no image."""
-    graph = knowledge.graph
-    ranges = {
-        each for _, node in knowledge.variables.values() for each in graph.objects(node, RDFS.range)
-    }
-    above = graph.transitive_objects(URIRef(atom.predicate), RDFS.subClassOf)
-    return not (ranges - {OWL.Thing}).isdisjoint(above)
 
 
 def _renamed(atoms: tuple[Atom, ...], old: Term, new: Term) -> tuple[Atom, ...]:

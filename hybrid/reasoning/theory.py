@@ -83,19 +83,12 @@ class Theory:
     axes: tuple[Axis, ...]
     blocks: tuple[Block, ...] | None  # None if the axioms and rules cannot be taken apart
     probes: tuple[Probe, ...]
-    axioms: str  # these four are N-Triples
-    rules: str
-    probe_rules: str
+    triples: str  # axioms and rules, as N-Triples
     disjointness: str  # kept apart, because one clash would fail a whole batch
     by_cases: bool  # whether anything could follow from disjointness but a clash
     plain: bool  # no class is defined, and Pellet never has to guess
     batch: int  # the most images that one run of Pellet should take
     imports: dict[str, str]  # the digests of further files that were read, by path
-
-    @property
-    def triples(self) -> str:
-        """The axioms and the rules."""
-        return self.axioms + self.rules
 
     @cached_property
     def symbols(self) -> frozenset[str]:

@@ -14,7 +14,7 @@ ROOFS = Vocabulary(
     (
         Variable("moss", "cue", LEVELS, (0.00001, 0.3, 0.6), "Green & soft."),
         Variable("loose tile", "cue", LEVELS, (0.05, 0.2, 0.5)),
-        Variable("age", "measurement", ("known", UNKNOWN)),
+        Variable("age", "measurement", ("known", UNKNOWN), measure="user", unit="years"),
         Variable("season", "context", ("summer", "winter", UNKNOWN)),
     ),
     ("Mossy", "Damaged", "Sound"),

@@ -173,7 +173,7 @@ def test_an_edit_is_picked_up_asked_once_and_kept(tmp_path, runs, monkeypatch):
         expected = {**shipped.decide(facts).probabilities, "No_Blockage": 0.0}
         found = Rulebook.open(files).decide(facts).probabilities
         assert {"No_Blockage": 0.0, **found} == pytest.approx(expected)
-    assert len(runs) == 2
+    assert len(runs) == 1
 
     (stored,) = (tmp_path / "cache" / "answers").glob("*.gz")
     stored.write_bytes(stored.read_bytes()[:-20])
