@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import cv2
@@ -22,7 +22,7 @@ TILE, OVERLAP = 448, 32  # of the detector's tiles
 CELL = 4  # pixels to a cell of its stitched map
 FAINT, SURE = 0.15, 0.3  # a candidate is a patch above the first with a peak above the second
 FINDER_TILE, FINDER_OVERLAP = 1280, 160
-FAINTEST = 0.1  # of the finder's peaks that get a close look
+FAINTEST = 0.2  # of the finder's peaks that get a close look
 SEEN_BY_FINDER = 50  # pixels; the wide views may leave anything shorter to it
 
 
@@ -41,8 +41,7 @@ def small_candidates(detector: Detector, grey: NDArray[np.uint8], area: Box) -> 
         ]
 
     spans = (_tiles(side, FINDER_TILE, FINDER_OVERLAP, 1) for side in large.shape)
-    found = [each for tile in _mapped(read, list(product(*spans))) for each in tile]
-    return sorted(found, key=lambda each: -each.strength)
+    return finder.distinct(chain.from_iterable(_mapped(read, list(product(*spans)))), 0.3)
 
 
 def large_candidates(

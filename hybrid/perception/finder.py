@@ -1,18 +1,18 @@
 """The finder: a small network that searches a picture at full size for small objects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.perception.boxes import Box, overlap
+from hybrid.perception.boxes import Box
 
 CELL = 8  # pixels to a cell of its answer
 STRIDE = 16  # the sides of its input are multiples of this
 FLAT, PER_LOG = 128, 48  # an input byte is FLAT + PER_LOG x the log of a ratio of brightness
 FLOOR = 8  # added to every grey, so that noise in the black is no contrast
-MOST = 400  # peaks read from one answer
 USUAL_SIDE, MOST_ZOOM = 832, 2.0
 
 
@@ -42,8 +42,8 @@ def evened(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     logs = (PER_LOG * np.log(np.arange(256) + FLOOR)).astype(np.float32)
     ground = cv2.LUT(cv2.blur(grey, (9, 129), borderType=cv2.BORDER_REFLECT), logs)
     usual = float(np.percentile(ground[::8, ::8], 70))
-    planes = cv2.merge([cv2.LUT(grey, logs) - ground, ground - usual])
-    return np.asarray(planes + (FLAT + 0.5)).clip(0, 255).astype(np.uint8)
+    contrast = cv2.addWeighted(cv2.LUT(grey, logs), 1, ground, -1, FLAT, dtype=cv2.CV_8U)
+    return np.asarray(cv2.merge([contrast, cv2.add(ground, FLAT - usual, dtype=cv2.CV_8U)]))
 
 
 def padded(planes: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -56,11 +56,16 @@ def candidates_in(answer: NDArray[np.float32], faintest: float) -> list[Candidat
     """The peaks of the network's answer, strongest first, and one to an object."""
     heat = 1 / (1 + np.exp(-answer[..., 0]))
     peaks = np.argwhere((heat >= faintest) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
-    kept: list[Candidate] = []
-    for row, column in peaks[np.argsort(-heat[*peaks.T])[:MOST]].tolist():
-        middle = (np.array([column, row]) + 0.5 + 2 * answer[row, column, 1:3]) * CELL
-        half = 16 * np.exp(answer[row, column, 3:].clip(-2, 2))
-        box = tuple(np.concatenate([middle - half, middle + half]).round().astype(int).tolist())
-        if all(overlap(box, each.box) < 0.15 for each in kept):
-            kept.append(Candidate(box, float(heat[row, column])))
-    return kept
+    answers = answer[*peaks.T]
+    middles = (peaks[:, ::-1] + 0.5 + 2 * answers[:, 1:3]) * CELL
+    halves = 16 * np.exp(answers[:, 3:].clip(-2, 2))
+    corners = np.hstack([middles - halves, middles + halves]).round().astype(int).tolist()
+    return distinct(map(Candidate, map(tuple, corners), heat[*peaks.T].tolist()), 0.15)
+
+
+def distinct(candidates: Iterable[Candidate], most_overlap: float) -> list[Candidate]:
+    """The candidates, strongest first, less each that overlaps a stronger one."""
+    found = list(candidates)
+    sized = [(x, y, right - x, bottom - y) for x, y, right, bottom in (it.box for it in found)]
+    kept = cv2.dnn.NMSBoxes(sized, [each.strength for each in found], 0, most_overlap)
+    return [found[index] for index in kept]

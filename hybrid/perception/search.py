@@ -13,7 +13,7 @@ from hybrid.perception import boxes
 from hybrid.perception.boxes import Box
 from hybrid.perception.candidates import large_candidates, patches, small_candidates
 from hybrid.perception.detector import Detector, Observation
-from hybrid.perception.finder import Candidate
+from hybrid.perception.finder import distinct
 from hybrid.perception.view import View, filled
 
 LOOKS = 3
@@ -61,7 +61,7 @@ def search(
         wide += patches(first[1].maps[detector.focus], frame, picture)
     found = [
         look_closely(detector, picture, each.box, inverted=inverted, proposed=each.strength)
-        for each in _distinct(sorted(wide, key=lambda each: -each.strength))
+        for each in distinct(wide, 0.5)
     ]
     kept: list[Detection] = []
     for each in sorted(found, key=lambda each: -boxes.longest(each.box)):
@@ -71,7 +71,7 @@ def search(
         grey = filled(Picture(positive.pixels), grey=True)
         peaks = small_candidates(detector, grey, boxes.grown(area, boxes.SMALLEST_LOOK, shape))
         most = MOST_PER_MEGAPIXEL * max((area[2] - area[0]) * (area[3] - area[1]) / 1e6, 0.25)
-        for rank, peak in enumerate(_distinct(peaks)):
+        for rank, peak in enumerate(peaks):
             wanted = rank < most or peak.strength >= detector.settings.listed_from
             if wanted and _shows_data(picture, peak.box) and not _part_of(peak.box, kept, 1):
                 each = _look(detector, picture, peak.box, inverted, peak.strength)
@@ -159,15 +159,6 @@ def _strength(detector: Detector, observation: Observation, proposed: float) -> 
 
 def _odds(chance: float) -> float:
     return (chance + 0.01) / (1.01 - chance)
-
-
-def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Tiles and scales overlap, so one object is often proposed twice."""
-    kept: list[Candidate] = []
-    for candidate in candidates:
-        if all(boxes.overlap(candidate.box, each.box) <= 0.5 for each in kept):
-            kept.append(candidate)
-    return kept
 
 
 def _shows_data(picture: Picture, box: Box) -> bool:

@@ -7,7 +7,7 @@ pytest.importorskip("keras", reason='needs the "train" extra')
 
 import hybrid
 from hybrid.simulation import SIMULATORS
-from hybrid.training import fitting
+from hybrid.training import checkpoint
 from hybrid.training.plan import make_plan
 from hybrid.training.recipe import read_recipe
 from hybrid.training.train import train
@@ -23,7 +23,7 @@ def plan_of(text, sonar, folder):
 def test_an_interrupted_run_harms_nothing_and_resumes_to_the_same_weights(
     sonar, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(fitting, "CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr(checkpoint, "EVERY_S", 0)
     plan = plan_of('architecture = "per-cue"\nsize = 32\nsteps = 8\ngrey = true', sonar, tmp_path)
     out = tmp_path / "out"
     train(plan, out)

@@ -52,7 +52,7 @@ class SearchBatches:
             material = self._materials[rng.choice(len(self._materials), p=self._paste_odds)]
             cutout = material.cutouts[rng.integers(len(material.cutouts))]
             objects += _paste(planes, cutout, material.entry.span, objects, rng)
-        planes, target = _degraded(planes, rng), _target(objects)
+        planes, target = _degraded(planes, rng), finder_target(objects)
         if rng.random() < ALONG:
             planes, target = (
                 planes.swapaxes(0, 1),
@@ -153,7 +153,7 @@ def _degraded(planes: Any, rng: np.random.Generator) -> NDArray[np.uint8]:
     return np.asarray(cv2.merge([contrast, cv2.add(level, int(rng.normal(0, 6)))]))
 
 
-def _target(objects: Sequence[Placed]) -> NDArray[np.float32]:
+def finder_target(objects: Sequence[Placed]) -> NDArray[np.float32]:
     """For each cell: its weight as bare ground, as an object's centre and for the box; the box."""
     cells = (np.arange(CROP // CELL) + 0.5) * CELL
     grid = np.stack(np.meshgrid(cells, cells), axis=-1)
