@@ -12,6 +12,7 @@ from hybrid.core.errors import UsageError, suggest
 LEVELS = ("zero", "one", "two", "three")
 UNKNOWN = "unknown"
 COVERAGE, COUNT = "coverage", "count"  # the measures that every cue has
+CERTAINTY = "certainty"  # the measure of a category: the probability of its likeliest value
 
 Kind = Literal["cue", "category", "measurement", "context", "calculation"]
 FactSource = Literal["detector", "measured", "user", "default"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hybrid.core.errors import suggest
-from hybrid.core.facts import COUNT, COVERAGE, Variable, Vocabulary
+from hybrid.core.facts import CERTAINTY, COUNT, COVERAGE, Kind, Variable, Vocabulary
 
 IN_METRES = ("length", "width", "height", "range", "shadow_length")  # only a survey has a scale
 OF_AN_OUTLINE = (
@@ -12,7 +12,8 @@ OF_AN_OUTLINE = (
     *IN_METRES,
 )
 BY_USER = "user"  # given with --set or in a context table
-MEASURES = (COVERAGE, COUNT, *OF_AN_OUTLINE, "strength", "neighbours", "known_distance", BY_USER)
+OF_A_SEARCH = ("strength", "neighbours", "known_distance")
+MEASURES = (COVERAGE, COUNT, CERTAINTY, *OF_AN_OUTLINE, *OF_A_SEARCH, BY_USER)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def unsupplied(vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
     for variable in vocabulary.of_kind("measurement"):
         measure, start = measure_of(variable), f'Nothing supplies the measurement "{variable.name}"'
         cue = variable.cue or getattr(vocabulary.playing("object"), "name", None)
+        kind: Kind = "category" if measure == CERTAINTY else "cue"
         if not measure:
             fix = (
                 f'Give it a measured_by annotation: a measure such as "elongation", or "{BY_USER}"'
@@ -45,5 +47,5 @@ def unsupplied(vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
             yield variable.name, f"{start}. {fix} if it comes from --set or a context table."
         elif measure not in MEASURES:
             yield variable.name, f'{start}: "{measure}" is no measure. {suggest(measure, MEASURES)}'
-        elif measure != BY_USER and cue not in [each.name for each in vocabulary.of_kind("cue")]:
-            yield variable.name, f"{start}. Name its cue in a measured_on annotation."
+        elif measure != BY_USER and cue not in [each.name for each in vocabulary.of_kind(kind)]:
+            yield variable.name, f"{start}. Name its {kind} in a measured_on annotation."

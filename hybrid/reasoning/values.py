@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from hybrid.core.errors import UsageError, suggest
-from hybrid.core.facts import COUNT, COVERAGE, UNKNOWN, Fact, Variable, Vocabulary
+from hybrid.core.facts import CERTAINTY, COUNT, COVERAGE, UNKNOWN, Fact, Variable, Vocabulary
 from hybrid.core.measures import BY_USER
 
 # A comma is a decimal one unless three digits follow, when it might group thousands.
@@ -54,6 +54,15 @@ def completed(vocabulary: Vocabulary, facts: Mapping[str, Fact]) -> dict[str, Fa
     for variable in vocabulary.variables:
         if variable.measure == COVERAGE and (variable.read or variable.name in given):
             _align(given, variable, vocabulary[variable.cue])
+        by_user = given.get(variable.name, _NOT_GIVEN).source == "user"
+        if (
+            variable.measure == CERTAINTY
+            and variable.read
+            and variable.cue in given
+            and not by_user
+        ):
+            likeliest = max(given[variable.cue].probabilities.values())
+            given[variable.name] = variable.measured(round(likeliest, 3))
     found = {}
     for variable in vocabulary.variables:
         fact = given.get(variable.name)

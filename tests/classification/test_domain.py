@@ -30,7 +30,10 @@ def test_a_path_an_image_and_an_array_agree(sonar, examples, ship):
 
 
 def test_the_label_is_what_the_rules_derive_from_the_facts_shown(sonar, ship):
-    again = sonar.reason({name: fact.value for name, fact in ship.facts.items()})
+    shown = {name: fact.value for name, fact in ship.facts.items()}
+    assert sonar.reason(shown).label == ship.label
+    numbers = {name: fact.number for name, fact in ship.facts.items() if fact.number is not None}
+    again = sonar.reason(shown | numbers)
     assert (again.label, again.trace) == (ship.label, ship.trace)
 
 
