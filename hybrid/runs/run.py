@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count, product
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, Self
 
 from hybrid.core.errors import HybridError
@@ -20,12 +20,12 @@ from hybrid.runs.entries import ENTRY, UNDECIDED, Entry, parse_record, write_ent
 from hybrid.runs.jobs import ABSENT, UNFINISHED, InputFiles, Job
 from hybrid.runs.migration import from_format_1
 from hybrid.runs.origin import PLACES, found_place, stored_place
+from hybrid.runs.pages import remove_pages, with_pages_in
 from hybrid.runs.schema import SCHEMA
 
 BATCH = 500
 REDECIDED_AT_ONCE = 2000
 ABANDONED_S = 600
-PAGES = ("report", "figure")  # the files of an explanation
 HAS_REVIEWS = "EXISTS (SELECT 1 FROM reviews WHERE reviews.record = records.id)"
 
 Decide = Callable[[list[Record], list[Mapping[str, str]]], Iterable[Record]]
@@ -160,14 +160,6 @@ class Run(Database):
                 db.execute(sql, (job.stat, job.digest, job.source))
         return job
 
-    def take_over_copy(self, job: Job) -> None:
-        """If the run knows a new file only as a copy elsewhere, move all that it knows here."""
-        sql = "SELECT source, stamp FROM jobs WHERE source = ? OR digest = ?"
-        known = dict(self.query(sql, (job.source, job.digest or None)))
-        copies = [source for source, stamp in known.items() if stamp.startswith(f"{job.content} ")]
-        if copies and job.source not in known:
-            self.rename(copies[0], job.source)
-
     def rename(self, old: str, new: str) -> None:
         """Give an input another source. One that had that source stays only for its reviews."""
         with self.transaction(durable=False) as db:
@@ -236,7 +228,7 @@ class Run(Database):
                 sql = f"DELETE FROM records WHERE id = ? AND NOT {HAS_REVIEWS}"
                 if not db.execute(sql, (id,)).rowcount:
                     write_entry(db, id, replace(before[id], explanation=None))
-        self._remove_pages([*before.values(), *(item.record for item in items)], after.values())
+        remove_pages(self, [*before.values(), *(item.record for item in items)], after.values())
         return list(after)
 
     def add_record(self, source: str, item: Item) -> int:
@@ -250,7 +242,7 @@ class Run(Database):
         with self.transaction(durable=False) as db:
             before = self.entry(id).record
             after = write_entry(db, id, record, corrected)
-        self._remove_pages([before, record], [after])
+        remove_pages(self, [before, record], [after])
 
     def entry(self, id: int) -> Entry:
         """The record with this id, with what people said of it."""
@@ -359,23 +351,8 @@ class Run(Database):
         return id, write_entry(db, id, item.record)
 
     def _entry(self, row: Sequence[Any]) -> Entry:
-        """With its pages in this folder, wherever the run was when they were written."""
         entry = Entry.from_row(row)
-        if pages := _pages(entry.record):
-            here = {kind: str(self._named / name) for kind, name in pages.items()}
-            explanation = {**(entry.record.explanation or {}), **here}
-            return replace(entry, record=replace(entry.record, explanation=explanation))
-        return entry
-
-    def _remove_pages(self, before: Iterable[Record], after: Iterable[Record]) -> None:
-        """A page that no record points to any more would show a verdict or rank that is gone."""
-        old, new = (
-            {name for it in each for name in _pages(it).values()} for each in (before, after)
-        )
-        for name in old - new:
-            if self.query("SELECT 1 FROM names WHERE name = ?", (Path(name).stem,)):
-                with suppress(OSError):
-                    (self.folder / name).unlink()
+        return replace(entry, record=with_pages_in(entry.record, self._named))
 
 
 def _decided(
@@ -388,16 +365,9 @@ def _decided(
             asked[entry.id, False] = entry.record, {}
         if entry.decision and (corrections := entry.decision["corrections"]):
             asked[entry.id, True] = entry.record, corrections
-    records, given = ([pair[side] for pair in asked.values()] for side in (0, 1))
+    records, given = [it for it, _ in asked.values()], [it for _, it in asked.values()]
     answers = dict(zip(asked, decide(records, given), strict=True))
     return [(answers.get((it.id, False), it.record), answers.get((it.id, True))) for it in entries]
-
-
-def _pages(record: Record) -> dict[str, str]:
-    explanation = record.explanation or {}
-    return {
-        kind: PureWindowsPath(explanation[kind]).name for kind in filter(explanation.get, PAGES)
-    }
 
 
 def _sweep(folder: Path) -> None:

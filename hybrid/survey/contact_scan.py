@@ -26,7 +26,7 @@ def search_files(work: Work, ledger: Ledger) -> list[Record]:
     """Search what is new or changed. Gives a record for each known file that cannot be read now."""
     ledger.drop_missing_failures()
     tasks = {job: replace(it, line=line_path(ledger.run, job)) for job, it in work.tasks.items()}
-    work, copies = replace(work, tasks=tasks), _copies(ledger.run, tasks)
+    work, copies = replace(work, tasks=tasks), _copies(ledger, tasks)
     failures = _search(work.only(tasks.keys() - copies.keys()), ledger)
     failures += _search(work.only({job for job in copies if not ledger.holds(copies[job])}), ledger)
     for copy, first in copies.items():
@@ -44,15 +44,15 @@ def refresh_survey(run: Run, domain: Domain) -> dict[str, Path]:
     return write_outputs(run)
 
 
-def _copies(run: Run, tasks: Mapping[Job, ScanTask]) -> dict[Job, Job]:
+def _copies(ledger: Ledger, tasks: Mapping[Job, ScanTask]) -> dict[Job, Job]:
     """Each file that is a copy of an earlier one, and so no second sighting of anything."""
     firsts, copies = dict[tuple[str, str], Job](), {}
     for job, task in tasks.items():
         first = firsts.setdefault((job.content, task.path.suffix.lower()), job)
         if first == job:
-            run.take_over_copy(job)
-        elif not run.has_reviews(job.source):
-            run.forget(job.source)
+            ledger.take_over_copy(job)
+        elif not ledger.run.has_reviews(job.source):
+            ledger.run.forget(job.source)
             copies[job] = first
     return copies
 

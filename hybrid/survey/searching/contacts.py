@@ -12,7 +12,7 @@ from hybrid.core.record import Record
 from hybrid.runs import Entry, Item, Run
 from hybrid.runs.entries import record_text
 from hybrid.survey.searching.ledger import Ledger, StoredSighting
-from hybrid.survey.searching.merging import Seen, is_contact, merge, rank_key
+from hybrid.survey.searching.merging import ListedSighting, is_contact, merge, rank_key
 from hybrid.survey.searching.sightings import Sighting
 
 SEEN_KEYS = ("source", "box", "ping", "time", "latitude", "longitude", "length_m")
@@ -91,7 +91,7 @@ def update_contacts(run: Run, domain: Classifier) -> None:
         stored = ledger.sightings(ledger.listable(threshold))
         entries = {int(entry.key): entry for entry in run.entries() if entry.is_contact}
         listed = {
-            id: Seen(each.source, each.sighting.record, entries.get(id), each.lost)
+            id: ListedSighting(each.source, each.sighting.record, entries.get(id), each.lost)
             for id, each in stored.items()
             if _is_listed(each, entries.get(id), background, threshold)
         }
@@ -163,7 +163,11 @@ def _gather_reviews(run: Run, entries: Sequence[Entry]) -> None:
 
 
 def _ranks(
-    listed: Mapping[int, Seen], heads: Mapping[int, Any], background: str | None, *, afresh: bool
+    listed: Mapping[int, ListedSighting],
+    heads: Mapping[int, Any],
+    background: str | None,
+    *,
+    afresh: bool,
 ) -> dict[int, int | None]:
     """In order of rank. A file that failed is no contact, and has none."""
 
@@ -184,7 +188,10 @@ def _ranks(
 
 
 def _contact_record(
-    seen: Seen, rank: int | None, repeats: Sequence[Seen], names: Mapping[str, str]
+    seen: ListedSighting,
+    rank: int | None,
+    repeats: Sequence[ListedSighting],
+    names: Mapping[str, str],
 ) -> Record:
     """An explanation stays while all that its page shows is still true."""
     also = [

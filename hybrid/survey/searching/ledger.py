@@ -47,6 +47,14 @@ class Ledger:
         sql = "SELECT 1 FROM jobs WHERE source = ? AND stamp = ? AND stamp <> ?"
         return bool(self.run.query(sql, (job.source, job.stamp, ABSENT)))
 
+    def take_over_copy(self, job: Job) -> None:
+        """If the run knows a new file only as a copy elsewhere, move all that it knows here."""
+        sql = "SELECT source, stamp FROM jobs WHERE source = ? OR digest = ?"
+        known = dict(self.run.query(sql, (job.source, job.digest or None)))
+        copies = [source for source, stamp in known.items() if stamp.startswith(f"{job.content} ")]
+        if copies and job.source not in known:
+            self.run.rename(copies[0], job.source)
+
     def keep(self, job: Job, findings: Findings) -> bool:
         """Store a file's search. A failure never replaces an earlier search, and gives False.
 

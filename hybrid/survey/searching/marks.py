@@ -16,6 +16,7 @@ from hybrid.survey.imagery.lines import Line
 from hybrid.survey.imagery.store import line_of
 from hybrid.survey.searching.contacts import update_contacts
 from hybrid.survey.searching.ledger import Ledger
+from hybrid.survey.searching.matching import Place
 from hybrid.survey.searching.sightings import Sighting, sighting_at
 
 MOVED_M = 1.5  # more than a box's centre differs from a small outline's
@@ -48,14 +49,27 @@ def remeasure_lost(ledger: Ledger, domain: Domain, source: str) -> None:
         return
     for id, place in lost.items():
         box = line.box_of(place["box"])
-        centre = line.geometry.degrees(np.reshape(box, (1, 2, 2)).mean(axis=1))[0]
-        before = np.array([place["longitude"], place["latitude"]], float)
-        apart = math.hypot(*geodesy.offsets(centre, before))
-        gained = np.isnan(before[0]) and np.isfinite(centre[0])
-        scaled = line.pixel_m and place["length_m"] is None
-        if gained or scaled or apart > max(MOVED_M, (place["length_m"] or 0) / 4):
+        if _has_moved(place, line, box):
             with suppress(UsageError):  # the box is off the data now, so it stays as it was
-                ledger.add(source, _look(ledger, domain, source, line, box), id)
+                again = _look(ledger, domain, source, line, box)
+                # A recording that is read from another channel has other samples in that box.
+                if abs((again.record.extra["range_m"] or 0) - (place["range_m"] or 0)) <= _slack(
+                    place
+                ):
+                    ledger.add(source, again, id)
+
+
+def _has_moved(place: Place, line: Line, box: Box) -> bool:
+    """Or has gained a position or a scale."""
+    centre = line.geometry.degrees(np.reshape(box, (1, 2, 2)).mean(axis=1))[0]
+    if place["latitude"] is None:
+        return bool(np.isfinite(centre[0]) or (line.pixel_m and place["length_m"] is None))
+    before = np.array([place["longitude"], place["latitude"]])
+    return math.hypot(*geodesy.offsets(centre, before)) > _slack(place)
+
+
+def _slack(place: Place) -> float:
+    return max(MOVED_M, (place["length_m"] or 0) / 4)
 
 
 def _look(ledger: Ledger, domain: Domain, source: str, line: Line, box: Box) -> Sighting:

@@ -22,7 +22,7 @@ ORDER = ("decided", "uncertain", "conflict", "no_rule", "unusable", "error")
 
 
 @dataclass(frozen=True)
-class Seen:
+class ListedSighting:
     """A sighting that is to be listed, and its entry in the run if it is a contact already."""
 
     source: str
@@ -46,7 +46,7 @@ def is_contact(record: Record, background: str | None) -> bool:
     return (record.probability or 0) < 0.5
 
 
-def merge(sightings: Mapping[int, Seen]) -> dict[int, Repeats]:
+def merge(sightings: Mapping[int, ListedSighting]) -> dict[int, Repeats]:
     """Each contact under the id of its best sighting, or of the one that people have reviewed."""
 
     def quality(id: int) -> tuple[Any, ...]:
@@ -59,7 +59,7 @@ def merge(sightings: Mapping[int, Seen]) -> dict[int, Repeats]:
     groups: dict[int, Repeats] = {}
     cells: dict[tuple[Any, ...], list[int]] = defaultdict(list)
 
-    def members(head: int) -> list[Seen]:
+    def members(head: int) -> list[ListedSighting]:
         return [sightings[id] for id in (head, *groups[head].all)]
 
     for id in sorted(sightings, key=quality):
@@ -89,7 +89,7 @@ def rank_key(record: Record) -> tuple[float, ...]:
     )
 
 
-def _cells(seen: Seen) -> Iterator[tuple[Any, ...]]:
+def _cells(seen: ListedSighting) -> Iterator[tuple[Any, ...]]:
     """The cell that holds a sighting, then those next to it. Cells are cubes through the globe."""
     extra = seen.record.extra
     if extra["latitude"] is None:
@@ -102,7 +102,7 @@ def _cells(seen: Seen) -> Iterator[tuple[Any, ...]]:
         yield x + i, y + j, z + k
 
 
-def _gap(group: Sequence[Seen], seen: Seen) -> float:
+def _gap(group: Sequence[ListedSighting], seen: ListedSighting) -> float:
     """How far a sighting is from a contact, where up to 1 is the same object."""
     new, best = seen.record.extra, group[0].record.extra
     decisions = [it.entry.decision for it in (group[0], seen) if it.entry and it.entry.decision]
@@ -127,7 +127,7 @@ def _gap(group: Sequence[Seen], seen: Seen) -> float:
     return float(np.linalg.norm(geodesy.offsets(places[0], places[1]))) / allowed
 
 
-def _one_pass(first: Seen, second: Seen) -> bool:
+def _one_pass(first: ListedSighting, second: ListedSighting) -> bool:
     one, other = first.record.extra, second.record.extra
     apart = abs((one["along_track_m"] or 0) - (other["along_track_m"] or 0))
     return first.source == second.source and apart < max(2 * (one["length_m"] or 0), PASS_M)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hybrid.core.record import Record
 from hybrid.runs import Entry
 from hybrid.survey import geodesy
-from hybrid.survey.searching.merging import Repeats, Seen, is_contact, merge, rank_key
+from hybrid.survey.searching.merging import ListedSighting, Repeats, is_contact, merge, rank_key
 from hybrid.survey.searching.sightings import CONTACT_KEYS
 
 
@@ -22,7 +22,7 @@ def seen(source, east, *, length=1.5, along=0.0, chance=0.9, status="decided", b
         "length_m": length,
         "along_track_m": along,
     }
-    return Seen(source, Record(source, "sonar", "Mine", status, chance, extra=extra))
+    return ListedSighting(source, Record(source, "sonar", "Mine", status, chance, extra=extra))
 
 
 def decided(sighting, label):
