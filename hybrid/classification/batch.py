@@ -30,7 +30,7 @@ from hybrid.images.find import find_inputs
 from hybrid.images.pages import pages_of
 from hybrid.images.read import ImageSource
 from hybrid.images.region import Region, parse_polygon
-from hybrid.runs import Item, Job, Run
+from hybrid.runs import Entry, Item, Job, Run
 
 THREAD_CHUNK = 8
 CLUSTER_CHUNK = 32  # a cluster's task costs a few milliseconds to schedule
@@ -170,7 +170,7 @@ class _Batch:
     def _known(self, run: Run, job: Job, name: str | None) -> Record | None:
         """The run's current record of a file, under the name that the file has now."""
         entry = next(iter(run.finished(job) or ()), None)
-        if entry is None or not self._holds(entry.record):
+        if entry is None or not self._holds(entry):
             return None
         if entry.record.image != name:
             run.update(entry.id, replace(entry.record, image=name))
@@ -183,15 +183,15 @@ class _Batch:
             entry = run.entry(id)
         return entry.current
 
-    def _holds(self, stored: Record) -> bool:
+    def _holds(self, entry: Entry) -> bool:
         """Whether a stored record is what would be computed now."""
-        domain = self._domain(stored)
+        domain = self._domain(stored := entry.record)
         model, rules = stored.provenance["model"], stored.provenance["rules"]
         if model != domain.detector.sha256 or rules not in (None, domain.rulebook.sha256):
             return False
         if not stored.facts:
             return len(self.domains) == 1  # else another domain's model may now accept it
-        if not self.request.explain:
+        if not self.request.explain or entry.is_overruled:
             return True
         earlier = stored.explanation or {}
         files = [earlier.get("report"), earlier.get("figure")]
