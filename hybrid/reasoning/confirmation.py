@@ -18,6 +18,7 @@ from hybrid.reasoning.space import FactSpace
 from hybrid.reasoning.theory import Theory, calculation_input, calculation_marker, number_statement
 
 TRIALS = 4  # places at which a calculation turns
+MOST_GUESSES = 100  # more cost more than a second run, in which the probes' answers are known
 
 Image = tuple[str, ...]
 
@@ -34,8 +35,10 @@ def learn(theory: Theory, space: FactSpace) -> tuple[Probed, bool]:
     """The answers to the probes, and whether the blocks add up. One run as a rule serves both."""
     probes = [probe_images(each, space) for each in theory.probes]
     hopeful = Composition(theory, space, [[True] * len(each) for each in probes])
-    each_value = [tuple(n % size for size in space.sizes) for n in range(max(space.sizes))]
-    cells = [*each_value, *hopeful.witnesses(), *hopeful.around_probes()] if theory.blocks else []
+    cells = [tuple(n % size for size in space.sizes) for n in range(max(space.sizes))]
+    if len(guesses := hopeful.around_probes()) <= MOST_GUESSES:
+        cells += [*hopeful.witnesses(), *guesses]
+    cells *= bool(theory.blocks)
     cases = {cell: tuple(statements(space, cell)) for cell in cells}
     trials = list(_trials(space))
     images = {*cases.values(), *(image for own in probes for image in own)}
