@@ -151,7 +151,8 @@ def enable(names: tuple[str, ...], **where: Any) -> None:
 @click.option("--remove", is_flag=True, help="Take the override away again.")
 def override(winner: str, losers: tuple[str, ...], remove: bool, **where: Any) -> None:
     """Let a class override verdicts, where rules give both."""
-    _edit(**{"remove_overrides" if remove else "overrides": {winner: losers}}, **where)
+    where["remove_overrides" if remove else "overrides"] = {winner: losers}
+    _edit(**where)
 
 
 @_editing(

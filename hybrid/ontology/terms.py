@@ -10,9 +10,9 @@ from rdflib import OWL, RDF, RDFS, XSD, Literal, URIRef
 from rdflib.term import Node
 
 from hybrid.core.errors import UsageError, suggest
-from hybrid.core.facts import LEVELS, UNKNOWN
+from hybrid.core.facts import CERTAINTY, LEVELS, UNKNOWN
 from hybrid.core.measures import BY_USER, MEASURES
-from hybrid.ontology.implied import unknown_class
+from hybrid.ontology.implied import CUE_MEASURES, unknown_class
 from hybrid.ontology.knowledge import CUTS, Knowledge
 from hybrid.ontology.swrl_rdf import HY, Triple
 
@@ -67,8 +67,10 @@ def _measurement(term: NewTerm, knowledge: Knowledge) -> list[Triple]:
     said += [(HY.when_unknown, unknown), (HY.measured_by, Literal(measure))]
     if term.unit:
         said.append((HY.unit, Literal(term.unit)))
-    if term.measured_on or not (measure == BY_USER or knowledge.vocabulary.playing("object")):
-        said.append((HY.measured_on, _cue(term.measured_on, knowledge)))
+    kind = "category" if measure == CERTAINTY else "cue"
+    implied = measure == BY_USER or (kind == "cue" and knowledge.vocabulary.playing("object"))
+    if term.measured_on or not implied or measure in CUE_MEASURES:
+        said.append((HY.measured_on, _named(kind, term.measured_on, knowledge)))
     return [
         *_entity(node, OWL.DatatypeProperty, said),
         *_entity(unknown, OWL.Class, [(RDFS.subClassOf, HY.Image)]),
@@ -94,7 +96,7 @@ def _context(term: NewTerm, knowledge: Knowledge) -> list[Triple]:
 
 
 def _cut(term: NewTerm, knowledge: Knowledge) -> tuple[list[Triple], list[Triple]]:
-    cue = _cue(term.name, knowledge)
+    cue = _named("cue", term.name, knowledge)
     level, text = term.values if len(term.values) == 2 else ("", "")
     try:
         share = Decimal(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
@@ -115,12 +117,14 @@ def _cut(term: NewTerm, knowledge: Knowledge) -> tuple[list[Triple], list[Triple
     return [(cue, CUTS[place], number)], list(knowledge.graph.triples((cue, CUTS[place], None)))
 
 
-def _cue(name: str, knowledge: Knowledge) -> URIRef:
-    cues = {each: node for each, (kind, node) in knowledge.variables.items() if kind == "cue"}
-    if name not in cues:
-        fault = f'There is no cue "{name}"' if name else "Name the cue that it is measured on"
-        raise UsageError(f"{fault}. {suggest(name, cues)}")
-    return cues[name]
+def _named(kind: str, name: str, knowledge: Knowledge) -> URIRef:
+    known = {each: node for each, (own, node) in knowledge.variables.items() if own == kind}
+    if name not in known:
+        fault = (
+            f'There is no {kind} "{name}"' if name else f"Name the {kind} that it is measured on"
+        )
+        raise UsageError(f"{fault}. {suggest(name, known)}")
+    return known[name]
 
 
 def _new(name: str, knowledge: Knowledge) -> URIRef:

@@ -152,7 +152,7 @@ def _axes(
     """The variables with their bins, the axes, and the bins by the place of their axis."""
     reader = Axes(knowledge, logic, rules, literal)
     calculated = {name for each in calculations for name in each.inputs}
-    variables, axes, binned = [], list[Axis](), {}
+    variables, axes, binned = [], list[Axis](), dict[int, Bins]()
     for variable in knowledge.vocabulary.variables:
         bins = None
         if variable.kind == "measurement":

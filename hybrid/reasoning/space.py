@@ -8,7 +8,7 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.core.facts import COUNT, COVERAGE, UNKNOWN, Variable
+from hybrid.core.facts import CERTAINTY, COUNT, COVERAGE, UNKNOWN, Variable
 from hybrid.reasoning.formulas import Box, Formula, all_of, among, inside, mask_of
 from hybrid.reasoning.theory import Axis
 from hybrid.reasoning.values import condition
@@ -32,6 +32,12 @@ class FactSpace:
             if each.measure == COVERAGE and each.cue in self.places
         }
         """The axis of each coverage that the rules read, with that of its cue."""
+        self.tied = {
+            *(name for each in self.calculations.values() for name in each.inputs),
+            *(self.variables[n].name for pair in self.coverages.items() for n in pair),
+            *(each.cue for each in self.variables if each.measure == CERTAINTY),
+        }
+        """The facts that cannot change without others changing too."""
 
     def mask(self, axis: int, values: Iterable[int]) -> int:
         """The mask of some of an axis's values."""

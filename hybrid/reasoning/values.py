@@ -52,7 +52,11 @@ def completed(vocabulary: Vocabulary, facts: Mapping[str, Fact]) -> dict[str, Fa
     """
     given = dict(facts)
     for variable in vocabulary.variables:
-        if variable.measure == COVERAGE and (variable.read or variable.name in given):
+        if (
+            variable.measure == COVERAGE
+            and variable.cue
+            and (variable.read or variable.name in given)
+        ):
             _align(given, variable, vocabulary[variable.cue])
         by_user = given.get(variable.name, _NOT_GIVEN).source == "user"
         if (

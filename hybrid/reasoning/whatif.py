@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from hybrid.core.facts import UNKNOWN, Fact
+from hybrid.core.facts import UNKNOWN, Fact, Variable
 from hybrid.reasoning.answers import Answers, Case
 from hybrid.reasoning.formulas import Box, Cell, Formula, inside, values_of
 from hybrid.reasoning.question import Question
@@ -152,28 +152,31 @@ def _single_changes(answers: Answers, question: Question) -> list[tuple[Box, str
 
 
 def _moved(answers: Answers, question: Question, axis: int, value: int) -> Iterator[Case]:
-    """The facts with one value changed. Where others follow from its number, at both its ends."""
+    """The facts with one value changed, and with whatever follows from that."""
     space = question.space
     variable, calculation = space.variables[axis], space.calculations.get(axis)
-    inputs = {name for each in space.calculations.values() for name in each.inputs}
-    if variable.name not in inputs and axis not in {*space.coverages, *space.coverages.values()}:
+    if variable.name not in space.tied:
         if not calculation or question.numbers.keys() >= {*calculation.inputs}:
             yield (*question.cell[:axis], value, *question.cell[axis + 1 :]), question.exact
         return
     name = variable.values[value]
-    if name == UNKNOWN:
-        facts = [Fact.certain(name)]
-    elif variable.kind == "cue":
-        facts = [Fact(name, {name: 1.0}, each, source="user") for each in spans(variable)[value]]
-    else:
-        low, high = spans(variable)[value]
-        facts = [variable.measured(each, source="user") for each in (low, high) if low <= high]
-    tied = [pair for pair in space.coverages.items() if axis in pair]
-    others = {space.variables[n].name for pair in tied for n in pair if name != UNKNOWN}
+    pairs = [pair for pair in space.coverages.items() if axis in pair and name != UNKNOWN]
+    others = {space.variables[n].name for pair in pairs for n in pair}
     kept = {key: fact for key, fact in question.facts.items() if key not in others}
-    for fact in facts:
+    for fact in _ends(variable, value):
         moved = answers.question(completed(answers.theory.vocabulary, kept | {variable.name: fact}))
         yield moved.cell, moved.exact
+
+
+def _ends(variable: Variable, value: int) -> list[Fact]:
+    """A value as a user could give it: a level or a bin at both its ends."""
+    name = variable.values[value]
+    if name == UNKNOWN or variable.kind == "category":
+        return [Fact.certain(name)]
+    low, high = spans(variable)[value]
+    if variable.kind == "cue":
+        return [Fact(name, {name: 1.0}, each, source="user") for each in (low, high)]
+    return [variable.measured(each, source="user") for each in (low, high) if low <= high]
 
 
 def _several_changes(answers: Answers, question: Question) -> list[tuple[Box, str]]:

@@ -59,7 +59,8 @@ def test_check_sums_up_conflicts_gaps_and_idle_rules(rules):
         'rule "open" gives No_Blockage and rule "silted" gives Fully_Blocked when mud is two and '
         "grate is at least one (768 of 4,096 combinations)."
     ]
-    gap, never, redundant = report["warnings"]
+    gap, *unreached, never, redundant = report["warnings"]
+    assert [each["kind"] for each in unreached] == ["unreached"] * 2
     assert "when mud is at most one and grate is zero (512 of" in gap["message"]
     assert (never["kind"], never["rules"]) == ("never_fires", ["both"])
     assert "a variable of its own" in never["message"]
@@ -73,8 +74,12 @@ def test_an_inconsistent_ontology_comes_with_pellets_justification(rules):
     assert "kerb_3 type No_Blockage" in error["message"] and "isjoint" in error["message"]
 
 
-def test_an_edit_is_saved_with_its_effect_and_shows_in_a_diff_of_images(rules, run_hybrid):
+def test_an_edit_is_saved_with_its_effect_and_shows_in_a_diff_of_images(
+    rules, run_hybrid, repository
+):
     files = copy_domain(find_domain("sonar"), Path("mine"), "sonar")
+    for path in (files.rules, "old.owl"):
+        shutil.copy(repository / "tests/stored/sonar-0.1/rules/sonar.owl", path)
     shutil.copytree(
         BUILT_IN / "data" / "sonar",
         "images",
@@ -90,7 +95,7 @@ def test_an_edit_is_saved_with_its_effect_and_shows_in_a_diff_of_images(rules, r
         == "object is at least one and shape is hull and length is 2 or more or unknown"
     )
     for images in ("images", "run"):
-        found = rules("diff", "sonar", files.rules, images)
+        found = rules("diff", "old.owl", files.rules, images, "-d", "sonar")
         assert (found["edited"], found["images_compared"]) == (["wreck"], 2)
         assert [(Path(each["image"]).name, each["new"]) for each in found["images"]] == [
             ("ship-1.png", "Unknown_Contact")
