@@ -95,7 +95,7 @@ def command(
             else _verdict(survey, searched)
         )
         names = [path.name for path in survey.files.values()]
-        note(f"Wrote to {out}: {', '.join(names[:8])}{' and more' * (len(names) > 8)}")
+        note(f"Wrote to {out}: {', '.join(names[:12])}{' and more' * (len(names) > 12)}")
         note(f"To check and correct these verdicts: {usage.typed('review', out)}")
     finish(errors=failures)
     if any(record.status == "error" for record in survey.records):
