@@ -13,7 +13,7 @@ from hybrid.core.files import PathLike, as_paths
 from hybrid.core.measures import unsupplied
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
-from hybrid.images.find import RUN_FILE, find_images, readable
+from hybrid.images.find import RUN_FILE, find_inputs, readable
 from hybrid.runs import Job, Run
 from hybrid.survey.contact_scan import refresh_survey, search_files
 from hybrid.survey.geodesy import parse_crs
@@ -82,7 +82,7 @@ def scan(
     if known is not None and domain.vocabulary.exclusive:
         raise UsageError("A map has no contacts to compare with known objects. Leave out --known.")
     objects = [] if known is None else _known_objects(Path(known), out)
-    files = list(dict.fromkeys(map(input_of, find_images(named, suffixes=SUFFIXES))))
+    files = list(dict.fromkeys(map(input_of, find_inputs(named, suffixes=SUFFIXES))))
     with Run.open(out, create=True, about={"kind": "scan"}) as run:
         if (earlier := run.about.get("domain", domain.name)) != domain.name:
             raise HybridError(
