@@ -45,6 +45,8 @@ def _search(
     with TemporaryDirectory() as folder:
         images = [each.image for each in annotations]
         listed = scan(domain, images, folder, progress=report or (lambda *_: None)).records
+        # The run keeps the weaker sightings too, so this searches nothing again.
+        candidates = _by_frame(scan(domain, images, folder, threshold=0).records)
     contacts = _by_frame(listed)
     failed = [each for each in listed if not each.extra["box"]]
     unread = {each.extra["source"] for each in failed if each.status == "error"}
@@ -54,7 +56,7 @@ def _search(
             str(each.group),
             [*_boxes(each, domain.detector.focus)],
             contacts[name],
-            contacts[name],
+            candidates[name],
         )
         for each in annotations
         if (name := readable(each.image)) not in unread
@@ -85,7 +87,7 @@ def _by_frame(records: Sequence[Record]) -> dict[str, list[BoxInFrame]]:
     contacts = defaultdict(list)
     for record in records:
         if box := record.extra["box"]:
-            source, strength = record.extra["source"], record.extra.get("strength", 1.0)
+            source, strength = record.extra["source"], record.extra["strength"]
             contacts[source].append(
                 BoxInFrame(source, box, record.label or record.status, strength)
             )
