@@ -7,7 +7,7 @@ from typing import Any
 from hybrid.core.facts import LEVELS
 from hybrid.core.record import Record
 from hybrid.monitor.severity import Severity
-from hybrid.reports.wording import percent
+from hybrid.reports.wording import concluded, percent
 from hybrid.runs.entries import record_text
 
 CANNOT_SEE, STALE, FROZEN, MOVED, CLOCK = "cannot_see", "stale", "frozen", "moved", "clock"
@@ -30,7 +30,7 @@ class Reading:
     rule: str = ""
     why: str = ""
     record: str = ""  # as JSON, cut down to what is needed to decide it again
-    values: str = ""  # what the rules set, such as "priority=1"
+    values: str = ""  # what the rules set, such as a priority
     reviewer: str = ""  # if this is a person's decision
 
     @classmethod
@@ -48,7 +48,7 @@ class Reading:
             " ".join(step.rule for step in record.trace if step.concludes == record.label),
             record.why,
             record_text(replace(record, trace=(), probabilities={}, extra={})),
-            "; ".join(f"{name}={value}" for name, value in record.values.items()),
+            concluded(record),
         )
 
 

@@ -59,12 +59,6 @@ def chance_shown(record: Record) -> str:
     return "" if standing(record) in ("accepted", "relabelled") else percent(record.probability)
 
 
-def reason(record: Record) -> str:
-    """The sentence of the rule that gave the label."""
-    giving = (step for step in record.trace if record.label in step.concludes.split(", "))
-    return next((step.comment for step in giving), "")
-
-
 def concluded(record: Record) -> str:
     """The values that rules gave, such as "priority 1; note: call the harbour master"."""
     return "; ".join(
