@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from unicodedata import normalize
 
@@ -12,20 +14,14 @@ from PIL import ExifTags
 
 from hybrid.annotations.documents import read_json, reading
 from hybrid.annotations.shapes import Size
+from hybrid.core.errors import HybridError
 from hybrid.core.text import read_text
 from hybrid.images.read import open_image
 
 IMAGE_FOLDERS = ("images", "JPEGImages")
 MASK_FOLDERS = ("masks", "SegmentationClass", "SegmentationClassPNG")
 LABEL_FOLDERS = ("labels", "annotations", "Annotations", *MASK_FOLDERS)
-LEGENDS = (
-    "legend.json",
-    "classes.txt",
-    "class_names.txt",
-    "obj.names",
-    "data.yaml",
-    "dataset.yaml",
-)
+LEGENDS = ("legend.json", "classes.txt", "class_names.txt", "obj.names", "_darknet.labels")
 ROLES = frozenset(name.casefold() for name in (*IMAGE_FOLDERS, *LABEL_FOLDERS))
 _LABEL_ROLES = frozenset(name.casefold() for name in LABEL_FOLDERS)
 _MASK_ENDING = re.compile(r"[._-](mask|map)$", re.IGNORECASE)
@@ -110,12 +106,17 @@ def files_near(images: Iterable[Path]) -> Iterator[Path]:
 
 def read_legend(folder: Path) -> dict[str, str]:
     """The names of YOLO classes or mask values, from the nearest file at or above the folder."""
-    if (path := _nearest(folder, LEGENDS)) is None:
+    candidates = (
+        path
+        for above in (folder, *folder.parents[:2])
+        for path in chain((above / name for name in LEGENDS), _yaml_legends(above))
+    )
+    if (path := next(filter(Path.is_file, candidates), None)) is None:
         return {}
     with reading(path, "a list of class names"):
         if path.suffix == ".json":
             names = read_json(path)
-        elif path.suffix == ".yaml":
+        elif path.suffix in (".yaml", ".yml"):
             names = yaml.load(read_text(path, limit=2**20), yaml.BaseLoader)["names"]
         else:
             names = [line for line in read_text(path).splitlines() if line.strip()]
@@ -125,8 +126,8 @@ def read_legend(folder: Path) -> dict[str, str]:
 
 def has_keypoints(folder: Path) -> bool:
     """Whether the YOLO data set round the folder says that its lines hold keypoints."""
-    path = _nearest(folder, [name for name in LEGENDS if name.endswith(".yaml")])
-    return path is not None and bool(re.search(r"^kpt_shape *:", read_text(path), re.MULTILINE))
+    legends = (path for above in (folder, *folder.parents[:2]) for path in _yaml_legends(above))
+    return any(_has_key(path, "kpt_shape") for path in islice(legends, 1))
 
 
 def measure(image: Path) -> tuple[Size, int]:
@@ -139,9 +140,17 @@ def measure(image: Path) -> tuple[Size, int]:
         return ((opened.height, opened.width) if turned else opened.size), orientation
 
 
-def _nearest(folder: Path, names: Sequence[str]) -> Path | None:
-    candidates = (above / name for above in (folder, *folder.parents[:2]) for name in names)
-    return next(filter(Path.is_file, candidates), None)
+def _yaml_legends(folder: Path) -> Iterator[Path]:
+    """Those that name classes, whatever they are called. The usual names come first."""
+    for path in sorted(folder.glob("*.y*ml"), key=lambda it: (it.stem[:4] != "data", it.name)):
+        if path.stem in ("data", "dataset") or _has_key(path, "names"):
+            yield path
+
+
+def _has_key(path: Path, key: str) -> bool:
+    with suppress(HybridError):  # some other program's file
+        return bool(re.search(rf"^{key} *:", read_text(path, limit=2**20), re.MULTILINE))
+    return False
 
 
 def _place(folder: Path, stem: str) -> _Place:

@@ -222,6 +222,13 @@ def _agree(one: Any, other: Any, where: NDArray[np.bool_], *, plain: float) -> b
     bands = (
         cv2.GaussianBlur(a, (0, 0), 0.7) - cv2.GaussianBlur(a, (0, 0), 2) for a in (one, other)
     )
-    first, second = (np.tanh(band / 4)[where] for band in bands)
+    first, second = (np.tanh(_without_stripes(band) / 4)[where] for band in bands)
     needed = MIN_CORRELATION if np.mean(first * second > 0.1) > MIN_DETAIL else plain
     return bool(first @ second > needed * (np.sqrt((first @ first) * (second @ second)) + 1e-6))
+
+
+def _without_stripes(detail: Any) -> Any:
+    """Every frame of a sonar's waterfall has the same lines along its track."""
+    for axis in 0, 1:
+        detail = detail - np.median(detail, axis=axis, keepdims=True)
+    return detail

@@ -1,5 +1,6 @@
 """Open labelme on a folder, with a domain's names."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -13,8 +14,9 @@ from hybrid.annotations.shapes import CERTAINTIES, CHECKED
 from hybrid.authoring import draft_folder
 from hybrid.authoring.drafts import DraftAnnotation, least_certain_first
 from hybrid.classification.domain import Domain
-from hybrid.core.cache import locked
+from hybrid.core.cache import cache_folder, locked
 from hybrid.core.errors import HybridError, UsageError, require_extra
+from hybrid.core.files import write
 from hybrid.core.parallel import Report
 from hybrid.images.find import find_images
 from hybrid.training.recipe import Recipe, located, read_recipe
@@ -125,12 +127,17 @@ def _names(domain: Domain, recipe: Recipe) -> list[str]:
         if value.casefold() not in classes
     ]
 
-    def listed(names: list[str]) -> str:
-        return ",".join(name.replace(",", " ") for name in names)
-
     return [
-        f"--labels={listed([*labels, IGNORE])}",
-        f"--flags={listed(flags)}",
+        f"--labels={_listing([*labels, IGNORE])}",
+        f"--flags={_listing(flags)}",
         f"--label-flags={json.dumps({'.*': CERTAINTIES})}",
         "--no-sort-labels",
     ]
+
+
+def _listing(names: Sequence[str]) -> Path:
+    """A file of names. Given as text, labelme tries a list as a path, and a long one crashes it."""
+    text = "".join(f"{name}\n" for name in names)
+    path = cache_folder() / "labelme" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.txt"
+    write(path, text)
+    return path

@@ -22,6 +22,7 @@ from hybrid.images.find import find_images
 from hybrid.ontology.writer import copy_domain, write_domain
 
 CATEGORY = "kind"  # the image-level fact whose values are the class folders
+NONE_SEEN = "None_Seen"  # where the labels give no classes, there is this, and one for each cue
 MAX_CLASSES = 200
 SIMULATED_COUNT, SIMULATED_SHARE = 600, 60  # in a copy's recipe: they weigh as 60 real images
 _INHERITED = (
@@ -145,7 +146,9 @@ def _named(
     elif images and not (cues and classes):
         labelled = load(images, None)
         cues = cues or _distinct([cue for each in labelled for cue in each.cues if cue != IGNORE])
-        classes = classes or _distinct([each.label for each in labelled if each.label])
+        found = _distinct([each.label for each in labelled if each.label])
+        starters = [*_distinct([cue[0].upper() + cue[1:] for cue in cues]), NONE_SEEN]
+        classes = classes or (found if len(found) > 1 or not cues else starters)
     return cues, classes, categories
 
 
@@ -174,6 +177,7 @@ def _vocabulary(
         variables.append(Variable(fact, "context", tuple(dict.fromkeys([*values, UNKNOWN]))))
     _check_names("classes", classes)
     _check_names("facts", [each.name for each in variables])
+    background = background or (NONE_SEEN if NONE_SEEN in classes else None)
     known = {each.casefold(): each for each in classes}.get((background or "").casefold())
     if background and known is None:
         raise UsageError(f'--background "{background}" is no class. {suggest(background, classes)}')

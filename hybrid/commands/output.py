@@ -93,19 +93,20 @@ def finish(*, warnings: Iterable[str] = (), errors: Sequence[str] = ()) -> None:
 def progress(description: str) -> Iterator["Report"]:
     """Yield `report(done, total)`, which shows how far a job is and the time left."""
     started = logged = time.monotonic()
-    bar = None
+    bar, first = None, None
 
     def report(done: float, total: float | None) -> None:
-        nonlocal bar, logged
+        nonlocal bar, logged, first
         now = time.monotonic()
+        first = first or (now, done)  # the time until the first step is mostly loading
         if sys.stderr.isatty() and bar is None and now - started > BAR_AFTER_S:
             bar = stack.enter_context(_bar())
             bar.add_task(description, completed=done, total=total)
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done, total=total)
-        elif done and done != total and now - logged > LOG_EVERY_S:
+        elif first[1] < done != total and now - max(logged, first[0]) > LOG_EVERY_S:
             logged = now
-            pace = (now - started) / done
+            pace = (now - first[0]) / (done - first[1])
             rest = f" of {total:,.0f}, about {(total - done) * pace:,.0f} s left" if total else ""
             note(f"{description}: {done:,.0f}{rest}")
 

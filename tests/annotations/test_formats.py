@@ -88,6 +88,13 @@ SETS = {
             ("keypoints without visibility", "0 .3 .35 .4 .5 .2 .2 .4 .3", "kpt_shape: [2, 2]"),
         ]
     },
+    "yolo, any yaml": {
+        "a.jpg": None,
+        "a.txt": "0 .3 .35 .4 .5",
+        "args.yaml": "epochs: 3",
+        "roofs.yml": "names: [moss]",
+    },
+    "darknet": {"a.jpg": None, "a.txt": "0 .3 .35 .4 .5", "_darknet.labels": "moss"},
     "yolo polygon": {
         "images/train/a.jpg": None,
         "labels/train/a.txt": "0 .1 .1 .5 .1 .5 .6 .1 .6",

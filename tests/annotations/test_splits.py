@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from hybrid.annotations import Annotation, load
-from hybrid.annotations.scenes import with_scenes
+from hybrid.annotations.scenes import find_scenes, with_scenes
 from hybrid.annotations.splits import balance, folds, split
 
 
@@ -86,6 +86,13 @@ def test_balancing_repeats_or_drops():
     assert labels(balance(everything, "under")) == {"a": 4, "b": 4, None: 1}
     assert labels(balance(everything, "both", size=6)) == {"a": 6, "b": 6, None: 1}
     assert len({each.image for each in balance(everything, "over")}) == 15
+
+
+def test_frames_that_share_only_a_sonars_track_are_different_scenes(shared_data):
+    frames = [
+        each for each in load(shared_data / "sonar-mines/val", None) if "_2010" in each.image.name
+    ]
+    assert len(set(find_scenes(frames))) == len(frames) > 9
 
 
 def test_copies_crops_and_recolourings_are_one_scene_and_a_shared_logo_is_not(tmp_path):

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,8 +32,9 @@ def test_labelme_is_offered_the_domains_names(run_hybrid, photos):
     printed = run_hybrid("annotate", photos, "-d", "sonar", "--no-open", "--format", "json").stdout
     _, folder, labels, flags, label_flags, _ = json.loads(printed)["command"]
     assert folder == str(photos)
-    assert labels == "--labels=highlight,shadow,seafloor,object,__ignore__"
-    assert ",Ship," in flags and ",shape=hull," in flags
+    labels, flags = (Path(each.partition("=")[2]).read_text().split() for each in (labels, flags))
+    assert labels == ["highlight", "shadow", "seafloor", "object", "__ignore__"]
+    assert {"Ship", "shape=hull"} < set(flags)
     assert '["sure", "moderately sure", "not sure"]' in label_flags
 
 

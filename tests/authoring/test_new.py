@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import hybrid
 from hybrid.core.workspace import domains_in
@@ -108,3 +109,15 @@ def test_a_killed_addition_harms_no_domain_and_the_rerun_ends_it(run_hybrid, tmp
 def test_wrong_usage_leaves_nothing_behind(run_hybrid, tmp_path, arguments, cause):
     assert cause in run_hybrid("new", *arguments, status=2).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_export_of_boxes_alone_gets_a_class_and_a_rule_for_each_cue(run_hybrid, tmp_path):
+    for folder in "images", "labels":
+        (tmp_path / "export/train" / folder).mkdir(parents=True)
+    Image.new("L", (64, 64)).save(tmp_path / "export/train/images/a.png")
+    (tmp_path / "export/train/labels/a.txt").write_text("0 .2 .2 .3 .3\n1 .7 .7 .3 .3")
+    (tmp_path / "export/roads.yaml").write_text("names: [pothole, long crack]")
+    run_hybrid("new", "roads", "--images", "export")
+    roads = hybrid.load(workspace="roads")
+    assert roads.vocabulary.background == "None_Seen"
+    assert roads.reason({"pothole": "two", "long crack": "zero"}).label == "Pothole"
