@@ -1,6 +1,6 @@
 """`hybrid new`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,8 @@ def command(
     files, given = domains_in(root)[name], described["from_folders"] or described["images"]
     paths = {"ontology": files.ontology, "rules": files.rules, "recipe": files.recipe}
     paths["images"] = given or root / read_toml(files.recipe)["data"][0]["path"]
-    vocabulary = None if described["original"] else domain.vocabulary
+    own = tuple(domain.vocabulary.of_kind("cue", "category", "context"))
+    vocabulary = None if described["original"] else replace(domain.vocabulary, variables=own)
     if output_format == "json":
         words = asdict(vocabulary) if vocabulary else {}
         print_json({"domain": name, "workspace": root, **paths, **words})
@@ -62,7 +63,7 @@ def command(
     say(f"Made the {name} domain in {root}.")
     listed: dict[str, object] = {**paths}
     if vocabulary:
-        facts = (each.name for each in vocabulary.of_kind("cue", "category", "context"))
+        facts = (each.name for each in own)
         listed = {"classes": ", ".join(vocabulary.classes), "facts": ", ".join(facts), **listed}
     for title, value in listed.items():
         say(f"  {title:9} {value}")
