@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hybrid.explanation.options import LimeOptions
 from hybrid.explanation.perturb import hide, neutral_fill
-from hybrid.explanation.probe import Probe, Reading
+from hybrid.explanation.probe import LimeProbe, Reading
 from hybrid.explanation.result import Surrogate
 from hybrid.explanation.sampling import balanced_block, stability
 
@@ -19,7 +19,7 @@ BATCH = 2  # small batches stay in the processor's cache
 
 
 def fit_balanced(
-    probe: Probe, regions: NDArray[np.intp], options: LimeOptions, pool: Executor
+    probe: LimeProbe, regions: NDArray[np.intp], options: LimeOptions, pool: Executor
 ) -> tuple[list[Surrogate], int]:
     """A surrogate for each of the probe's targets, and the number of samples that it took."""
     rng, count = np.random.default_rng(options.seed), int(regions.max()) + 1

@@ -22,7 +22,7 @@ FLOORS = {"log-odds": 0.05, "probability": 0.002}
 
 
 @dataclass(frozen=True)
-class Probe:
+class LimeProbe:
     detector: Detector
     view: View
     class_probabilities: ClassProbabilities
@@ -61,7 +61,7 @@ def make_probe(
     label: str | None,
     classes: int,
     unit: str,
-) -> Probe:
+) -> LimeProbe:
     """The targets are `label` and its likeliest rivals, then every fact that the detector reads."""
     vocabulary = detector.vocabulary
     chances = {
@@ -79,7 +79,7 @@ def make_probe(
             ceiling = fact.coverage if fact.value == LEVELS[0] else 1.0
             floor = vocabulary[name].cuts[0] / 20
             targets.append(ExplainedOutput(name, fact.value, "coverage", floor, ceiling))
-    return Probe(detector, view, class_probabilities, tuple(targets))
+    return LimeProbe(detector, view, class_probabilities, tuple(targets))
 
 
 def log_odds(probability: NDArray[np.float64]) -> NDArray[np.float64]:

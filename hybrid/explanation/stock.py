@@ -11,7 +11,7 @@ from skimage.segmentation import quickshift, slic
 from sklearn.metrics import r2_score
 
 from hybrid.explanation.options import LimeOptions
-from hybrid.explanation.probe import Probe
+from hybrid.explanation.probe import LimeProbe
 from hybrid.explanation.result import Surrogate
 from hybrid.explanation.sampling import stability
 
@@ -32,7 +32,7 @@ class _Explainer(LimeImageExplainer):
 
 
 def fit_stock(
-    probe: Probe, options: LimeOptions, pool: Executor
+    probe: LimeProbe, options: LimeOptions, pool: Executor
 ) -> tuple[NDArray[np.intp], list[Surrogate], int]:
     """The regions, a surrogate for each of the probe's targets, and the number of samples."""
     pixels = probe.view.pixels

@@ -13,7 +13,7 @@ import numpy as np
 from hybrid.core.errors import UsageError
 from hybrid.core.files import replacing
 from hybrid.survey import geodesy
-from hybrid.survey.imagery.tiles import SIDE, Canvas, TiledPicture, open_tiled, tile_png
+from hybrid.survey.imagery.tiles import SIDE, TileCanvas, TiledPicture, open_tiled, tile_png
 from hybrid.survey.reading.georeference import Georeference, Grid
 from hybrid.survey.reading.pieces import Box, Geometry, Piece, Points, SurveyFile
 from hybrid.survey.reading.swath_geometry import SwathGeometry
@@ -119,7 +119,7 @@ def keeping_line(file: SurveyFile, path: Path | None) -> Iterator[SurveyFile]:
         yield file
         return
     cores = dict[tuple[int, int], tuple[Geometry, int]]()  # by corner, with their heights
-    with Canvas(file.flat_shape, path.parent) as canvas:
+    with TileCanvas(file.flat_shape, path.parent) as canvas:
 
         def keep(read: Callable[[], Piece]) -> Piece:
             piece = read()

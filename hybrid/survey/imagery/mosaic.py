@@ -14,7 +14,7 @@ import numpy as np
 from hybrid.survey import geodesy
 from hybrid.survey.imagery.draping import drape, unbroken
 from hybrid.survey.imagery.lines import Line
-from hybrid.survey.imagery.tiles import SIDE, Canvas, TiledPicture, open_tiled, tile_png
+from hybrid.survey.imagery.tiles import SIDE, TileCanvas, TiledPicture, open_tiled, tile_png
 from hybrid.survey.reading.pieces import Grey, Points
 
 FINEST_CELL_M = 0.1
@@ -118,7 +118,7 @@ def write_mosaic(lines: Sequence[Line], path: Path) -> None:
     shape = int((corner[1] - south) / cell) + 1, int((east - corner[0]) / cell) + 1
     bounds = centre + _extent(geodesy.wrapped(np.concatenate(degrees) - centre))
     about = {"lines": names, "epsg": epsg, "corner": corner, "cell_m": cell}
-    with Canvas(shape, path.parent) as canvas:
+    with TileCanvas(shape, path.parent) as canvas:
         for line, placed in zip(lines, metres, strict=True):
             cells = ((placed - corner) / (cell, -cell)).reshape(_rungs(line).shape)
             for block in _blocks(line, cells):

@@ -32,7 +32,7 @@ NO_DATA_TAG = (42113, "s", 0, "0", True)  # GDAL's
 CLASSIC_TILES = 40_000  # more might pass the 4 GB of a TIFF that is not a BigTIFF
 
 
-class Canvas:
+class TileCanvas:
     """A picture that any thread draws on, in any order. It waits in a nameless file in `folder`."""
 
     def __init__(self, shape: tuple[int, int], folder: Path) -> None:
@@ -68,7 +68,9 @@ class Canvas:
             level = self
             while True:
                 rows, columns = level.shape
-                half = levels.enter_context(Canvas((-(-rows // 2), -(-columns // 2)), self._folder))
+                half = levels.enter_context(
+                    TileCanvas((-(-rows // 2), -(-columns // 2)), self._folder)
+                )
                 tiff.write(
                     level._compressed(half),
                     shape=level.shape,
@@ -92,7 +94,7 @@ class Canvas:
             self._file.readinto(tile.data)
         return tile
 
-    def _compressed(self, half: "Canvas") -> Iterator[bytes]:
+    def _compressed(self, half: "TileCanvas") -> Iterator[bytes]:
         """Each tile in TIFF's order, drawn at half size on `half` as it passes."""
         for row, column in product(*(range(-(-side // SIDE)) for side in self.shape)):
             if (column, row) not in self._slots:

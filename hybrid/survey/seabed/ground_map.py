@@ -17,7 +17,7 @@ from hybrid.core.record import UNFAMILIAR, Record
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.survey.reading.pieces import TILE, Box
-from hybrid.survey.seabed.segmentation import NO_DATA, Ground, read_ground
+from hybrid.survey.seabed.segmentation import NO_DATA, Segmentation, read_ground
 
 NONE_OF_THEM = "other"
 NOT_MAPPED = "no data"
@@ -62,7 +62,7 @@ def map_ground(
 
 
 def _tile_evidence(
-    domain: Domain, ground: Ground, cues: Sequence[str], box: Box, blank: Evidence
+    domain: Domain, ground: Segmentation, cues: Sequence[str], box: Box, blank: Evidence
 ) -> Evidence:
     """Coverage is counted on the map itself, so a verdict can be checked against it by eye."""
     left, top, right, bottom = box

@@ -18,7 +18,7 @@ OVERLAP = 2  # windows over a pixel, along each axis
 
 
 @dataclass(frozen=True)
-class Ground:
+class Segmentation:
     """`indices` holds a cue's place in `cues`, the next index for none of them, or NO_DATA."""
 
     indices: NDArray[np.uint8]
@@ -26,7 +26,9 @@ class Ground:
     refusal: str | None  # why the detector refused some windows, if it did
 
 
-def read_ground(detector: Detector, picture: Picture, cues: Sequence[str], window: int) -> Ground:
+def read_ground(
+    detector: Detector, picture: Picture, cues: Sequence[str], window: int
+) -> Segmentation:
     """The detector sees squares of `window` pixels. Only one row of them is in memory at a time."""
     height, width = picture.pixels.shape[:2]
     side, across = min(window, height, width), width > height
@@ -62,7 +64,7 @@ def read_ground(detector: Detector, picture: Picture, cues: Sequence[str], windo
         indices, unfamiliar = np.ascontiguousarray(indices.T), unfamiliar.T
     if picture.valid is not None:
         indices[~picture.valid] = NO_DATA
-    return Ground(indices, unfamiliar, min(refusals, default=None))
+    return Segmentation(indices, unfamiliar, min(refusals, default=None))
 
 
 def _read_window(

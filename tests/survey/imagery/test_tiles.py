@@ -4,7 +4,7 @@ import rasterio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hybrid.survey.imagery.tiles import SIDE, Canvas, open_tiled
+from hybrid.survey.imagery.tiles import SIDE, TileCanvas, open_tiled
 
 SIDES, PLACES = st.integers(1, 700), st.integers(-300, 700)
 BOXES = st.tuples(PLACES, PLACES, SIDES, SIDES)
@@ -20,7 +20,7 @@ def test_what_is_drawn_is_read_back_by_us_and_by_gdal(tmp_path_factory, shape, d
     def window(left, top, width, height):
         return padded[top + 300 :, left + 300 :][:height, :width]
 
-    with Canvas(shape, path.parent) as canvas:
+    with TileCanvas(shape, path.parent) as canvas:
         for box in drawn:
             pixels = rng.choice(np.uint8([0, 1, 90, 255]), box[:1:-1])
             canvas.draw(*box[:2], pixels)
@@ -37,7 +37,7 @@ def test_what_is_drawn_is_read_back_by_us_and_by_gdal(tmp_path_factory, shape, d
 
 
 def test_a_thin_line_across_a_vast_picture_is_small_and_shows_at_every_level(tmp_path):
-    with Canvas((60_000, 60_000), tmp_path) as canvas:
+    with TileCanvas((60_000, 60_000), tmp_path) as canvas:
         canvas.draw(30_000, 30_000, np.full((1, 900), 200, np.uint8))
         canvas.save(tmp_path / "vast.tif", {})
     picture = open_tiled(tmp_path / "vast.tif")
