@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from hybrid.core.errors import UsageError
 from hybrid.core.facts import Fact, Variable, Vocabulary
+from hybrid.core.measures import BY_USER, IN_METRES
 from hybrid.core.tables import Row, column_key, read_table
 from hybrid.reasoning.rulebook import Rulebook
 
@@ -22,9 +23,9 @@ log = logging.getLogger(__name__)
 
 
 def context_facts(row: Row, rulebook: Rulebook) -> dict[str, Fact]:
-    """Only context and measurements are read: levels in a table never replace the detector."""
+    """The facts in an image's row."""
     facts: dict[str, Fact] = {}
-    for variable in rulebook.vocabulary.of_kind("measurement", "context"):
+    for variable in _tabled(rulebook.vocabulary):
         name, column = variable.name, _column(row, variable)
         text = row[column]
         if text.casefold() in MISSING and text not in variable.values:
@@ -81,10 +82,10 @@ class Context:
         if (row.path, vocabulary.domain) in self._checked:
             return
         self._checked.add((row.path, vocabulary.domain))
-        known = [_column(row, v) for v in vocabulary.of_kind("measurement", "context")]
-        others = [column for column in row.cells if column not in known]
+        known = [_column(row, v) for v in _tabled(vocabulary)]
+        others = [column for column in row.cells if column not in (*known, "image")]
         for name in known:
-            if name not in row.cells and (close := get_close_matches(name, others, 1)):
+            if name not in row.cells and (close := get_close_matches(name, others, 1, 0.75)):
                 log.warning(
                     '%s: the column "%s" is not read. Name it "%s".', row.path, *close, name
                 )
@@ -106,6 +107,12 @@ class Context:
             if strays:
                 more = f", nor those of {len(strays) - 1} more rows" if len(strays) > 1 else ""
                 log.warning(strays[0].error(f'no image is "{strays[0]["image"]}"{more}.'))
+
+
+def _tabled(vocabulary: Vocabulary) -> list[Variable]:
+    """What no picture shows by itself. A table never replaces the detector."""
+    given = vocabulary.of_kind("measurement", "context")
+    return [each for each in given if each.measure in ("", BY_USER, *IN_METRES, "known_distance")]
 
 
 def _column(row: Row, variable: Variable) -> str:

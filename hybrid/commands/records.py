@@ -100,8 +100,11 @@ def _line(record: Record) -> str:
 
 def _facts(record: Record) -> Iterator[str]:
     main = main_facts(record)
-    width = max(map(len, main), default=0)
-    yield from (_fact(name, width, fact) for name, fact in main.items())
+    values = {n: it.value if it.number is None else fact_value(it) for n, it in main.items()}
+    left, right = (max(map(len, column), default=0) for column in (main, values.values()))
+    for name, fact in main.items():
+        value = click.style(f"{printable(values[name]):{right}}", bold=True)
+        yield f"  {printable(name):{left}}  {value}  {_certainty(fact)}"
     measured = measurements(record).items()
     others = {
         "Also measured": [f"{name} {fact_value(it)}" for name, it in measured if name not in main],
@@ -122,21 +125,20 @@ def _contacts(record: Record) -> Iterator[str]:
         yield f"  ... and {more:,} more, in --format json."
 
 
-def _fact(name: str, width: int, fact: Fact) -> str:
-    value = printable(fact.value if fact.number is None else fact_value(fact))
-    start = f"  {printable(name):{width}}  {click.style(f'{value:9}', bold=True)}  "
+def _certainty(fact: Fact) -> str:
     if fact.source != "detector":
-        return start + _dim(SOURCES[fact.source])
+        return _dim(SOURCES[fact.source])
     covers = "" if fact.coverage is None else f"covers {percent(fact.coverage)}"
     chance = fact.probabilities.get(fact.value, 0)
     bar = "█" * round(chance * BAR) + _dim("░" * (BAR - round(chance * BAR)))
     rivals = _rivals(fact.probabilities.items(), fact.value)
-    return f"{start}{covers:12} {bar} {percent(chance):>4} sure{rivals and _dim(f'  or {rivals}')}"
+    return f"{covers:12} {bar} {percent(chance):>4} sure{rivals and _dim(f'  or {rivals}')}"
 
 
 def _argument(record: Record) -> Iterator[str]:
+    shown = {name: fact_value(it) for name, it in measurements(record).items()}
     for number, step in enumerate(record.argument, 1):
-        matched = ", ".join(f"{name} is {value}" for name, value in step.bindings.items())
+        matched = ", ".join(f"{n} is {shown.get(n, value)}" for n, value in step.bindings.items())
         yield f"  {number}. {click.style(printable(step.rule), bold=True)}"
         yield from _wrapped(step.comment, indent=5)
         yield from map(_dim, _wrapped(f"{matched} → {step.concludes}".strip(), indent=5))

@@ -16,9 +16,11 @@ def photo_likeness(pixels: NDArray[np.uint8]) -> float:
     if pixels.ndim == 2:
         return 0.0
     small = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BOX).convert("YCbCr")
-    brightness, blue, red = np.asarray(small, np.float32).reshape(-1, 3).T
-    colours = (blue - 128 + 1j * (red - 128))[brightness.argsort()].reshape(BANDS, -1)
-    curve = np.median(colours.real, axis=1) + 1j * np.median(colours.imag, axis=1)
-    off_hue = np.abs((colours * np.exp(-1j * np.angle(curve))[:, None]).imag).mean()
-    scatter = (off_hue - ROUNDING) / (np.abs(curve).max() + 1)
-    return float(np.clip((scatter - PALETTE_UP_TO) / (PHOTO_FROM - PALETTE_UP_TO), 0, 1))
+    brightness, *chroma = np.asarray(small, np.float32).reshape(-1, 3).T
+    colours = np.take(chroma, brightness.argsort(), axis=1).reshape(2, BANDS, -1) - 128
+    middle = colours.shape[2] // 2
+    curve = np.sort(colours)[..., middle - 1 : middle + 1].mean(axis=2, keepdims=True)  # the median
+    hue = np.arctan2(curve[1], curve[0])
+    off_hue = float(np.abs(colours[1] * np.cos(hue) - colours[0] * np.sin(hue)).mean())
+    scatter = (off_hue - ROUNDING) / (float(np.hypot(*curve).max()) + 1)
+    return min(max((scatter - PALETTE_UP_TO) / (PHOTO_FROM - PALETTE_UP_TO), 0.0), 1.0)

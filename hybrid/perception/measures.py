@@ -18,6 +18,7 @@ Mask = NDArray[np.bool_]
 Points = NDArray[np.float64]
 
 SIDE = 160  # the longer side of the grid on which masks are measured
+DIRECTIONS = np.array([(math.cos(turn), math.sin(turn)) for turn in np.radians(range(180))])
 # One standard deviation of each error.
 SPAN_ERROR = 0.12  # of a distance across an outline, besides a pixel at each end
 SHADOW_ERROR = 0.2
@@ -146,14 +147,16 @@ def _shape(solid: Mask, seen: Mask | None, pixel: float) -> tuple[dict[str, Meas
     area, centre = moments["m00"], np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
     variances, axes = np.linalg.eigh(spread / area + np.eye(2) / 12)
-    across = (hull - centre) @ axes[:, 0]
-    width = centre + np.outer([across.min(), across.max()], axes[:, 0])
+    across = (hull - centre) @ DIRECTIONS.T
+    narrowest = np.ptp(across, axis=0).argmin()
+    ends = across[:, narrowest].min(), across[:, narrowest].max()
+    width = centre + np.outer(ends, DIRECTIONS[narrowest])
     cut_off = _runs_off(solid, seen)
     long, short = (_distance(line, pixel, SPAN_ERROR, cut_off) for line in (length, width))
     short = Measure(short.number, short.uncertainty)
     elongation = math.sqrt(variances[1] / variances[0])
     unsure = math.hypot(long.uncertainty / long.number, short.uncertainty / short.number)
-    mirrored = max(_mirror_overlap(solid, centre, normal) for normal in axes.T)
+    mirrored = max(_mirror_overlap(solid, centre, axis) for axis in axes.T)
     measures = {
         "pixels": long,
         "length": long,

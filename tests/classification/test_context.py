@@ -26,7 +26,7 @@ def test_the_table_beside_the_images_gives_each_its_context(sonar, photos, table
 
 
 def test_a_given_fact_wins_over_the_table_and_the_table_never_over_the_detector(sonar, photos):
-    (photos / "context.csv").write_text("image,length,shape\nhuman.png,20,hull\n")
+    (photos / "context.csv").write_text("image,length,shape,object_coverage\nhuman.png,20,hull,0\n")
     assert sonar.classify(photos / "human.png").label == "Unknown_Contact"
     assert sonar.classify(photos / "human.png", facts={"length": 1.8}).label == "Human"
 
