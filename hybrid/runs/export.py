@@ -164,7 +164,8 @@ def _gpx(rows: Iterable[Row], name: str) -> Iterator[str]:
     yield f'{_XML}<gpx {about} xmlns="http://www.topografix.com/GPX/1/1">\n'
     for row in rows:
         if place := _place(row):
-            details = "; ".join(f"{key}: {value}" for key, value in _filled(row))
+            rest = (pair for pair in _filled(row) if pair[0] not in (name, "latitude", "longitude"))
+            details = "; ".join(f"{key}: {value}" for key, value in rest)
             yield f'<wpt lat="{place[1]:.8f}" lon="{place[0]:.8f}">'
             yield f"<name>{_text(_title(row, name))}</name><desc>{_text(details)}</desc></wpt>\n"
     yield "</gpx>\n"

@@ -94,14 +94,11 @@ def _history(run: Run) -> Iterator[dict[str, Any]]:
 def _public(row: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     name = names.get(row["source"]) or PureWindowsPath(row["source"]).name
     kept = {key: value for key, value in row.items() if key not in ("image", "report")}
-    return kept | {"source": name, "message": without_paths(row["message"], row["source"])}
+    messages = {key: without_paths(row[key], row["source"]) for key in ("message", "why")}
+    return kept | messages | {"source": name}
 
 
 def _waypoint(row: Mapping[str, Any], record: Record) -> dict[str, Any]:
     """A chart plotter shows a line or two."""
-    words = {
-        "decision": who_decided(record),
-        "doubt": row["message"],
-        "why": record.label and record.why,
-    }
+    words = {"decision": who_decided(record), "doubt": row["message"]}
     return {key: row.get(key) for key in ON_A_PLOTTER} | words

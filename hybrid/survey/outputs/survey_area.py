@@ -21,6 +21,7 @@ class SurveyArea:
     """Shapely areas in degrees. A gap is within the sonar's reach, and was seen in no file."""
 
     by_source: Mapping[str, Any]
+    m2_by_source: Mapping[str, float]
     searched: Any
     searched_m2: float
     gaps_m2: float
@@ -43,7 +44,8 @@ def _coverage(run: Run, searches: tuple[tuple[str, str], ...]) -> SurveyArea:
         swaths.append(searched_area([replace(each, picture=whole) for each in patches]))
     searched = shapely.union_all(list(by_source.values()))
     seen, reached = _square_metres(searched), _square_metres(shapely.union_all(swaths))
-    return SurveyArea(by_source, searched, seen, max(reached - seen, 0.0))
+    sizes = {source: _square_metres(area) for source, area in by_source.items()}
+    return SurveyArea(by_source, sizes, searched, seen, max(reached - seen, 0.0))
 
 
 def _square_metres(area: Any) -> float:
