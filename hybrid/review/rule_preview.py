@@ -1,15 +1,16 @@
 """What an edit would do to this run's pictures and to the domain's fixtures."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import islice
 
 from hybrid.classification.domain import Domain
+from hybrid.classification.facts import still_known
 from hybrid.core.record import Record
 from hybrid.reasoning.findings import RuleFinding
-from hybrid.review.rule_editor import RuleEdit, edited, open_draft, own_faults
+from hybrid.review.rule_editor import Edit, open_draft
 from hybrid.review.session import BrokenRules, ReviewSession
 from hybrid.runs import Entry, Run
 from hybrid.runs.decisions import given_label
@@ -36,10 +37,10 @@ class Preview:
     failing: int = 0  # the fixtures that fail today, and still would
 
 
-def preview_edit(session: ReviewSession, edit: RuleEdit) -> Preview:
+def preview_edit(session: ReviewSession, edit: Edit) -> Preview:
     """Nothing is written. Rules that cannot run, before or after, get findings only."""
     before = open_draft(session.unread_domain(edit.domain))
-    after, faults = edited(before, edit), own_faults(before, edit)
+    after, faults = edit.applied(before), edit.faults(before)
     report, is_on = after.check(), edit.state == "on"
     can_save = bool(report.combinations or after.faults()) and not (is_on and faults)
     found = Preview(report, [] if is_on else faults, can_save)
@@ -78,25 +79,19 @@ def score(run: Run, domain: Domain) -> RuleSetScore:
 
 
 def _decided_again(run: Run, domain: Domain) -> Iterator[tuple[Entry, str]]:
-    """From the facts as people corrected them. Those that the rules read alike are decided once."""
-    read = [each.name for each in domain.vocabulary.variables if each.read]
-
-    def key(entry: Entry) -> tuple[object, ...]:
-        facts = map(entry.corrected.facts.get, read)
-        return tuple(each and (each.value, each.number) for each in facts)
-
-    results: dict[object, str] = {}
+    """From the facts as people corrected them."""
     entries = (
         each
         for each in run.entries()
         if each.record.domain == domain.name and each.record.facts and not each.superseded
     )
     while batch := list(islice(entries, AT_ONCE)):
-        new: Mapping[object, Record] = {
-            key(each): each.corrected for each in batch if key(each) not in results
-        }
-        results |= zip(new, map(_result, domain.decide_many(list(new.values()))), strict=True)
-        yield from ((each, results[key(each)]) for each in batch)
+        corrections = [
+            still_known(domain.rulebook, each.decision["corrections"] if each.decision else {})
+            for each in batch
+        ]
+        records = domain.decide_many([each.record for each in batch], corrections)
+        yield from zip(batch, map(_result, records), strict=True)
 
 
 def _result(record: Record) -> str:

@@ -55,6 +55,11 @@ class RuleDraft:
     def rules(self) -> tuple[Rule, ...]:
         return self.document.rules
 
+    @property
+    def verdicts(self) -> tuple[str, ...]:
+        """The classes that a verdict can have."""
+        return tuple(self._knowledge().verdicts)
+
     def add(
         self,
         text: str,

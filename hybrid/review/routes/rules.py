@@ -1,22 +1,24 @@
 """The rules, with their counts and scores on this run, their editor and their history."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Response
 
 from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.measures import MEASURES
 from hybrid.core.workspace import BUILT_IN
 from hybrid.ontology.source import digest
 from hybrid.review import rule_editor
 from hybrid.review.routes.site import MAX_TEXT, Id, Name, Signed, Site, TheSite
-from hybrid.review.rule_editor import RuleEdit
+from hybrid.review.rule_editor import Edit
 from hybrid.review.rule_history import past_edits, undo_edit
 from hybrid.review.rule_preview import preview_edit, score
 from hybrid.review.session import BrokenRules, rules_file
 from hybrid.runs import queue
 
 router = APIRouter(prefix="/rules")
+Define = Literal["", "class", "measurement", "context", "cut", "override"]
 
 
 class MendedFile(Signed):
@@ -26,7 +28,9 @@ class MendedFile(Signed):
 
 
 @router.get("")
-def show_rules(site: TheSite, domain: str = "", edit: str = "", new: bool = False) -> Response:
+def show_rules(
+    site: TheSite, domain: str = "", edit: str = "", new: bool = False, define: Define = ""
+) -> Response:
     session = site.session
     name = domain or session.names[0]
     shared: dict[str, Any] = {"domain": name, "edits": past_edits(session.run, name)}
@@ -44,6 +48,8 @@ def show_rules(site: TheSite, domain: str = "", edit: str = "", new: bool = Fals
         listed, source = opened.rulebook.rules, opened.rulebook.source
         shared |= {
             "vocabulary": opened.vocabulary,
+            "measures": MEASURES,
+            "overrides": [each.when for each in opened.rulebook.theory.of_kind("override")],
             "score": score(session.run, opened),
             "file_version": digest(source.contents[source.rules]),
         }
@@ -56,6 +62,7 @@ def show_rules(site: TheSite, domain: str = "", edit: str = "", new: bool = Fals
         fired=queue.counts(session.run)["rule"],
         chosen=rules.get(edit),
         new=new,
+        define=define,
         file=rules_file(opened),
         built_in=rules_file(opened).parent == BUILT_IN / "rules",
         **shared,
@@ -63,7 +70,7 @@ def show_rules(site: TheSite, domain: str = "", edit: str = "", new: bool = Fals
 
 
 @router.post("/preview")
-def preview(site: TheSite, edit: RuleEdit) -> dict[str, Any]:
+def preview(site: TheSite, edit: Edit) -> dict[str, Any]:
     found, problem = None, None
     try:
         found = preview_edit(site.session, _limited(edit))
@@ -73,7 +80,7 @@ def preview(site: TheSite, edit: RuleEdit) -> dict[str, Any]:
 
 
 @router.post("/save")
-def save(site: TheSite, edit: RuleEdit) -> dict[str, str]:
+def save(site: TheSite, edit: Edit) -> dict[str, str]:
     path = rule_editor.save_edit(site.session, _limited(edit))
     return _done(site, edit.domain, f"Saved to {path}.")
 
@@ -99,7 +106,7 @@ def _done(site: Site, domain: str, message: str) -> dict[str, str]:
     return {"go": site.url("/rules", domain=domain), "message": message}
 
 
-def _limited(edit: RuleEdit) -> RuleEdit:
-    if len(edit.swrl) + len(edit.comment) > MAX_TEXT:
+def _limited(edit: Edit) -> Edit:
+    if sum(len(str(each)) for each in vars(edit).values()) > MAX_TEXT:
         raise UsageError(f"The rule is over {MAX_TEXT:,} characters. Split it into steps.")
     return edit

@@ -15,7 +15,19 @@ actions.preview = async (form) => {
 
 actions.save = () => post($("#editor").dataset.save, edit());
 
-addEventListener("input", ({ target }) => target.closest("#editor") && $("#preview").replaceChildren());
+// The class that a preview offered joins this edit, for as long as the rule concludes it.
+actions.newClass = ({ dataset: { name, overriding } }) => {
+  $("[name=new_class]").value = name;
+  $("[name=overriding]").value = overriding;
+  return actions.preview($("#editor"));
+};
+
+addEventListener("input", ({ target }) => {
+  if (!target.closest("#editor")) return;
+  $("#preview").replaceChildren();
+  const added = $("[name=new_class]");
+  if (added && !target.form.swrl.value.split(/[^\p{L}\p{N}_]+/u).includes(added.value)) added.value = "";
+});
 
 // A file that cannot be read opens with the line at fault selected.
 hooks.shown.push(() => {

@@ -106,3 +106,43 @@ def test_typos_made_in_the_file_are_mended_one_by_one(text_rules, folder, tabs):
         press(page, "q")
         expect(page.locator("#filter-label")).to_contain_text("Ship (2)")
     assert not (folder / "workspace").exists()
+
+
+def define(page, kind, **fields):
+    press(page, "Escape", "b", "v")
+    click(page, f".kinds >> text={kind}")
+    for name, value in fields.items():
+        field = page.locator(f"#editor [name={name}]")
+        is_list = field.evaluate("field => field.matches('select')")
+        field.select_option(value) if is_list else field.fill(value)
+    press(page, "Control+Enter")
+
+
+def test_the_vocabulary_grows_and_an_unknown_class_is_offered(text_rules, page, run_hybrid):
+    define(page, "Context", name="search for", values="mines, lost gear")
+    press(page, "s")
+    define(page, "Measurement", name="water_depth", unit="m")
+    press(page, "s")
+    define(page, "Cut", name="object", level="two", values="99")
+    expect(page.locator("#preview .error")).to_contain_text("to keep the levels in order")
+
+    press(page, "Escape", "n")
+    page.fill("#swrl", "gear: search_for(?i, lost_gear) ^ shape(?i, hull) -> Pipeline(?i)")
+    press(page, "Control+Enter")
+    click(page, "text=Add it, overriding the others")
+    expect(page.locator("#preview .error")).to_have_count(0)
+    press(page, "s")
+    expect(page.locator("#edits")).to_contain_text("with the new class Pipeline")
+
+    open_case(page, "ship-1")
+    page.select_option("#fact-search_for", "lost_gear")
+    expect(page.locator("#label")).to_have_text("Pipeline")
+    expect(page.locator("#unread-facts #fact-water_depth")).to_have_count(1)
+    options = "--out", "run", "--rules", text_rules, "--set", "search_for=lost_gear"
+    assert labels(run_hybrid, "pictures/ship-2.png", *options) == ["Pipeline"]
+
+    press(page, "b", "u")
+    assert text_rules.read_text() == RULES
+    open_case(page, "ship-1")
+    expect(page.locator("#label")).to_have_text("Ship")
+    expect(page.locator("#relabel")).not_to_contain_text("Pipeline")
