@@ -24,6 +24,8 @@ def store_review(
 ) -> Review:
     """Check a review against the domain, and store it. It is on disk when this returns."""
     domain, parsed = session.domain(entry.record.domain), {}
+    if action == "accept" and not (label or entry.corrected.label):
+        raise UsageError("There is no verdict to accept. Press R to give it a class.")
     if action in ("accept", "relabel"):
         label = domain.class_named(label or entry.corrected.label or "")
     elif action == "correct":

@@ -8,6 +8,7 @@ from hybrid.classification.domain import Domain
 from hybrid.core.cache import locked
 from hybrid.core.errors import UsageError
 from hybrid.core.files import write
+from hybrid.core.workspace import BUILT_IN
 from hybrid.ontology.source import digest, read_source
 from hybrid.review.session import ReviewSession, domain_files
 from hybrid.runs import Run
@@ -89,7 +90,7 @@ def undo_edit(session: ReviewSession, name: str, id: int, *, reviewer: str) -> P
         files = [(paths[role].resolve(), before, after) for role, before, after in rows]
         with locked(paths["rules"].resolve()):
             for path, _, after in files:
-                if digest(read_source(path)) != after:
+                if path.parents[1] == BUILT_IN or digest(read_source(path)) != after:
                     raise ChangedMeanwhile(
                         f"{path} has changed since that edit, and an undo would lose the change. "
                         "Edit the rule instead: the history shows what it was."

@@ -17,10 +17,15 @@ def stored_place(path: str | os.PathLike[str], folder: Path) -> dict[str, str]:
     return {"relative": relative_path(path, folder), "absolute": os.path.realpath(path)}
 
 
-def found_place(name: str, stored: Mapping[str, str], folder: Path, domain: str | None) -> str:
+def found_place(
+    name: str, stored: Mapping[str, str], folder: Path, domain: str | None
+) -> str | None:
     """What moved with the run comes first, so a copy of a project never uses the original's."""
     near = (folder / stored["relative"]).resolve()
-    return str(near) if _is_there(name, near, domain) else stored["absolute"]
+    if _is_there(name, near, domain):
+        return str(near)
+    # Deleting the run's own copy of a domain brings back the built-in one.
+    return None if near.is_relative_to(folder / RUN_WORKSPACE) else stored["absolute"]
 
 
 def nearest_place(name: str, absolute: str, folder: Path, domain: str | None) -> Path:

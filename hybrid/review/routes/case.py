@@ -64,9 +64,9 @@ def cue_map(site: TheSite, entry: TheEntry, cue: str) -> Response:
 @router.post("/case/{id}/lime")
 def lime(site: TheSite, entry: TheEntry) -> dict[str, Any]:
     case = replace(site.session.case(entry.id), record=entry.corrected)
-    assert case.picture
+    assert case.view
     explanation = surrogates(site.session.domain(entry.record.domain), case)
-    layers = LimeLayers(explanation, fitted_size(case.picture.pixels, LAYER_SIDE))
+    layers = LimeLayers(explanation, fitted_size(case.view.pixels, LAYER_SIDE))
     numbers, verdict = numbered(explanation), explanation.verdict
     drawn = [
         (each, layers.draw(each, numbers if each is verdict else None))

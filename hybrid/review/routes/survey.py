@@ -13,12 +13,13 @@ from hybrid.review.survey import places
 from hybrid.review.survey.looked_at import LookedAt
 from hybrid.review.survey.pins import line_pins, survey_pins
 from hybrid.runs.reviews import now, reviews_of
-from hybrid.survey.imagery.store import lines_of
+from hybrid.survey.imagery.store import lines_of, mosaics_of
 from hybrid.survey.searching.contacts import set_threshold, threshold_of
 from hybrid.survey.searching.ledger import Ledger
 from hybrid.survey.searching.marks import mark_contact
 
 LISTED = 300
+ROUND_MOSAIC = 0.005  # degrees, or about 500 m
 Coordinate = Annotated[float, Field(gt=-(2**31), lt=2**31)]
 Point = tuple[Coordinate, Coordinate]
 
@@ -47,6 +48,7 @@ def show_survey(site: TheSite, line: str = "") -> Response:
         "survey.html",
         scene={"line": line and line_scene(line, open_line(site, line)), "map": mosaic},
         chosen=line,
+        has_known=bool(run.about.get("known_digest")),
         lines=lines,
         names=places.line_names(run),
         summaries=Ledger(run).summaries(),
@@ -61,6 +63,22 @@ def contacts(site: TheSite, line: str = "") -> dict[str, Any]:
     pins = line_pins(run, line, open_line(site, line)) if line else survey_pins(run)
     listed = site.part("contact_list.html", pins=pins, listed=LISTED)
     return {"pins": list(map(asdict, pins)), "list": listed}
+
+
+@router.get("/known")
+def known(site: TheSite) -> list[dict[str, Any]]:
+    """The known objects on and round the mosaics, as GeoJSON features."""
+    import shapely
+
+    from hybrid.survey.known.nearness import known_objects
+
+    sites = [shapely.box(*each.bounds) for each in mosaics_of(site.session.run)]
+    area = shapely.union_all(sites).buffer(ROUND_MOSAIC)
+    return [
+        {"type": "Feature", "geometry": it.geometry.__geo_interface__, "id": it.name}
+        for it in known_objects(site.session.run)
+        if area.intersects(it.geometry)
+    ]
 
 
 @router.get("/passes/{id}")

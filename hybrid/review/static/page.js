@@ -128,7 +128,9 @@ export async function visit(url) {
     history.pushState(null, "", url);
     scrollTo(0, 0);
   }
+  const filter = $(".filters select:focus")?.id;
   for (const part of ["nav", "main"]) $(part).replaceWith($(part, page));
+  document.getElementById(filter)?.focus();
   document.title = page.title;
   start();
 }
@@ -144,10 +146,11 @@ addEventListener("click", (event) => {
   event.preventDefault();
   const { do: name, opens } = element.dataset;
   // Settling may have replaced the element, as when a correction changes the class to accept.
-  const current = () => document.getElementById(element.id) ?? element;
+  const current = () => document.getElementById(element.id) ?? element, page = $("main");
+  if (name === "decide" && event.detail > 1) return; // a double click must not decide the next case
   if (opens) document.getElementById(opens).showModal();
   else if (name in controls) controls[name](element);
-  else if (name) inTurn(() => actions[name](current()));
+  else if (name) inTurn(() => page.isConnected && actions[name](current()));
   else inTurn(() => visit(element.getAttribute("href")));
 });
 

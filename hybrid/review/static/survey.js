@@ -11,6 +11,8 @@ const DWELL_MS = 500; // a view counts as looked at after this long
 const LEAST_ZOOM = -1.5; // and from this size: the tiles are then at least half of full size
 let map, layers, size;
 
+const onMap = ([longitude, latitude]) => L.latLng(latitude, near(map, longitude));
+
 function showLayer(button, on) {
   button.ariaPressed = on;
   map[on ? "addLayer" : "removeLayer"](layers[button.dataset.layer]);
@@ -29,14 +31,24 @@ async function showContacts() {
 }
 
 async function showCoverage(shown, { track, searched }) {
-  const coordsToLatLng = ([longitude, latitude]) => L.latLng(latitude, near(shown, longitude));
   for (const [layer, className] of [[track, "track"], [searched, "searched"]]) {
     for (const { dataset: { line } } of $$("[data-placed]")) {
       const shape = await get(address("/survey/coverage", { line, searched: layer === searched }));
       if (shown !== map) return;
-      L.geoJSON(shape, { style: { className }, coordsToLatLng, interactive: false }).addTo(layer);
+      L.geoJSON(shape, { style: { className }, coordsToLatLng: onMap, interactive: false }).addTo(layer);
     }
   }
+}
+
+async function showKnown(shown, layer) {
+  const features = await get(address("/survey/known")), style = { className: "known" };
+  if (shown !== map) return;
+  L.geoJSON(features, {
+    style,
+    coordsToLatLng: onMap,
+    pointToLayer: (_, place) => L.circleMarker(place, { radius: 7, ...style }),
+    onEachFeature: ({ id }, shape) => shape.bindTooltip(Object.assign(document.createElement("span"), { textContent: id })),
+  }).addTo(layer);
 }
 
 function showLooked(shown, bySource) {
@@ -47,7 +59,7 @@ function showLooked(shown, bySource) {
     const { share, shapes } = bySource[link.dataset.line];
     $(".bar span", link).style.width = $(".share", link).textContent = `${Math.floor(100 * share)}%`;
     if (!map.line) {
-      for (const ring of shapes) L.polygon(ring.map(([x, y]) => [y, near(map, x)]), style).addTo(layers.looked);
+      for (const ring of shapes) L.polygon(ring.map(onMap), style).addTo(layers.looked);
     } else if (link.dataset.line === map.line) {
       // Bars beside the line, since a tint on it would hide what the analyst is looking for.
       $("#rail").replaceChildren($("#rail .here") ?? "", ...shapes.map((box) => railPart(box, "looked")));
@@ -114,13 +126,14 @@ hooks.shown.push(() => {
   else if (box) map.fitBounds(boundsOf(box.split(",").map(Number)).pad(1), { animate: false });
   const url = location.href;
   map.on("moveend", () => keep(key, { centre: map.getCenter(), zoom: map.getZoom(), url }));
-  layers = { searched: L.layerGroup(), looked: L.layerGroup(), track: L.layerGroup(), pins: pinLayer(map) };
+  layers = { searched: L.layerGroup(), looked: L.layerGroup(), track: L.layerGroup(), known: L.layerGroup(), pins: pinLayer(map) };
   for (const button of $$("[data-do=layer]")) showLayer(button, !recall("hidden layers", {})[button.dataset.layer]);
   addTools(map);
   refreshLooked();
   if (map.line) followLine();
   else {
     showCoverage(map, layers).catch(complain);
+    if ($("[data-layer=known]")) showKnown(map, layers.known).catch(complain);
     map.on("mousemove", ({ latlng }) => ($("#position").textContent = `${latlng.lat.toFixed(6)}, ${latlng.wrap().lng.toFixed(6)}`));
   }
   return () => {

@@ -6,7 +6,9 @@ from pathlib import Path
 
 
 def settle(page):
-    page.wait_for_function("() => !document.body.ariaBusy", polling=50, timeout=600_000)  # for Pellet
+    page.wait_for_function(
+        "() => !document.body.ariaBusy", polling=50, timeout=600_000
+    )  # for Pellet
 
 
 def press(page, *keys):

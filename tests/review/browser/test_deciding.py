@@ -43,12 +43,16 @@ def test_keys_with_no_pause_between_them_each_act_on_their_own_picture(page, sai
     expect(page.locator(".history q")).to_have_text("a <b>x")
 
 
-def test_a_held_key_decides_once(page, run):
+def test_a_held_key_or_a_double_click_decides_once(page, run):
     open_case(page, "ship-")
     for _ in range(4):
         page.keyboard.down("x")
         settle(page)
     assert len(all_reviews(run)) == 1
+    open_case(page, "-1")
+    page.dblclick("#accept", delay=100)
+    settle(page)
+    assert len(all_reviews(run)) == 2
 
 
 def test_choosing_a_fact_is_one_correction_and_letters_stay_commands(page, said):

@@ -36,7 +36,10 @@ def first_survey(tmp_path_factory, sonar):
     for name, altitude in ("high", 6), ("low", 5):
         line = Line(length_m=90, range_m=32, altitude_m=altitude, samples=512, kinds=("hull",))
         wreck = record_line(np.random.default_rng(0), root / f"day/{name}.xtf", line)[0]
-    hybrid.scan(sonar, root / "day", root / "run")
+    (root / "known.csv").write_text(
+        f"name,lat,lon\n<b>Buoy,{line.latitude},{line.longitude}\nFar,1,1"
+    )
+    hybrid.scan(sonar, root / "day", root / "run", known=root / "known.csv")
     return root, wreck
 
 
@@ -86,6 +89,8 @@ def test_the_map_and_lines_show_the_survey_and_remember_what_was_looked_at(page,
     expect(page.locator(".map .pin")).to_have_count(len(run))
     expect(page.locator("path.track")).to_have_count(2)
     expect(page.locator("path.searched")).to_have_count(2)
+    page.locator("path.known").dispatch_event("mouseover")
+    expect(page.locator(".leaflet-tooltip")).to_have_text("<b>Buoy")
     red, _, blue = colour(page)
     assert red > 2 * blue
     page.select_option("[name=palette]", "grey")
