@@ -146,7 +146,8 @@ def save_edit(session: ReviewSession, edit: Edit) -> Path:
     after = edit.applied(before)
     if edit.state == "on" and (faults := edit.faults(before)):
         raise FaultyRules(after.path, faults)
-    if not after.faults() and not (report := after.check()).combinations:
+    unchecked = session.runnable != edit and not after.faults()
+    if unchecked and not (report := after.check()).combinations:
         raise FaultyRules(after.path, report.errors)
     about = edit.domain, edit.reviewer, *edit.described(before, after)
     with recorded_edit(session, *about, rules_only=after.ontology is None) as domain:

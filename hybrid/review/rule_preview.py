@@ -46,6 +46,7 @@ def preview_edit(session: ReviewSession, edit: Edit) -> Preview:
     found = Preview(report, [] if is_on else faults, can_save)
     if not report.combinations:
         return found
+    session.runnable = edit
     try:
         domain = session.domain(edit.domain)
     except BrokenRules:

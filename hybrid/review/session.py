@@ -47,6 +47,7 @@ class ReviewSession:
         self.names = sorted(run.domains()) or [self.about.get("domain") or load().name]
         self.is_survey = "scan_format" in self.about  # a search for contacts, not a seabed map
         self.editing = threading.RLock()
+        self.runnable: object = None  # the last edit that a preview showed Pellet able to run
         self._domains: dict[str, tuple[list[int], Domain]] = {}
         self._seen = lru_cache(8)(self._observe)
         self._drawing = threading.Lock()

@@ -104,7 +104,7 @@ def _scene(site: Site, entry: Entry) -> dict[str, Any]:
         "contacts": contacts,
         "line": None,
     }
-    if site.session.is_survey and not entry.superseded:
+    if site.session.is_survey and entry.is_contact and not entry.superseded:
         for source, sighting in sightings_of(run, entry.id)[:1]:
             if sighting.inset and not scene["drawing"]:
                 scene["contacts"] = [{"box": sighting.inset, "title": ""}]
