@@ -202,7 +202,7 @@ def test_no_decision_is_lost_and_no_record_doubles(domains, repository, tmp_path
     list(domains[False, False].classify_many(pictures, out=tmp_path / "start/classify"))
     scan(domains[False, False], pictures, tmp_path / "start/scan")
     quick = settings(
-        max_examples=10,
+        max_examples=15,
         stateful_step_count=12,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

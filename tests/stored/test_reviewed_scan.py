@@ -8,11 +8,13 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 import hybrid
+from hybrid.perception.boxes import overlap
 from hybrid.runs.queue import page
 from hybrid.survey.scan import scan
 
@@ -53,7 +55,10 @@ def test_todays_model_keeps_every_decision_and_doubles_nothing(project, sonar, f
         assert decisions(run) == DECISIONS
         entries = [each for each in run.entries() if not each.superseded]
     decided = [each.record for each in entries if each.reviewed]
-    assert {each.provenance["model"] for each in decided} == {sonar.detector.sha256}
+    (wreck,) = (each for each in decided if each.extra["ping"])
+    assert wreck.provenance["model"] == sonar.detector.sha256
+    for one, other in product(decided, (each.record for each in entries if not each.reviewed)):
+        assert one.image != other.image or overlap(one.extra["box"], other.extra["box"]) < 0.2
     assert len(decided) == len(DECISIONS) and {each.extra["sightings"] for each in decided} == {1}
     assert "the wreck" in (project / "survey/contacts.html").read_text("utf-8")
 
