@@ -22,7 +22,7 @@ from hybrid.survey.outputs.report import set_report_details
 from hybrid.survey.reading.companions import companions, input_of
 from hybrid.survey.reading.formats import SUFFIXES
 from hybrid.survey.reading.pieces import TILE, Hints
-from hybrid.survey.searching.contacts import check_threshold, current_contacts, update_contacts
+from hybrid.survey.searching.contacts import check_threshold, current_contacts
 from hybrid.survey.searching.explained_contacts import explain_contacts
 from hybrid.survey.searching.ledger import Ledger
 from hybrid.survey.searching.sightings import FileSummary, ScanTask
@@ -119,7 +119,6 @@ def _tasks(run: Run, domain: Domain, files: Iterable[Path], hints: Hints) -> dic
 def _find_contacts(work: Work, ledger: Ledger, out: Path, lime: LimeOptions | None) -> Survey:
     run, failures = ledger.run, search_files(work, ledger)
     if lime:
-        update_contacts(run, work.domain)
         explain_contacts(run, work.domain, lime, work.progress)
     files = refresh_survey(run, work.domain) | {path.stem: path for path in write_mosaics(run)}
     unread = [FileSummary(str(record.image), record.message) for record in failures]
