@@ -46,7 +46,7 @@ def draw_panels(
     record: Record, picture: Picture, observation: Observation, explanation: Explanation
 ) -> Panels:
     """All but the first show the part of the picture that the verdict is about."""
-    part = part_of(picture, tuple(record.extra.get("frame") or WHOLE))
+    part = part_of(picture, record.extra.get("frame", WHOLE))
     large, small = fitted(part.pixels, LARGE), fitted(part.pixels, SMALL).convert("L")
     whole = (
         with_region(large, observation.region) if part is picture else fitted(picture.pixels, LARGE)
