@@ -64,7 +64,7 @@ def scan(
     cluster: str | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Survey:
-    """Find the contacts in XTF files, mosaics and waterfalls, making or resuming a run in `out`.
+    """Find the contacts in recordings, mosaics and waterfalls, making or resuming a run in `out`.
 
     A domain whose cues exclude each other describes ground, not objects: its files are mapped.
     The run keeps `threshold`, `known` and the report's details until they are given again.
