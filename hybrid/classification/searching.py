@@ -36,7 +36,7 @@ def with_contacts(detector: Detector, evidence: Evidence) -> Evidence:
 
     full = evidence.at_full_size() if evidence.at_full_size else picture
     content = content_box(filled(Picture(full.pixels), grey=True))
-    if boxes.overlap(content, (0, 0, *full.pixels.shape[1::-1])) < 0.9:
+    if boxes.overlap(content, boxes.whole(full.pixels.shape)) < 0.9:
         view, seen = look_at(detector, full, frame=boxes.in_shares(content, full.pixels.shape))
         evidence = with_look(evidence, view, seen) if view.region is None else evidence
     found = search(detector, full, inverted=view.inverted, first=(view, seen))
@@ -113,7 +113,7 @@ def _in_source(box: boxes.Box, picture: Picture) -> boxes.Box:
 
 
 def _in_region(found: Detection, evidence: Evidence, picture: Picture) -> bool:
-    region = evidence.view and evidence.view.region
+    region = evidence.view.region if evidence.view else None
     if region is None:
         return True
     scale = np.divide(region.shape[::-1], picture.pixels.shape[1::-1])

@@ -9,6 +9,11 @@ FILL = 0.62  # the share of a close look's side that its object spans
 SMALLEST_LOOK = 56  # pixels a side
 
 
+def whole(shape: tuple[int, ...]) -> Box:
+    """All of a (height, width) picture."""
+    return 0, 0, shape[1], shape[0]
+
+
 def longest(box: Box) -> int:
     """The length of the longer side."""
     return max(box[2] - box[0], box[3] - box[1])
@@ -29,7 +34,7 @@ def grown(box: Box, by: int, shape: tuple[int, ...]) -> Box:
     )
 
 
-def placed(box: Box, corner: ArrayLike, scale: ArrayLike, shape: tuple[int, ...]) -> Box:
+def placed(box: ArrayLike, corner: ArrayLike, scale: ArrayLike, shape: tuple[int, ...]) -> Box:
     """The box scaled, moved to a corner, and kept at least a pixel wide in a picture's shape."""
     low, high = (np.reshape(box, (2, 2)) * scale + corner).round().astype(int).tolist()
     left, top = (min(max(low[i], 0), shape[1 - i] - 1) for i in (0, 1))

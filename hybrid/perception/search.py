@@ -53,7 +53,7 @@ def search(
     at the whole picture, if one has been taken.
     """
     shape = picture.pixels.shape
-    area = area or (0, 0, shape[1], shape[0])
+    area = area or boxes.whole(shape)
     positive = Picture(~picture.pixels, picture.valid) if inverted else picture
     wide = large_candidates(detector, positive, area, largest, whole_seen=first is not None)
     if first:
@@ -85,7 +85,7 @@ def evident_object(
     detector: Detector, picture: Picture, view: View, observation: Observation
 ) -> Detection | None:
     """The main object in a first look at a whole picture, if there is no doubt that it is there."""
-    whole = (0, 0, *picture.pixels.shape[1::-1])
+    whole = boxes.whole(picture.pixels.shape)
     mask, box = outlined(detector, view, observation, whole, whole)
     if not mask.any() or _confirmation(detector, observation) < EVIDENT:
         return None

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,12 +13,13 @@ from hybrid.annotations import Annotation, Dataset, load
 from hybrid.annotations.report import DatasetSummary, summarise
 from hybrid.annotations.scenes import with_scenes
 from hybrid.annotations.splits import Split, balance, folds, split
-from hybrid.core.errors import HybridError, suggest
+from hybrid.core.errors import HybridError
 from hybrid.core.facts import LEVELS, Fact, Vocabulary
 from hybrid.perception.settings import Settings
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.simulation import SIMULATORS, Simulator
 from hybrid.training.recipe import Data, Recipe, Simulated, located
+from hybrid.training.recipe_names import check_names
 from hybrid.training.sample import FULL, UNLABELLED, Sample, pack
 from hybrid.training.sources import (
     SampleSource,
@@ -50,7 +51,7 @@ class Plan:
 def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     """`root` is the workspace, to which the recipe's paths are relative."""
     recipe, vocabulary = located(written, root), rulebook.vocabulary
-    _check_names(recipe, vocabulary)
+    check_names(recipe, vocabulary)
     datasets = _read(recipe, vocabulary)
     found = tuple(dict.fromkeys(finding for each in datasets for finding in each.findings))
     usable = [each for entry, each in zip(recipe.data, datasets, strict=True) if not entry.unusable]
@@ -122,33 +123,6 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     stamp = hashlib.sha256(repr(labels).encode()).hexdigest()
     settings = replace(settings, training=provenance)
     return Plan(recipe, vocabulary, names, settings, sources, summary, stamp, searched, beds)
-
-
-def _check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
-    def check(what: str, given: Iterable[str | None], known: Iterable[str]) -> None:
-        for name in set(given) - {None, *known}:
-            hint = suggest(str(name), known) if known else "None is declared."
-            raise HybridError(f'The recipe names "{name}", which is no {what}. {hint}')
-
-    cues = [cue.name for cue in vocabulary.of_kind("cue")]
-    check("cue", [recipe.focus, *(cue for entry in recipe.data for cue in entry.absent)], cues)
-    check("cue", asdict(recipe.brightness).values() if recipe.brightness else (), cues)
-    interest = recipe.search.interest if recipe.search else {}
-    pasted = recipe.search.simulated if recipe.search else []
-    check("simulator", (entry.simulator for entry in recipe.simulated), list(SIMULATORS))
-    check("simulator", (entry.simulator for entry in pasted), list(SIMULATORS))
-    entries: list[Data | Simulated] = [*recipe.data, *recipe.simulated]
-    check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
-    categories = [each.name for each in vocabulary.of_kind("category")]
-    check("cue", recipe.spreads, cues)
-    check("category", [*recipe.temperatures, *recipe.odds, *interest], categories)
-    for name, odds in [*recipe.odds.items(), *interest.items()]:
-        check(f"value of {name}", odds, vocabulary[name].values)
-    for entry in recipe.data:
-        check("class", [entry.label, *entry.classes], vocabulary.classes)
-        check("fact", entry.facts, [each.name for each in vocabulary.of_kind("cue", "category")])
-        for name, value in entry.facts.items():
-            check(f"value of {name}", [value], vocabulary[name].values)
 
 
 def _read(recipe: Recipe, vocabulary: Vocabulary) -> list[Dataset]:

@@ -50,15 +50,12 @@ class SearchBatches:
         planes, objects = _crop(*self._spot(rng), rng)
         for _ in range(rng.choice(len(PASTED), p=PASTED) if self._paste_odds.any() else 0):
             material = self._materials[rng.choice(len(self._materials), p=self._paste_odds)]
-            cutout = material.cutouts[rng.integers(len(material.cutouts))]
+            cutout = material.cutouts[int(rng.integers(len(material.cutouts)))]
             objects += _paste(planes, cutout, material.entry.span, objects, rng)
-        planes, target = _degraded(planes, rng), finder_target(objects)
+        crop, target = _degraded(planes, rng), finder_target(objects)
         if rng.random() < ALONG:
-            planes, target = (
-                planes.swapaxes(0, 1),
-                target.swapaxes(0, 1)[..., [0, 1, 2, 4, 3, 6, 5]],
-            )
-        return planes, target
+            return crop.swapaxes(0, 1), target.swapaxes(0, 1)[..., [0, 1, 2, 4, 3, 6, 5]]
+        return crop, target
 
     def _spot(self, rng: np.random.Generator) -> tuple[Ground, NDArray[np.float64]]:
         index = rng.choice(len(self._materials), p=self._ground_odds)
@@ -71,7 +68,7 @@ class SearchBatches:
             ground, spot = mistakes[int(len(mistakes) * rng.random() ** 1.5)]
             return ground, spot + aside
         grounds = self._materials[index].grounds
-        ground = grounds[rng.integers(len(grounds))]
+        ground = grounds[int(rng.integers(len(grounds)))]
         return ground, rng.random(2) * ground.planes.shape[1::-1]
 
 
