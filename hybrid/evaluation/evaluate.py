@@ -5,6 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import Image, ImageDraw
+
 from hybrid.annotations import Annotation, LabelProblem
 from hybrid.classification.domain import Domain
 from hybrid.classification.loading import DomainLike, as_domain
@@ -12,11 +15,12 @@ from hybrid.core.errors import UsageError
 from hybrid.core.files import PathLike, as_paths, write
 from hybrid.core.parallel import Report
 from hybrid.evaluation.predictions import Prediction, predict
-from hybrid.evaluation.scores import Scores, score
+from hybrid.evaluation.scores import Mistake, Scores, score
 from hybrid.evaluation.search_scores import SearchScores, score_search
 from hybrid.evaluation.searches import can_search, close_up, search_frames
 from hybrid.evaluation.selection import Choice, has_only_boxes, select
 from hybrid.evaluation.tested_model import open_models
+from hybrid.reports.overlays import fitted
 from hybrid.reports.pages import render
 
 FORMAT = 1
@@ -125,15 +129,24 @@ def _compared(
 
 def write_page(evaluation: Evaluation, folder: Path) -> Path:
     """Write the figures, charts and worst mistakes as one page, and return its path."""
-
-    def thumbnail(image: str) -> Any:
-        return Annotation(Path(image), (0, 0)).picture(at_least=240).pixels
-
     if evaluation.searches:
         page = render(
             "search_evaluation.html", evaluation=evaluation, close_up=close_up, shown=MISSES
         )
     else:
-        page = render("evaluation.html", evaluation=evaluation, thumbnail=thumbnail)
+        page = render("evaluation.html", evaluation=evaluation, thumbnail=_thumbnail)
     write(folder / PAGE, page)
     return folder / PAGE
+
+
+def _thumbnail(mistake: Mistake) -> Image.Image:
+    image = fitted(Annotation(Path(mistake.image), (0, 0)).picture(at_least=240).pixels, 320)
+    for pair in mistake.worst_outline.values():
+        pen = ImageDraw.Draw(image := image.convert("L").convert("RGB"))
+        for rings, colour in (pair.true, "#2f9be8"), (pair.drawn, "#f08a12"):
+            for ring in rings:
+                corners = np.array([each.split(",") for each in ring.split()], float)
+                pen.line(
+                    np.multiply([*corners, corners[0]], image.size).ravel().tolist(), colour, 2
+                )
+    return image

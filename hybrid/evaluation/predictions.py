@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +21,18 @@ from hybrid.evaluation.tested_model import TestedModel
 from hybrid.perception.view import in_whole
 
 OUTLINE_SIDE = 512  # pixels, at most, at which outlines are compared
+RINGS = 20  # the largest of a map's patches
+
+Ring = str  # "x,y x,y ...", in shares of the image: a tenth of the memory that lists would take
+
+
+@dataclass(frozen=True)
+class OutlinePair:
+    """A cue's true outline, and the one that the model drew."""
+
+    iou: float
+    true: list[Ring]
+    drawn: list[Ring]
 
 
 @dataclass(frozen=True)
@@ -28,7 +41,7 @@ class Prediction:
     truth: str | None  # its class, or failing that what the rules make of its true facts
     facts: Mapping[str, str]  # the true ones
     said: Mapping[str, str]  # the model's, to compare with those
-    overlaps: Mapping[str, float]  # of its map and the true outline, for each cue that has one
+    overlaps: Mapping[str, OutlinePair]  # for each cue that has a true outline
     record: Record
 
     @property
@@ -41,7 +54,7 @@ class _Answer:
     """One model's, before the rules."""
 
     said: dict[str, str]
-    overlaps: dict[str, float]
+    overlaps: dict[str, OutlinePair]
     evidence: Evidence
 
 
@@ -122,7 +135,9 @@ def _outlines(annotation: Annotation) -> dict[str, NDArray[np.float32]]:
     return {cue: true for cue, true in maps.items() if cue not in boxed and (true > 0.5).any()}
 
 
-def _overlaps(seen: Evidence, outlines: Mapping[str, NDArray[np.float32]]) -> dict[str, float]:
+def _overlaps(
+    seen: Evidence, outlines: Mapping[str, NDArray[np.float32]]
+) -> dict[str, OutlinePair]:
     """Intersection over union, where the image is labelled."""
     if seen.observation is None or seen.view is None:
         return {}
@@ -132,5 +147,13 @@ def _overlaps(seen: Evidence, outlines: Mapping[str, NDArray[np.float32]]) -> di
         drawn = (
             in_whole(maps[cue], seen.view.frame, (true.shape[1], true.shape[0])) > 0.5
         ) & ~np.isnan(true)
-        overlaps[cue] = float((drawn & (true > 0.5)).sum() / (drawn | (true > 0.5)).sum())
+        iou = (drawn & (true > 0.5)).sum() / (drawn | (true > 0.5)).sum()
+        overlaps[cue] = OutlinePair(float(iou), _rings(true > 0.5), _rings(drawn))
     return overlaps
+
+
+def _rings(mask: NDArray[np.bool_]) -> list[Ring]:
+    found, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    largest = sorted(found, key=cv2.contourArea)[-RINGS:]
+    corners = (cv2.approxPolyDP(each, 1.5, closed=True)[:, 0] + 0.5 for each in largest)
+    return [" ".join(f"{x:.3f},{y:.3f}" for x, y in each / mask.shape[::-1]) for each in corners]

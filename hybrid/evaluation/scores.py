@@ -9,7 +9,7 @@ import numpy as np
 from hybrid.core.facts import Vocabulary
 from hybrid.evaluation import metrics
 from hybrid.evaluation.metrics import Bin, ClassScore, Confusion, Estimate, proportion
-from hybrid.evaluation.predictions import Prediction
+from hybrid.evaluation.predictions import OutlinePair, Prediction
 
 NO_LABEL = "no label"
 MISTAKES = 12
@@ -30,6 +30,7 @@ class Mistake:
     probability: float | None
     facts: dict[str, str]
     rules: list[str]
+    worst_outline: dict[str, OutlinePair]  # that of the cue which it drew worst, if any is known
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _iou(predictions: Sequence[Prediction]) -> dict[str, Estimate | None]:
     for cue in sorted({cue for each in predictions for cue in each.overlaps}):
         own = [each for each in predictions if cue in each.overlaps]
         scenes = [str(each.annotation.group) for each in own]
-        scores[cue] = metrics.mean([each.overlaps[cue] for each in own], scenes)
+        scores[cue] = metrics.mean([each.overlaps[cue].iou for each in own], scenes)
     return scores
 
 
@@ -155,6 +156,7 @@ def _mistakes(predictions: Sequence[Prediction]) -> list[Mistake]:
             each.record.probability,
             {n: fact.value for n, fact in each.record.facts.items() if fact.source != "default"},
             [step.rule for step in each.record.trace],
+            dict(sorted(each.overlaps.items(), key=lambda pair: pair[1].iou)[:1]),
         )
         for each in list(worst.values())[:MISTAKES]
     ]

@@ -71,8 +71,11 @@ def test_a_damaged_image_is_reported_and_the_rest_are_scored(evaluate, baseline,
     assert "3.png" in result["findings"][0]["message"]
 
 
-def test_maps_are_compared_with_outlines_but_not_with_boxes(evaluate, run_hybrid, survey):
+def test_maps_are_compared_with_outlines_but_not_with_boxes(evaluate, run_hybrid, survey, tmp_path):
     run_hybrid("simulate", "--count", "4", "--kind", "hull", "--out", "scenes")
-    (model,) = evaluate("scenes")["models"]
+    (tmp_path / "never.swrl").write_text("Image(?i) -> Fish(?i)")
+    (model,) = evaluate("scenes", "--rules", "never.swrl", "--out", "report")["models"]
+    (pair,) = model["mistakes"][0]["worst_outline"].values()
+    assert pair["true"] and "in blue" in (tmp_path / "report/evaluation.html").read_text("utf-8")
     assert model["iou"]["object"]["images"] == 4 and 0.5 < model["iou"]["object"]["value"] < 1
     assert not evaluate(survey, "--rename", "ship=object")["models"][0]["iou"]
