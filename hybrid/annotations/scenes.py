@@ -25,6 +25,7 @@ PARTNERS = 6  # proposals checked for each image, from each search
 MIN_INLIERS = 5
 MIN_OVERLAP = 0.4  # of the smaller image
 MIN_CORRELATION = 0.55
+MIN_UNSTRIPED = 0.3  # the correlation that must be left without straight lines
 MIN_DETAIL = 0.35  # the share of pixels with texture in both
 _CHECK_SIDE = 96  # fine enough to tell look-alikes apart, coarse enough to forgive resampling
 _THUMBNAIL = 12
@@ -219,12 +220,19 @@ def _agree(one: Any, other: Any, where: NDArray[np.bool_], *, plain: float) -> b
     Two like objects on a bare background agree in what little detail there is, so such pictures
     must reach the correlation `plain`.
     """
-    bands = (
+    bands = [
         cv2.GaussianBlur(a, (0, 0), 0.7) - cv2.GaussianBlur(a, (0, 0), 2) for a in (one, other)
-    )
-    first, second = (np.tanh(_without_stripes(band) / 4)[where] for band in bands)
+    ]
+    first, second = (np.tanh(band / 4)[where] for band in bands)
     needed = MIN_CORRELATION if np.mean(first * second > 0.1) > MIN_DETAIL else plain
-    return bool(first @ second > needed * (np.sqrt((first @ first) * (second @ second)) + 1e-6))
+    if _correlation(first, second) <= needed:
+        return False
+    first, second = (np.tanh(_without_stripes(band) / 4)[where] for band in bands)
+    return _correlation(first, second) > MIN_UNSTRIPED
+
+
+def _correlation(first: Any, second: Any) -> float:
+    return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-6))
 
 
 def _without_stripes(detail: Any) -> Any:
