@@ -16,8 +16,8 @@ def pages_of(path: Path) -> list[Path]:
 
     later = []
     with suppress(Exception), tifffile.TiffFile(path) as tiff:  # damage is reported on reading
-        for number, page in enumerate(tiff.pages, 1):
-            if number > 1 and not (page.keyframe.is_reduced or page.keyframe.is_mask):
+        for number, page in enumerate((each.aspage() for each in tiff.pages), 1):
+            if number > 1 and not (page.is_reduced or page.is_mask):
                 later.append(path.with_name(f"{path.name}#{number}"))
     return [path, *later]
 

@@ -25,7 +25,7 @@ def redecided(track: Track, domain: Classifier, rain: str, severity: Severity) -
     if track.basis == (basis := f"{domain.rulebook.sha256} {rain}"):
         return track
     old = [each for each in (*track.recent, track.confirmed, track.latest) if each and each.record]
-    records = _in_rain([parse_record(each.record) for each in old], domain, [rain] * len(old))
+    records = _in_rain(domain, [(parse_record(each.record), rain) for each in old])
     new = {
         each: Reading.of(record, each.time, each.picture)
         for each, record in zip(old, records, strict=True)
@@ -59,8 +59,7 @@ def revise_records(run: Run, domain: Classifier, rains: Mapping[str, str]) -> di
             and (fact := entry.record.facts.get(variable.name))
             and (rain := rains.get(_camera(entry.record), fact.value)) != fact.value
         }
-        records, now = ([pair[side] for pair in outdated.values()] for side in (0, 1))
-        revised = _in_rain(records, domain, now)
+        revised = _in_rain(domain, list(outdated.values()))
         with run.transaction(durable=False):
             live = {id for (id,) in run.query("SELECT id FROM records WHERE position IS NOT NULL")}
             for (id, (before, _)), record in zip(outdated.items(), revised, strict=True):
@@ -110,14 +109,14 @@ def _decision(entry: Entry) -> Reading:
     )
 
 
-def _in_rain(records: list[Record], domain: Classifier, rains: list[str]) -> list[Record]:
-    """Decided again, with no trace of the rain in which they were taken."""
+def _in_rain(domain: Classifier, rains: list[tuple[Record, str]]) -> list[Record]:
+    """Each record decided again in the rain beside it, and not in that which it was taken in."""
     old = domain.vocabulary.playing("rain")
     dry = [
         replace(each, facts={n: f for n, f in each.facts.items() if not old or n != old.name})
-        for each in records
+        for each, _ in rains
     ]
-    return domain.decide_many(dry, [rain_fact(domain, rain) for rain in rains])
+    return domain.decide_many(dry, [rain_fact(domain, rain) for _, rain in rains])
 
 
 def _camera(record: Record) -> str:
