@@ -86,9 +86,9 @@ def fixtures(folder: Path, count: int) -> None:
 
 
 def recording(folder: Path, metres: int) -> None:
-    from hybrid.simulation.sonar.recording import Line, record_line
+    from hybrid.simulation.sonar.recording import SimulatedLine, record_line
 
-    record_line(np.random.default_rng(0), folder / "line.xtf", Line(metres))
+    record_line(np.random.default_rng(0), folder / "line.xtf", SimulatedLine(metres))
 
 
 def seabed(folder: Path, megapixels: int) -> None:

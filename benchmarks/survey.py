@@ -23,7 +23,7 @@ from pyproj import Geod
 import hybrid
 from hybrid.core.parallel import cores
 from hybrid.simulation.drawing import draw_examples
-from hybrid.simulation.sonar.recording import KINDS, PING_S, Line, record_line
+from hybrid.simulation.sonar.recording import KINDS, PING_S, SimulatedLine, record_line
 from hybrid.survey.reading.companions import companions
 from hybrid.survey.scan import scan
 from tests.survey.recorders import HUMMINBIRD_SAMPLE_M, WRITERS, shots_of
@@ -82,7 +82,7 @@ def recall(domain, folder, options):
     errors, lengths, kilometres = [], [], 0
     for seed in range(options.seed, options.seed + options.lines):
         turn = seed % len(KINDS)
-        line = Line(heading=67 * seed, kinds=KINDS[turn:] + KINDS[:turn])
+        line = SimulatedLine(heading=67 * seed, kinds=KINDS[turn:] + KINDS[:turn])
         path = folder / f"line-{seed}.xtf"
         truths = record_line(np.random.default_rng(seed), path, line)
         contacts = list(scan(domain, path, folder / path.stem).records)
@@ -140,7 +140,7 @@ def long_line(folder, suffix, *, laps=None, megabytes=None, samples=1024):
     """A simulated line of 400 m, sailed over and over, and the seconds that it lasts."""
     lap = folder / f"lap-{samples}.xtf"
     if not lap.exists():
-        record_line(np.random.default_rng(0), lap, Line(samples=samples))
+        record_line(np.random.default_rng(0), lap, SimulatedLine(samples=samples))
     shots = [shot for shot in shots_of(lap) if shot.longitude]
     first, last, path = shots[0], shots[-1], folder / f"{laps or megabytes}" / f"line{suffix}"
     lap_s = last.time - first.time + PING_S

@@ -35,10 +35,12 @@ def write_examples(examples: Iterable[Example], folder: Path) -> Counter[str]:
 def write_recording(folder: Path, *, metres: float, seed: int) -> Counter[str]:
     """Write line.xtf and targets.csv. Returns how many targets there are of each class."""
     require_extra("survey", "pyxtf", "pyproj")
-    from hybrid.simulation.sonar.recording import Line, record_line
+    from hybrid.simulation.sonar.recording import SimulatedLine, record_line
 
     with _filling(folder) as stage:
-        truths = record_line(np.random.default_rng(seed), stage / "line.xtf", Line(length_m=metres))
+        truths = record_line(
+            np.random.default_rng(seed), stage / "line.xtf", SimulatedLine(length_m=metres)
+        )
         write_table(stage / "targets.csv", list(vars(truths[0])), map(vars, truths))
     return Counter(truth.label for truth in truths)
 

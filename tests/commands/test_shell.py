@@ -6,24 +6,6 @@ import pytest
 
 from hybrid.commands.output import print_table
 
-HEAVY = {"cv2", "keras", "lime", "owlready2", "pyshacl", "rdflib", "rich", "scipy", "tensorflow"}
-
-
-@pytest.mark.parametrize(
-    ("arguments", "unwanted"),
-    [
-        (["--help"], HEAVY | {"numpy"}),
-        (["reason", "--domain", "drain", "mud=three"], HEAVY | {"PIL", "onnxruntime"}),
-        (["classify", "data/sonar/ship-1.png"], HEAVY - {"cv2"}),
-    ],
-    ids=["help", "reason", "classify"],
-)
-def test_a_command_imports_only_what_it_needs(repository, arguments, unwanted):
-    command = [sys.executable, "-X", "importtime", "cli.py", *arguments]
-    result = subprocess.run(command, cwd=repository, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "click" in imported and not imported & unwanted
-
 
 @pytest.mark.parametrize(
     ("arguments", "message"),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import pyxtf
 
-from hybrid.simulation.sonar.recording import Line, record_line
+from hybrid.simulation.sonar.recording import SimulatedLine, record_line
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Hints
 
@@ -16,7 +16,7 @@ from hybrid.survey.reading.pieces import Hints
 def line(tmp_path_factory):
     """A turning line with one wreck to port, and the truth about that wreck."""
     path = tmp_path_factory.mktemp("line") / "line.xtf"
-    short = Line(length_m=50, range_m=32, altitude_m=5, samples=512, kinds=("hull",))
+    short = SimulatedLine(length_m=50, range_m=32, altitude_m=5, samples=512, kinds=("hull",))
     (truth,) = record_line(np.random.default_rng(0), path, short)
     return path, truth
 

@@ -28,7 +28,7 @@ EARTH = Geod(ellps="WGS84")
 
 
 @dataclass(frozen=True)
-class Line:
+class SimulatedLine:
     """A survey line that weaves from side to side of `heading`, as far as `turn` degrees."""
 
     length_m: float = 400
@@ -54,7 +54,7 @@ class Truth:
     range_m: float
 
 
-def record_line(rng: Generator, path: Path, line: Line) -> list[Truth]:
+def record_line(rng: Generator, path: Path, line: SimulatedLine) -> list[Truth]:
     """The log holds the ship's position, once a second, with the errors of a real receiver."""
     pings = round(line.length_m / PIXEL_M)
     run = np.arange(pings) * PIXEL_M
@@ -85,7 +85,7 @@ def record_line(rng: Generator, path: Path, line: Line) -> list[Truth]:
 
 
 def _stretches(
-    rng: Generator, line: Line, altitude: np.ndarray
+    rng: Generator, line: SimulatedLine, altitude: np.ndarray
 ) -> Iterator[tuple[np.ndarray, list[tuple[str, int, float, float]]]]:
     """Samples as (ping, side, range), and the label, ping, offset and length of what was laid."""
     stretches = np.array_split(np.arange(len(altitude)), max(round(line.length_m / STRETCH_M), 1))
@@ -122,7 +122,7 @@ def _bed(rng: Generator, shape: tuple[int, int]) -> Field:
     return bed
 
 
-def _heard(rng: Generator, line: Line, bed: Field, altitude: np.ndarray) -> np.ndarray:
+def _heard(rng: Generator, line: SimulatedLine, bed: Field, altitude: np.ndarray) -> np.ndarray:
     """From ground range to slant range, with the water column, the beam's fall and speckle."""
     y, x = grid((len(bed), line.samples))
     slant, height = (x + 0.5) * (line.range_m / line.samples), altitude.astype(np.float32)[:, None]
@@ -143,7 +143,9 @@ def _file_header() -> Any:
     return header
 
 
-def _packet(line: Line, number: int, logged: tuple[float, ...], samples: np.ndarray) -> bytes:
+def _packet(
+    line: SimulatedLine, number: int, logged: tuple[float, ...], samples: np.ndarray
+) -> bytes:
     ping, time = pyxtf.XTFPingHeader(), START + timedelta(seconds=number * PING_S)
     ping.Year, ping.Month, ping.Day, ping.Hour, ping.Minute, ping.Second = time.timetuple()[:6]
     ping.HSeconds, ping.PingNumber, ping.NumChansToFollow = time.microsecond // 10_000, number, 2

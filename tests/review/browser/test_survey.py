@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import hybrid
-from hybrid.simulation.sonar.recording import Line, record_line
+from hybrid.simulation.sonar.recording import SimulatedLine, record_line
 from hybrid.survey import geodesy
 from hybrid.survey.imagery.store import lines_of
 
@@ -34,7 +34,9 @@ def first_survey(tmp_path_factory, sonar):
     root = tmp_path_factory.mktemp("survey")
     (root / "day").mkdir()
     for name, altitude in ("high", 6), ("low", 5):
-        line = Line(length_m=90, range_m=32, altitude_m=altitude, samples=512, kinds=("hull",))
+        line = SimulatedLine(
+            length_m=90, range_m=32, altitude_m=altitude, samples=512, kinds=("hull",)
+        )
         wreck = record_line(np.random.default_rng(0), root / f"day/{name}.xtf", line)[0]
     (root / "known.csv").write_text(
         f"name,lat,lon\n<b>Buoy,{line.latitude},{line.longitude}\nFar,1,1"

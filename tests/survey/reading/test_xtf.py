@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pyproj import Transformer
 
 from hybrid.core.errors import HybridError
-from hybrid.simulation.sonar.recording import Line, record_line
+from hybrid.simulation.sonar.recording import SimulatedLine, record_line
 from hybrid.survey import geodesy
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Hints, spans
@@ -20,7 +20,7 @@ from tests.survey.targets import WGS84, bright_outline, brightest, metres
 @pytest.mark.parametrize("heading", [10, 130, 355])
 def test_a_target_is_placed_where_it_lies(heading, tmp_path):
     path = tmp_path / "mine.xtf"
-    short = Line(40, 30, 5, heading=heading, samples=512, kinds=("compact",))
+    short = SimulatedLine(40, 30, 5, heading=heading, samples=512, kinds=("compact",))
     (truth,) = record_line(np.random.default_rng(0), path, short)
     place, seen, warnings = brightest(path)
     assert metres(place, (truth.longitude, truth.latitude)) < 1
