@@ -209,7 +209,8 @@ class Knowledge:
         """The classes that make a verdict uncertain: Doubt, and those under it."""
         if HY.Doubt in self.verdicts.values():
             return []
-        return sorted(map(self.name, self.graph.transitive_subjects(RDFS.subClassOf, HY.Doubt)))
+        under = self.graph.transitive_subjects(RDFS.subClassOf, HY.Doubt)
+        return sorted(self.name(each) for each in under if each)
 
     def _yields(self, lower: Node, upper: Node) -> bool:
         """Of two classes that inference has put under each other, the numbered one stays."""

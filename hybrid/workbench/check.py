@@ -74,13 +74,11 @@ def check(
     count = sum(rule.enabled for rule in knowledge.rules)
     try:
         with ThreadPoolExecutor() as pool:  # each of these mostly waits for Java
-            asked = [
-                pool.submit(_as_saved, knowledge, answers.theory),
-                pool.submit(answers.formulas),
-            ]
+            saved = pool.submit(_as_saved, knowledge, answers.theory)
+            answered = pool.submit(answers.formulas)
             findings += validate(knowledge, _each_value(answers.theory))
-        for future in asked:
-            future.result()
+        saved.result()
+        answered.result()
         findings += _Checker(answers).findings(knowledge)
     except (TooManyCombinations, TooTangled) as error:
         findings.append(RuleFinding("unchecked", f"conflicts and gaps were not checked. {error}"))
