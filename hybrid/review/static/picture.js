@@ -93,7 +93,7 @@ async function openViewer(scene, id) {
   if (!picture.isConnected) return [];
   const whole = [0, 0, picture.naturalWidth, picture.naturalHeight], bounds = boundsOf(whole);
   const map = createViewer(element, bounds, { crs: PIXELS, minZoom: -8, maxZoom: 6, maxBounds: bounds.pad(0.5) });
-  map.setMinZoom(map.getZoom() - 1);
+  map.setMinZoom(map.getZoom() - 1).on("resize", map.fit);
   L.imageOverlay(picture, bounds).addTo(map);
   return [map, whole];
 }

@@ -41,13 +41,16 @@ function finish(map, end) {
   if (tool === "mark") {
     inTurn(async () => undoable((await post(address("/survey/marks", { line }), stroke).finally(() => drawn.remove())).review));
   } else if (line) {
-    inTurn(() => post(address("/survey/ruler", { line, correcting: Boolean($("#facts")) }), stroke));
+    inTurn(async () => {
+      await post(address("/survey/ruler", { line, correcting: Boolean($("#facts")) }), stroke);
+      $("#reading button")?.focus();
+    });
   }
 }
 
 export function addTools(map) {
   const element = map.getContainer(), place = (event) => map.mouseEventToLatLng(event);
-  tool = start = null;
+  map.on("unload", () => (tool = start = null));
   element.addEventListener("pointerdown", (event) => {
     if (!tool || event.button) return;
     element.setPointerCapture(event.pointerId);
