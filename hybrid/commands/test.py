@@ -47,8 +47,8 @@ def command(
     titled = {each.name: each for each in domains}
     for files in () if opening["workspace"] else domains_in_runs(Path()):
         if files.name in titled or not chosen:
-            copy = load(files.name, **opening | {"workspace": files.root})
-            titled[f"{files.name} in {shown(files.root)}"] = copy
+            there: dict[str, Any] = {**opening, "workspace": files.root}
+            titled[f"{files.name} in {shown(files.root)}"] = load(files.name, **there)
     results: list[FixtureResult] = []
     untested = {}
     for title, each in titled.items():

@@ -18,8 +18,12 @@ def make_fixture(session: ReviewSession, entry: Entry) -> str:
     domain = session.editable_domain(record.domain)
     # The fixture must hold for the picture that is saved with it, which may be the run's copy.
     source = session.source(entry.id)
+    # A survey's contact was measured with a scale and neighbours that its picture alone lacks.
+    sources = ("user", "measured") if entry.is_contact else ("user",)
     given = {
-        name: fact for name, fact in record.facts.items() if fact.source in ("user", "measured")
+        name: fact.value if fact.number is None else fact.number
+        for name, fact in record.facts.items()
+        if fact.source in sources
     }
     seen = domain.examine(source, name=record.image, facts=given, region=record.extra.get("region"))
     fixture = add_fixture(domain.files, seen.record, seen.picture, label=label)

@@ -96,6 +96,7 @@ def add_fixture(
     """Append a case that expects `record`. Without a picture it is a case of facts alone.
 
     The detector's facts are expected of it again, and the user's facts are given to the case.
+    What was measured on the picture is measured on it again.
     A `label` other than the record's makes a case that fails until the rules or model are mended.
     """
     path = files.data / "fixtures.toml"
@@ -111,7 +112,7 @@ def add_fixture(
             case |= {"image": f"{name}.png", "region": " ".join(corners)}
         given, seen = tomlkit.inline_table(), tomlkit.inline_table()
         for variable, fact in record.facts.items():
-            if fact.source != "default":
+            if fact.source != "default" and not (picture and fact.source == "measured"):
                 table = seen if picture and fact.source == "detector" else given
                 table[variable] = fact.value if fact.number is None else fact.number
         case |= {"given": given, "class": label or record.label}

@@ -6,7 +6,7 @@ import { $, $$, actions, address, controls, inTurn, post, say } from "./page.js"
 import { firstViewer, pixel } from "./viewer.js";
 
 const CLICK = 5; // a drag of fewer pixels than this is a click
-const STYLE = { color: "#4fe0ff", weight: 2, fill: false, interactive: false };
+const STYLE = { color: "#fff45c", weight: 2, fill: false, interactive: false };
 let tool, drawn, start;
 
 function choose(name) {
@@ -41,6 +41,7 @@ function finish(map, end) {
   if (tool === "mark") {
     inTurn(async () => undoable((await post(address("/survey/marks", { line }), stroke).finally(() => drawn.remove())).review));
   } else if (line) {
+    drawn.unbindTooltip(); // the reading allows for the track's bends, so it may differ
     inTurn(async () => {
       await post(address("/survey/ruler", { line, correcting: Boolean($("#facts")) }), stroke);
       $("#reading button")?.focus();

@@ -49,7 +49,7 @@ def test_a_held_key_or_a_double_click_decides_once(page, run):
         page.keyboard.down("x")
         settle(page)
     assert len(all_reviews(run)) == 1
-    open_case(page, "-1")
+    open_case(page, "plane-1")
     page.dblclick("#accept", delay=100)
     settle(page)
     assert len(all_reviews(run)) == 2
@@ -236,6 +236,8 @@ def test_look_correct_make_a_fixture_and_export(page, folder):
     press(page, "f", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "Enter")
     expect(page.locator("#label")).to_have_text("Plane")
     expect(page.locator("#lime-layer")).to_be_hidden()
+    expect(page.locator(".doubt").first).to_be_visible()  # the outline is a hull's
+    expect(page.locator("path.drawn.outline").first).to_be_visible()
 
     page.keyboard.press("t")
     expect(page.locator("#toast")).to_contain_text('Added the fixture "ship-1-2"')
@@ -254,7 +256,6 @@ def test_a_dropped_picture_gets_its_own_domain_and_can_be_moved(page, repository
     expect(page.locator("#case .muted").first).to_contain_text("drain")
     click(page, "text=Move it to sonar")
     expect(page.locator("#relabel")).to_contain_text("Ship")
-    expect(page.locator(".doubt").first).to_be_visible()
     click(page, "text=Move it to drain")
     press(page, "r", "1")
     (record,) = [each for each in run.records() if each.image == "leaves.jpg"]
