@@ -5,7 +5,7 @@ each, so the time grows about linearly, and each proposal is then checked on the
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,15 +41,13 @@ class _Description:
     descriptors: NDArray[np.uint8]  # (n, 128)
 
 
-def with_scenes(
-    annotations: Sequence[Annotation], *, progress: Callable[[int, int], None] | None = None
-) -> tuple[Annotation, ...]:
+def with_scenes(annotations: Sequence[Annotation]) -> tuple[Annotation, ...]:
     """Give every image a group. If all have one already, they are taken as they are."""
     if all(each.group for each in annotations):
         return tuple(annotations)
     linked = DisjointSet(range(len(annotations)))
     firsts: dict[object, int] = {}
-    for index, scene in enumerate(find_scenes(annotations, progress=progress)):
+    for index, scene in enumerate(find_scenes(annotations)):
         for key in (scene, annotations[index].group or scene):
             linked.merge(index, firsts.setdefault(key, index))
     names = {}
@@ -60,15 +58,9 @@ def with_scenes(
     return tuple(replace(each, group=names[linked[i]]) for i, each in enumerate(annotations))
 
 
-def find_scenes(
-    annotations: Sequence[Annotation], *, progress: Callable[[int, int], None] | None = None
-) -> list[int]:
+def find_scenes(annotations: Sequence[Annotation]) -> list[int]:
     """For each image, the index of the first image of its scene."""
-    described = []
-    for description in ordered_map(_describe, annotations):
-        described.append(description)
-        if progress:
-            progress(len(described), len(annotations))
+    described = list(ordered_map(_describe, annotations))
     linked = DisjointSet(range(len(described)))
     for search, check in ((_by_thumbnail, _same_frame), (_by_keypoints, _overlapping)):
         for first, second in dict.fromkeys(search(described)):
