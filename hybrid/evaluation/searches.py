@@ -19,7 +19,9 @@ from hybrid.evaluation.search_scores import BoxInFrame, SearchedFrame
 from hybrid.evaluation.tested_model import TestedModel
 from hybrid.images.find import readable
 from hybrid.images.read import read_image
+from hybrid.runs import Run
 from hybrid.survey.scan import scan
+from hybrid.survey.searching.contacts import current_contacts, set_threshold
 
 CLOSE_UP = 240  # pixels
 
@@ -45,8 +47,9 @@ def _search(
     with TemporaryDirectory() as folder:
         images = [each.image for each in annotations]
         listed = scan(domain, images, folder, progress=report or (lambda *_: None)).records
-        # The run keeps the weaker sightings too, so this searches nothing again.
-        candidates = _by_frame(scan(domain, images, folder, threshold=0).records)
+        with Run.open(folder) as run:
+            set_threshold(run, domain, 0)
+            candidates = _by_frame([each.record for each in current_contacts(run)])
     contacts = _by_frame(listed)
     failed = [each for each in listed if not each.extra["box"]]
     unread = {each.extra["source"] for each in failed if each.status == "error"}
