@@ -29,22 +29,22 @@ def own_rules(folder):
 
 def test_saving_copies_a_built_in_domain_and_keeps_decisions(client, folder, run, ids, repository):
     built_in = (repository / "rules/sonar.owl").read_bytes()
-    client.post(f"/case/{ids['ship-1']}/reviews", json={"action": "accept"})
+    client.post(f"/case/{ids['seafloor-1']}/reviews", json={"action": "accept"})
     assert ">1 of 1<" in client.get("/rules").text
-    edit = form(client, "wreck")
-    edit |= {"swrl": edit["swrl"].replace("Ship(", "Unknown_Contact("), "comment": "<i>Hm</i>"}
+    edit = form(client, "open_seabed")
+    edit |= {"swrl": edit["swrl"].replace("Seafloor(", "Unknown_Contact("), "comment": "<i>Hm</i>"}
     preview = client.post("/rules/preview", json=edit).json()["parts"]["preview"]
     assert "Right on 0 of 1 reviewed pictures; now it is 1" in preview
-    assert run.entry(ids["ship-1"]).record.label == "Ship"
+    assert run.entry(ids["seafloor-1"]).record.label == "Seafloor"
 
     client.post("/rules/save", json=edit).raise_for_status()
     assert (repository / "rules/sonar.owl").read_bytes() == built_in
-    assert run.entry(ids["ship-1"]).record.label == "Unknown_Contact"
-    page = client.get(f"/case/{ids['ship-1']}").text
-    assert "Accepted as Ship" in page
+    assert run.entry(ids["seafloor-1"]).record.label == "Unknown_Contact"
+    page = client.get(f"/case/{ids['seafloor-1']}").text
+    assert "Accepted as Seafloor" in page
     assert "&lt;i&gt;Hm" in page
     saved = hybrid.load("sonar", workspace=folder / "workspace")
-    assert saved.classify("pictures/ship-2.png").label == "Unknown_Contact"
+    assert saved.classify("pictures/seafloor-1.png").label == "Unknown_Contact"
 
 
 def test_a_file_changed_meanwhile_is_never_overwritten(own_rules, client):

@@ -37,34 +37,35 @@ def labels(run_hybrid, *arguments):
 def test_an_edit_is_previewed_then_obeyed_by_every_command_until_undone(page, run, ids, run_hybrid):
     sign(page, "Ann")
     open_case(page, "plane-1")
-    page.select_option("#fact-shape", "hull")
+    click(page, "label:has(#fact-object-zero)")
+    page.select_option("#fact-shape", "none")
     press(page, "t")
-    open_case(page, "seafloor-1")
+    open_case(page, "ship-1")
     press(page, "r", "4")
-    open_case(page, "seafloor-1")
+    open_case(page, "ship-1")
     press(page, "t")
     tested = run_hybrid("test", "--domain", "sonar", "--reasoner", "table", status=1)
     assert "sonar in run/workspace" in tested.stdout
-    assert "FAILED seafloor-1-2" in tested.stdout
+    assert "FAILED ship-1-2" in tested.stdout
 
-    open_rule(page, "wreck")
+    open_rule(page, "open seabed")
     expect(page.locator("#swrl")).to_be_focused()
-    preview(page, "Ship(", "Fish(")
-    expect(page.locator("#preview")).to_contain_text("3 pictures would change")
+    preview(page, "Seafloor(", "Fish(")
+    expect(page.locator("#preview")).to_contain_text("2 pictures would change")
     expect(page.locator("#preview .broken", has_text="plane-1-2")).to_contain_text("got Fish")
     expect(page.locator("#preview")).to_contain_text("Failing today, and still would: 1")
-    assert run.entry(ids["ship-1"]).record.label == "Ship"
+    assert run.entry(ids["seafloor-1"]).record.label == "Seafloor"
     press(page, "s")
-    expect(page.locator("#edits")).to_contain_text("Ann changed the rule wreck")
-    rerun = "pictures/ship-1.png", "pictures/plane-1.png", "--out", "run"
+    expect(page.locator("#edits")).to_contain_text("Ann changed the rule open_seabed")
+    rerun = "pictures/seafloor-1.png", "pictures/plane-1.png", "--out", "run"
     assert labels(run_hybrid, *rerun) == ["Fish", "Fish"]
 
     press(page, "u")
     expect(page.locator("#edits")).to_contain_text("undone by Ann")
-    assert labels(run_hybrid, *rerun) == ["Ship", "Ship"]
+    assert labels(run_hybrid, *rerun) == ["Seafloor", "Seafloor"]
     press(page, "u")
     expect(page.locator("#toast")).to_contain_text("No rule edit")
-    assert not any(each.undone for each in reviews_of(run, ids["seafloor-1"]))
+    assert not any(each.undone for each in reviews_of(run, ids["ship-1"]))
 
 
 def test_a_mistyped_rule_is_explained_whether_on_or_off(page, folder):
