@@ -93,6 +93,18 @@ def split_disjoint(logic: Graph) -> list[tuple[Node, Node]]:
     return sorted({(a, b) for a, b in ordered}, key=lambda pair: [describe(logic, n) for n in pair])
 
 
+def spell_out_equivalences(logic: Graph) -> None:
+    """Pellet fires a rule on a class for its subclasses, but not always for an equivalent one."""
+    for a, b in list(logic.subject_objects(OWL.equivalentClass)):
+        if (
+            isinstance(a, URIRef)
+            and isinstance(b, URIRef)
+            and (a, RDF.type, RDFS.Datatype) not in logic
+        ):
+            logic.remove((a, OWL.equivalentClass, b))
+            logic += [(a, RDFS.subClassOf, b), (b, RDFS.subClassOf, a)]
+
+
 def axiom_clauses(
     knowledge: Knowledge, logic: Graph, disjoint: list[tuple[Node, Node]]
 ) -> list[Clause]:

@@ -23,7 +23,7 @@ from hybrid.reasoning.theory import IMAGE, TYPE, Axis, Block, Probe, ascii_iri
 
 MAX_PROBED = 4096  # combinations of the facts that one condition reads
 _HARMLESS = {
-    *(OWL.equivalentClass, OWL.intersectionOf, OWL.onProperty, OWL.someValuesFrom),
+    *(OWL.intersectionOf, OWL.onProperty, OWL.someValuesFrom),
     *(OWL.differentFrom, OWL.distinctMembers, OWL.members),
 }
 _EVERY_IMAGE = (HY.Image, OWL.Thing)
@@ -77,8 +77,7 @@ class Splitter:
                     yield Block(((n, mask_of([value], len(axis.statements))),), (), (), classes)
 
     def _hierarchy(self) -> Iterator[Block]:
-        links = RDFS.subClassOf | OWL.equivalentClass | ~OWL.equivalentClass
-        for lower, upper in sorted(self._logic.subject_objects(links), key=str):
+        for lower, upper in sorted(self._logic.subject_objects(RDFS.subClassOf), key=str):
             if uppers := {*self._classes(upper)} - {*_EVERY_IMAGE}:
                 yield Block((), (), (ascii_iri(str(lower)),), _iris(uppers))
 

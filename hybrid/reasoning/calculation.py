@@ -34,7 +34,7 @@ OPERATIONS: dict[str, tuple[Callable[..., Any], str]] = {
     "unaryPlus": (operator.pos, "+"),
 }
 _PELLETS_DIGITS = Context(prec=34)
-_NEAR = Decimal("1e-12")
+_NEAR, _LARGEST_DOUBLE = Decimal("1e-12"), Decimal("1e308")
 
 Expression = str | tuple["Expression", ...]  # a measurement, a number, or (built-in, *arguments)
 
@@ -47,8 +47,14 @@ class Calculation:
     tests: tuple[tuple[Expression, ...], ...]
 
     def __str__(self) -> str:
-        divisors = {part[2] for test in self.tests for part in _parts(test) if part[0] == "divide"}
-        told = [t for t in self.tests if t[::2] != ("notEqual", "0") or t[1] not in divisors]
+        parts = [part for test in self.tests for part in _parts(test)]
+        guarded = {
+            part[2 if part[0] == "divide" else 1] for part in parts if part[0] in ("divide", "pow")
+        }
+        guards = {
+            (name, each, "0") for each in guarded for name in ("notEqual", "greaterThanOrEqual")
+        }
+        told = [test for test in self.tests if test not in guards]
         return " and ".join(map(_written, told or self.tests))
 
     @property
@@ -85,7 +91,7 @@ def _passes(test: tuple[Expression, ...], numbers: Mapping[str, Decimal]) -> boo
         if doubles or context.flags[Inexact]:
             steps = (_value(part, numbers, Decimal) for side in test[1:] for part in _parts(side))
             scale = max(map(abs, (left, right, *numbers.values(), *steps)))
-            if not scale.is_finite() or abs(left - right) <= _NEAR * scale:
+            if scale > _LARGEST_DOUBLE or abs(left - right) <= _NEAR * scale:
                 return None
     return bool(TESTS[str(test[0])][0](left, right))
 

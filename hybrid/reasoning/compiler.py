@@ -18,6 +18,7 @@ from hybrid.reasoning.axioms import (
     axiom_clauses,
     logic_of,
     mentions,
+    spell_out_equivalences,
     split_disjoint,
 )
 from hybrid.reasoning.bins import Bins, bins_of
@@ -64,6 +65,7 @@ def compile_theory(knowledge: Knowledge, *, literal: bool = False) -> Theory:
         if rule.enabled:
             running.append(_marked(with_exact_numbers(rule if literal else short), marker))
     clauses += axiom_clauses(knowledge, logic, disjoint)
+    spell_out_equivalences(logic)
     # To Pellet, an image stays in a class that was overridden.
     losers = {each.when[1] for each in clauses if each.kind == "override"}
     apart = [each for each in clauses if each.kind == "disjoint" and losers.isdisjoint(each.when)]

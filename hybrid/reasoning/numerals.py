@@ -45,12 +45,20 @@ def _exact(atom: Atom) -> Atom:
 
 
 def _runnable(atom: Atom, place: int) -> Iterator[Atom]:
-    """Pellet takes only whole powers of a decimal, and calls a division by zero inconsistent."""
+    """Pellet takes only whole powers of a decimal, and calls a division by zero inconsistent.
+
+    To it, the root of a negative number is greater than any other.
+    """
     last = atom.arguments[-1]
     if atom.predicate in _DIVISIONS and (last.kind == "variable" or last == _ZERO):
         yield Atom("builtin", SWRLB + "notEqual", (last, _ZERO))
     if atom.predicate == SWRLB + "pow" and not (last.is_number and last.value.isdigit()):
         double = replace(last, datatype=str(XSD.double))
+        base, power = atom.arguments[1], float(last.value) if last.is_number else 1.0
+        if base.kind == "variable" and power < 0:
+            yield Atom("builtin", SWRLB + "notEqual", (base, _ZERO))
+        if base.kind == "variable" and not power.is_integer():
+            yield Atom("builtin", SWRLB + "greaterThanOrEqual", (base, _ZERO))
         if last.kind == "variable":
             double = Term("variable", f"{last.value}_power{place}")
             yield Atom("builtin", SWRLB + "multiply", (double, last, _DOUBLE_ONE))

@@ -41,10 +41,12 @@ def test_roots_and_negative_powers_fire(agreed):
         f'{start} "0.5"^^xsd:double) ^ swrlb:greaterThan(?x, 2) -> Ship(?i)',
         f"{start} -1.0) ^ swrlb:greaterThan(?x, 0.4) -> Mine(?i)",
         f"{start} ?e) ^ height(?i, ?e) ^ swrlb:greaterThan(?x, 1.7) -> Plane(?i)",
+        "length(?i, ?m) ^ swrlb:subtract(?d, ?m, 4) ^ swrlb:divide(?q, 1, ?d) "
+        "^ swrlb:pow(?x, ?q, 0.5) ^ swrlb:greaterThan(?x, 9) -> Fish(?i)",
     ]
-    cases = [{"length": each} for each in (9, 2, 2.1, 4)] + [{"length": 3, "height": 0.5}]
+    cases = [{"length": each} for each in (9, 2, 2.1, 4, 0)] + [{"length": 3, "height": 0.5}]
     verdicts = agreed("sonar", rules, *(seen | each for each in cases))
-    assert [each.label for each in verdicts] == ["Ship", "Mine", "Mine", None, "Plane"]
+    assert [each.label for each in verdicts] == ["Ship", "Mine", "Mine", None, None, "Plane"]
 
 
 def test_a_built_in_that_only_pellet_can_work_out_gets_the_real_number(opened, facts_of, runs):
