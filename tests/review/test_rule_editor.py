@@ -90,11 +90,11 @@ def test_a_run_keeps_to_the_workspace_that_its_review_changed(folder, run, tmp_p
 
 def test_deleting_the_runs_copy_brings_back_the_built_in_domain(run, folder, run_hybrid, sonar):
     ReviewSession(run, reviewer="analyst").editable_domain("sonar")
-    run_hybrid("classify", "--out", "run")
+    run_hybrid("classify", "--out", "run", status=1)  # since one of its files is no picture
     assert sonar.for_run(folder).files.root == folder / "workspace"
     copy = shutil.copytree(folder, "copy", ignore=shutil.ignore_patterns("workspace"))
     assert sonar.for_run(copy) is sonar
-    run_hybrid("classify", "--out", copy)
+    assert "2 Ship" in run_hybrid("classify", "--out", copy, status=1).output
 
 
 def test_monitor_obeys_a_rule_saved_in_its_run(tmp_path, repository, run_hybrid):
