@@ -196,10 +196,10 @@ def start_afresh(row: Row, size: int, scratch: Path) -> Path:
 
 def request(row: Row, folder: Path) -> Callable[[], object]:
     """To the whole app, less its socket."""
-    from hybrid.review.editing import version
     from starlette.testclient import TestClient
 
     from hybrid.review.app import create_app
+    from hybrid.review.rule_editor import open_draft
     from hybrid.review.session import ReviewSession
 
     photo = folder / "photo.jpg"
@@ -211,7 +211,7 @@ def request(row: Row, folder: Path) -> Callable[[], object]:
     assert opened.detector  # a running app has read its model
     body = {"content": photo.read_bytes()} if about else {"json": row.body}
     if row.body is EDIT:
-        body = {"json": {**EDIT, "version": version(opened)}}
+        body = {"json": {**EDIT, "version": open_draft(opened).sha256}}
     client = TestClient(create_app(session, "t"), "http://127.0.0.1")
     method, path = row.job.split()
     client.get("/?token=t")
