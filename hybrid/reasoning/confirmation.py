@@ -43,25 +43,27 @@ def learn(theory: Theory, space: FactSpace) -> tuple[Probed, bool]:
     trials = list(_trials(space))
     images = {*cases.values(), *(image for own in probes for image in own)}
     asked = sorted(images | {image for image, _, _ in trials})
-    found = dict(zip(asked, pellet.ask(theory, asked), strict=True))
+    found = dict(zip(asked, pellet.ask(theory, asked, settle=False), strict=True))
     if any(holds != (marker in found[image]) for image, marker, holds in trials):
         raise NotConfirmed
     pairs = zip(theory.probes, probes, strict=True)
     probed = [[probe.marker in found[image] for image in own] for probe, own in pairs]
     composition = Composition(theory, space, probed)
     inferred = {cell: found[image] & theory.symbols for cell, image in cases.items()}
-    if not theory.blocks or any(composition.inferred(cell) != inferred[cell] for cell in cases):
-        return probed, False
+    differing = [cell for cell in cases if composition.inferred(cell) != inferred[cell]]
     unseen = composition.witnesses(seen=frozenset[str]().union(*inferred.values()))
-    return probed, agrees(theory, space, composition, unseen)
+    return probed, bool(theory.blocks) and agrees(theory, space, composition, differing + unseen)
 
 
 def agrees(
     theory: Theory, space: FactSpace, composition: Composition, cells: Sequence[Cell]
 ) -> bool:
     """Whether Pellet, running the rules whole, finds what the blocks give for these cells."""
-    found = pellet.ask(theory, [statements(space, cell) for cell in cells]) if cells else []
-    return [each & theory.symbols for each in found] == [*map(composition.inferred, cells)]
+    for settle in False, True:
+        images = [statements(space, cell) for cell in cells]
+        found = zip(cells, pellet.ask(theory, images, settle=settle) if cells else [], strict=True)
+        cells = [cell for cell, own in found if own & theory.symbols != composition.inferred(cell)]
+    return not cells
 
 
 def input_statements(numbers: Mapping[str, float]) -> Image:

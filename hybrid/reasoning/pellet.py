@@ -38,12 +38,19 @@ def version() -> str:
     return " ".join(f"{jar.name}:{jar.stat().st_size}" for jar in jars() if "pellet" in jar.name)
 
 
-def ask(theory: Theory, images: Sequence[Iterable[str]]) -> list[Inferred]:
-    """The classes of each image, given its statements, in as few runs as can be."""
+def ask(theory: Theory, images: Sequence[Iterable[str]], *, settle: bool = True) -> list[Inferred]:
+    """The classes of each image, given its statements, in as few runs as can be.
+
+    Without `settle`, a plain theory takes one run, which can miss a conclusion.
+    """
     if len(images) > theory.batch:
         starts = range(0, len(images), theory.batch)
-        return [each for at in starts for each in ask(theory, images[at : at + theory.batch])]
-    run = realize if theory.plain else _until_settled
+        return [
+            each
+            for at in starts
+            for each in ask(theory, images[at : at + theory.batch], settle=settle)
+        ]
+    run = realize if theory.plain and not settle else _until_settled
     found = run(theory.triples, images)
     sound = [n for n, classes in enumerate(found) if not theory.clashes(classes)]
     if theory.by_cases and sound:
@@ -54,7 +61,7 @@ def ask(theory: Theory, images: Sequence[Iterable[str]]) -> list[Inferred]:
 
 
 def _until_settled(triples: str, images: Sequence[Iterable[str]]) -> list[Inferred]:
-    """Pellet can find an image in a defined class and still not fire the rules on that class.
+    """Pellet can find an image in a class, by definition or by a rule, and not fire a rule on it.
 
     So it is told what it found, until it finds no more.
     """

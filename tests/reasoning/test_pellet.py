@@ -55,7 +55,7 @@ def test_a_built_in_that_only_pellet_can_work_out_gets_the_real_number(opened, f
         book = opened("sonar", rules)
         verdicts = book.decide_many([facts_of(book, {"length": each}) for each in (2.4, "2.6±0")])
         assert [each.label for each in verdicts] == [None, "Ship"]
-    assert runs == [2]
+    assert runs == [2, 2]  # the second finds nothing more
 
 
 def test_a_value_that_merely_exists_counts_for_a_definition(rules_file, agreed):
