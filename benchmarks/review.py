@@ -11,6 +11,7 @@ import inputs
 from measure import HYBRID, seconds
 
 import hybrid
+from hybrid.reasoning.pellet import realize
 
 
 def milliseconds(call, repeats):
@@ -63,15 +64,8 @@ def main():
     print(f"{'ms, with records:':34}{sizes[0]:9,}{sizes[1]:9,}    ratio")
     for name in small:
         print(f"{name:34}{small[name]:9.1f}{large[name]:9.1f}{large[name] / small[name]:9.2f}")
-    direct = hybrid.load("sonar", reasoner="pellet")
-    facts = {
-        "highlight": "one",
-        "shadow": "one",
-        "seafloor": "three",
-        "object": "one",
-        "shape": "hull",
-    }
-    pellet = milliseconds(lambda: direct.reason(facts), 3)
+    triples = hybrid.load("sonar").rulebook.theory.triples
+    pellet = milliseconds(lambda: realize(triples, [[]]), 3)
     print(
         f"One Pellet call: {pellet:.0f} ms, {pellet / large['correction']:.0f} times a correction"
     )
