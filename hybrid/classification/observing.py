@@ -20,6 +20,7 @@ from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.view import WHOLE
 
 PASSED_IN_COLOUR = 0.9  # a gate that is less sure of a picture with a photo's colours refuses it
+PASSED_IN_PALETTE = 0.2  # and of one whose colours fit a palette
 DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
 SEARCHED_SIDE = 2048  # a search shrinks only a picture whose shorter side is twice this or more
 
@@ -100,17 +101,19 @@ def first_look(detector: Detector, prepared: Evidence, *, vouched: bool = False)
 
 def _gated(detector: Detector, evidence: Evidence, seen: Observation) -> Evidence:
     """A gate that sees only grey cannot tell a palette from a photo, so the colours are tested."""
-    if seen.unusable:
-        return evidence.failed("unusable", seen.unusable)
-    if (
-        detector.vocabulary.palette
-        and evidence.picture
-        and photo_likeness(evidence.picture.pixels) == 1
+    refusal = detector.settings.unusable.get(detector.settings.foreign)
+    if not (detector.vocabulary.palette and evidence.picture) or seen.unusable not in (
+        None,
+        refusal,
     ):
-        refusal = detector.settings.unusable.get(detector.settings.foreign)
-        if refusal and seen.usable < PASSED_IN_COLOUR:
-            return evidence.failed("unusable", refusal)
+        return evidence.failed("unusable", seen.unusable) if seen.unusable else evidence
+    is_photo = photo_likeness(evidence.picture.pixels) == 1
+    if refusal and seen.usable < (PASSED_IN_COLOUR if is_photo else PASSED_IN_PALETTE):
+        return evidence.failed("unusable", refusal)
+    if is_photo:
         return evidence.doubted("colours", "Its colours are like a photo's, and follow no palette.")
+    if seen.unusable:
+        return evidence.doubted("domain", f"It may not be a {evidence.domain} picture at all.")
     return evidence
 
 

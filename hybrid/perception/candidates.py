@@ -21,27 +21,39 @@ ZOOM = 2.5  # between one scale and the next
 TILE, OVERLAP = 448, 32  # of the detector's tiles
 CELL = 4  # pixels to a cell of its stitched map
 FAINT, SURE = 0.15, 0.3  # a candidate is a patch above the first with a peak above the second
+FROM_AFAR = 0.57  # the strength of a sure patch, on the scale of the finder's peaks
 FINDER_TILE, FINDER_OVERLAP = 1280, 160
 FAINTEST = 0.2  # of the finder's peaks that get a close look
+HALVED_FROM = 40  # pixels; a longer object may show better at half size
 SEEN_BY_FINDER = 50  # pixels; the wide views may leave anything shorter to it
 
 
 def small_candidates(detector: Detector, grey: NDArray[np.uint8], area: Box) -> list[Candidate]:
     """What the finder sees in an area of the picture, strongest first."""
     zoom = finder.zoom_for(grey.shape)
-    large = finder.enlarged(grey[boxes.window(area)], zoom)
+    found = _finder_peaks(detector, grey, area, zoom)
+    if max(grey.shape) * zoom >= finder.USUAL_SIDE:  # in a smaller one, the detector sees these
+        halved = _finder_peaks(detector, grey, area, zoom / 2)
+        found += [each for each in halved if boxes.longest(each.box) * zoom >= HALVED_FROM]
+    return finder.distinct(found, 0.15)
+
+
+def _finder_peaks(
+    detector: Detector, grey: NDArray[np.uint8], area: Box, zoom: float
+) -> list[Candidate]:
+    zoomed = finder.zoomed(grey[boxes.window(area)], zoom)
 
     def read(tile: tuple[slice, slice]) -> list[Candidate]:
-        planes = finder.padded(finder.evened(large[tile]))
+        planes = finder.padded(finder.evened(zoomed[tile]))
         (answer,) = detector.finder.run(None, {"pixels": planes[None]})
-        corner = np.add((tile[1].start, tile[0].start), np.multiply(area[:2], zoom))
+        corner = np.divide((tile[1].start, tile[0].start), zoom) + area[:2]
         return [
-            Candidate(boxes.placed(each.box, corner / zoom, 1 / zoom, grey.shape), each.strength)
+            Candidate(boxes.placed(each.box, corner, 1 / zoom, grey.shape), each.strength)
             for each in finder.candidates_in(answer[0], FAINTEST)
         ]
 
-    spans = (_tiles(side, FINDER_TILE, FINDER_OVERLAP, 1) for side in large.shape)
-    return finder.distinct(chain.from_iterable(_mapped(read, list(product(*spans)))), 0.3)
+    spans = (_tiles(side, FINDER_TILE, FINDER_OVERLAP, 1) for side in zoomed.shape)
+    return list(chain.from_iterable(_mapped(read, list(product(*spans)))))
 
 
 def large_candidates(
@@ -66,7 +78,7 @@ def large_candidates(
 
 
 def patches(heat: NDArray[np.float32], frame: Box, picture: Picture) -> Iterator[Candidate]:
-    """What could be objects in a map of that frame. A wide view alone gives at most even odds."""
+    """What could be objects in a map of that frame."""
     if picture.valid is not None:
         seen = picture.valid[boxes.window(frame)] * np.uint8(255)
         heat = heat * (cv2.resize(seen, heat.shape[::-1], interpolation=cv2.INTER_AREA) > 127)
@@ -77,7 +89,8 @@ def patches(heat: NDArray[np.float32], frame: Box, picture: Picture) -> Iterator
         box = left, top, left + width, top + height
         cells = boxes.window(box)
         if (peak := float(heat[cells][labels[cells] == label].max())) > SURE:
-            yield Candidate(boxes.placed(box, frame[:2], scale, picture.pixels.shape), peak / 2)
+            there = boxes.placed(box, frame[:2], scale, picture.pixels.shape)
+            yield Candidate(there, FROM_AFAR * peak)
 
 
 def _object_map(detector: Detector, pixels: NDArray[np.uint8], zoom: float) -> NDArray[np.float32]:

@@ -29,9 +29,11 @@ def zoom_for(shape: tuple[int, ...]) -> float:
     return min(max(USUAL_SIDE / max(shape[:2]), 1.0), MOST_ZOOM)
 
 
-def enlarged(grey: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
+def zoomed(grey: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
     """The picture at the size at which it is searched."""
-    return np.asarray(cv2.resize(grey, None, fx=zoom, fy=zoom)) if zoom > 1 else grey
+    size = [max(round(side * zoom), 1) for side in grey.shape[::-1]]
+    how = cv2.INTER_LINEAR if zoom >= 1 else cv2.INTER_AREA
+    return np.asarray(cv2.resize(grey, size, interpolation=how))
 
 
 def evened(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from hybrid.images.picture import Picture
 from hybrid.perception import boxes
 from hybrid.perception.boxes import Box
-from hybrid.perception.candidates import large_candidates, patches, small_candidates
+from hybrid.perception.candidates import FROM_AFAR, large_candidates, patches, small_candidates
 from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.finder import distinct
 from hybrid.perception.view import View, filled
 
 LOOKS = 3
+SURELY_WHOLE = 0.66  # an object of this strength takes in even a stronger part of itself
+FEWEST_PIXELS = 4  # a shorter outline is speckle
 CLOSE_LOOK_WEIGHT = 0.3  # of its log-odds, beside those of whatever proposed the object
 EVIDENT = 0.9  # a first look that is this sure of an object needs no search to find it
 CLOSE_ENOUGH = 0.22  # an object that spans this share of a view gains nothing from a closer one
@@ -90,13 +92,20 @@ def evident_object(
     if not mask.any() or _confirmation(detector, observation) < EVIDENT:
         return None
     if boxes.longest(box) >= CLOSE_ENOUGH * boxes.longest(whole):
-        return Detection(box, whole, _strength(detector, observation, 0.5), view, observation, mask)
+        return Detection(
+            box, whole, _strength(detector, observation, FROM_AFAR), view, observation, mask
+        )
     closer = look_closely(detector, picture, box, inverted=view.inverted)
     return closer if _confirmation(detector, closer.observation) >= EVIDENT else None
 
 
 def look_closely(
-    detector: Detector, picture: Picture, box: Box, *, inverted: bool = False, proposed: float = 0.5
+    detector: Detector,
+    picture: Picture,
+    box: Box,
+    *,
+    inverted: bool = False,
+    proposed: float = FROM_AFAR,
 ) -> Detection:
     """Crop round a box, and again while the object turns out to be of another size."""
     for _ in range(LOOKS):
@@ -120,12 +129,10 @@ def outlined(
     labels = cv2.connectedComponents(cv2.dilate(drawn.view(np.uint8), reach))[1] * drawn
     votes = np.bincount(labels[boxes.window(there)].ravel(), minlength=2)[1:]
     mask = labels == votes.argmax() + 1
-    if not votes.any():
-        return np.zeros_like(mask), expected
     left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
-    return mask, boxes.placed(
-        (left, top, left + across, top + down), frame[:2], scale, frame[:1:-1]
-    )
+    box = boxes.placed((left, top, left + across, top + down), frame[:2], scale, frame[:1:-1])
+    is_outline = votes.any() and boxes.longest(box) >= FEWEST_PIXELS
+    return (mask, box) if is_outline else (np.zeros_like(mask), expected)
 
 
 def _look(
@@ -168,7 +175,7 @@ def _shows_data(picture: Picture, box: Box) -> bool:
 def _part_of(box: Box, others: Iterable[Detection], strength: float) -> bool:
     """A wreck's parts, and what lies against it, are not objects of their own."""
     return any(
-        other.strength >= min(strength, 0.6) and _touches(other, boxes.centre(box))
+        other.strength >= min(strength, SURELY_WHOLE) and _touches(other, boxes.centre(box))
         for other in others
     )
 

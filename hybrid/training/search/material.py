@@ -12,7 +12,7 @@ from hybrid.annotations import Annotation
 from hybrid.images.picture import Picture
 from hybrid.perception import boxes
 from hybrid.perception.boxes import Box
-from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, enlarged, evened, zoom_for
+from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, zoomed, evened, zoom_for
 from hybrid.perception.view import filled
 from hybrid.simulation import SIMULATORS
 from hybrid.training.recipe import SearchData, SearchSimulated
@@ -55,7 +55,7 @@ def labelled_material(entry: SearchData, images: Sequence[Annotation], focus: st
     for image in images:
         grey = filled(image.picture(), grey=True)
         zoom = zoom_for(grey.shape)
-        planes = evened(enlarged(grey, zoom))
+        planes = evened(zoomed(grey, zoom))
         objects = []
         for box, label in _objects(image, focus):
             weight, there = (
