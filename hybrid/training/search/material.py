@@ -12,7 +12,7 @@ from hybrid.annotations import Annotation
 from hybrid.images.picture import Picture
 from hybrid.perception import boxes
 from hybrid.perception.boxes import Box
-from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, zoomed, evened, zoom_for
+from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, evened, zoom_for, zoomed
 from hybrid.perception.view import filled
 from hybrid.simulation import SIMULATORS
 from hybrid.training.recipe import SearchData, SearchSimulated
