@@ -115,14 +115,15 @@ def table(out: Path | None, output_format: str, **where: Any) -> None:
     elif output_format == "html":
         click.echo(tables.page(rulebook))
     else:
-        names = tables.facts_read(rulebook)
+        lines = tables.condensed(rulebook)
+        names = tables.deciding_facts(rulebook, lines)
         rows = [
             [
                 line.result,
                 *(line.region.spans.get(name, "·") for name in names),
                 ", ".join(line.rules) + " (in part)" * (not line.whole),
             ]
-            for line in tables.condensed(rulebook)
+            for line in lines
         ]
         print_table(["Class", *names, "Decided by"], rows)
 

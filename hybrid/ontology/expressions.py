@@ -79,6 +79,7 @@ def parts(graph: Graph, node: Node) -> Iterator[Node]:
 
 
 def describe(graph: Graph, node: Node) -> str:
+    """A class expression as Protégé's editor shows it."""
     if not isinstance(node, BNode):
         return str(node) if isinstance(node, Literal) else local_name(str(node))
 

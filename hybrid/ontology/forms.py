@@ -65,6 +65,7 @@ def read_functional(content: bytes) -> Form:
 
 
 def read_owl_xml(root: Element) -> Form:
+    """The Ontology form of an OWL/XML file."""
     base = root.get(f"{_XML}base") or root.get("ontologyIRI", "")
     prefixes = _PREFIXES | {
         each.get("name", ""): each.get("IRI", "") for each in root.iterfind("{*}Prefix")

@@ -47,6 +47,7 @@ _CARDINALITIES = {
 
 
 def to_graph(ontology: Form) -> Graph:
+    """The statements that an Ontology form makes."""
     mapper = _Mapper()
     names = [item for item in ontology.items if not isinstance(item, Form)]
     header = names[0] if names else BNode()

@@ -30,6 +30,7 @@ AtomKind = Literal["class", "object", "data", "builtin", "range"]
 
 
 def local_name(iri: str) -> str:
+    """The last part of an IRI."""
     return unquote(re.split(r"[#/:]", iri.rstrip("#/"))[-1])
 
 

@@ -13,6 +13,7 @@ MAX_BYTES = 32 * 2**20
 
 
 def read_source(path: Path) -> bytes:
+    """An ontology file's bytes, within the size limit."""
     return read_bytes(path, limit=MAX_BYTES)
 
 

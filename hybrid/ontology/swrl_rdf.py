@@ -64,6 +64,7 @@ def text_of(graph: Graph, node: Node, annotation: URIRef) -> str:
 
 
 def remove_rule(graph: Graph, node: Node) -> None:
+    """Take a rule and its atoms out of the graph."""
     for side in (SWRL.body, SWRL.head):
         for atom in _remove_list(graph, graph.value(node, side)):
             _remove_list(graph, graph.value(atom, SWRL.arguments))
@@ -72,6 +73,7 @@ def remove_rule(graph: Graph, node: Node) -> None:
 
 
 def add_rule(graph: Graph | set[Triple], rule: Rule) -> None:
+    """State a rule in SWRL's RDF form."""
     node = BNode()
     graph.add((node, RDF.type, SWRL.Imp))
     graph.add((node, RDFS.label, Literal(rule.name)))
@@ -83,6 +85,7 @@ def add_rule(graph: Graph | set[Triple], rule: Rule) -> None:
 
 
 def add_list(graph: Graph | set[Triple], items: list[Node], kind: URIRef | None = None) -> Node:
+    """State an RDF list, and return its first cell."""
     rest: Node = RDF.nil
     for item in reversed(items):
         cell = BNode()
@@ -95,10 +98,12 @@ def add_list(graph: Graph | set[Triple], items: list[Node], kind: URIRef | None 
 
 
 def predicate_node(atom: Atom) -> Node:
+    """The class, property or expression that an atom tests."""
     return BNode(atom.predicate[2:]) if atom.expression else URIRef(atom.predicate)
 
 
 def term_node(term: Term) -> Node:
+    """A rule's variable, individual or literal as an RDF node."""
     if term.kind == "literal":
         return Literal(term.value, datatype=term.datatype or None, normalize=False)
     return URIRef(VARIABLES + term.value if term.kind == "variable" else term.value)

@@ -57,6 +57,7 @@ def syntax_of(content: bytes, path: Path) -> str:
 
 
 def parse_xml(content: bytes, path: Path) -> ElementTree.Element:
+    """The root element, or an error that names the file."""
     try:
         return markup.parse_xml(content)
     except ValueError as error:
@@ -64,6 +65,7 @@ def parse_xml(content: bytes, path: Path) -> ElementTree.Element:
 
 
 def parse_graph(content: bytes, syntax: str, path: Path) -> Graph:
+    """A file's statements, given its syntax."""
     base = path.absolute().as_uri()
     try:
         if syntax == "rdfxml":  # `syntax_of` has held it to the limits on XML

@@ -22,6 +22,7 @@ Lines = list[str]
 
 
 def document(blocks: Iterable[Lines]) -> str:
+    """A whole RDF/XML file of these blocks."""
     names = [f'xmlns{":" if name else ""}{name}="{iri}"' for name, iri in PREFIXES.items()]
     header = "\n     ".join(names)
     body = "".join("\n" + "\n".join(indented(block)) + "\n" for block in blocks)
@@ -29,16 +30,19 @@ def document(blocks: Iterable[Lines]) -> str:
 
 
 def entity(kind: URIRef, iri: str, said: Iterable[tuple[URIRef, Node]] = ()) -> Lines:
+    """The block that declares an entity, with what is said of it."""
     lines = [statement(predicate, value) for predicate, value in said]
     return element(tag(kind), lines, f" rdf:about={quoteattr(iri)}")
 
 
 def collection(predicate: URIRef, items: Iterable[Lines]) -> Lines:
+    """A property whose value is a list of blocks."""
     lines = [line for item in items for line in item]
     return element(tag(predicate), lines, ' rdf:parseType="Collection"')
 
 
 def rule_block(rule: Rule) -> Lines:
+    """A rule with its name, sentence and switch."""
     lines = [statement(RDFS.label, Literal(rule.name))]
     if rule.comment:
         lines.append(statement(RDFS.comment, Literal(rule.comment)))
@@ -49,16 +53,19 @@ def rule_block(rule: Rule) -> Lines:
 
 
 def element(name: str, lines: Lines, attributes: str = "") -> Lines:
+    """An XML element round these lines."""
     if not lines:
         return [f"<{name}{attributes}/>"]
     return [f"<{name}{attributes}>", *indented(lines), f"</{name}>"]
 
 
 def indented(lines: Lines) -> Lines:
+    """The lines, one level deeper."""
     return [INDENT + line for line in lines]
 
 
 def statement(predicate: URIRef, value: Node) -> str:
+    """One property and its value."""
     name = tag(predicate)
     if not isinstance(value, Literal):
         return f"<{name} rdf:resource={quoteattr(str(value))}/>"
@@ -67,6 +74,7 @@ def statement(predicate: URIRef, value: Node) -> str:
 
 
 def tag(iri: str) -> str:
+    """An IRI as an XML name."""
     prefix = next(name for name, namespace in PREFIXES.items() if str(iri).startswith(namespace))
     return f"{prefix}:{iri.removeprefix(PREFIXES[prefix])}".lstrip(":")
 

@@ -15,6 +15,7 @@ _SIDES = {"greaterThan": 1, "greaterThanOrEqual": 1, "lessThan": -1, "lessThanOr
 
 
 def endless_rules(rules: Sequence[Rule]) -> set[Rule]:
+    """The enabled rules that would go on making new values."""
     feeds = [(rule, *each) for rule in rules if rule.enabled for each in _feeds(rule)]
     onward = defaultdict(set)
     for _, source, target, _ in feeds:

@@ -24,6 +24,7 @@ Faults = Iterator[tuple[str, str]]  # each a kind and a message
 
 
 def lint(knowledge: Knowledge) -> list[RuleFinding]:
+    """The faults in a domain's rules that show without running them."""
     rules = knowledge.rules
     if len(rules) > MAX_RULES or any(len([*rule.atoms]) > MAX_ATOMS for rule in rules):
         limits = f"{MAX_RULES} rules, of {MAX_ATOMS} conditions each"

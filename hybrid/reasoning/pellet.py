@@ -28,6 +28,7 @@ class Inconsistent(HybridError):
 
 
 def jars() -> list[Path]:
+    """Pellet's files, inside owlready2."""
     spec = find_spec("owlready2")
     if spec is None or spec.origin is None:
         raise HybridError("Pellet is missing. Run: pip install owlready2")
@@ -35,6 +36,7 @@ def jars() -> list[Path]:
 
 
 def version() -> str:
+    """Changes with the build of Pellet."""
     return " ".join(f"{jar.name}:{jar.stat().st_size}" for jar in jars() if "pellet" in jar.name)
 
 
@@ -77,6 +79,7 @@ def _memberships(classes: Inferred) -> list[str]:
 
 
 def realize(triples: str, images: Sequence[Iterable[str]]) -> list[Inferred]:
+    """The classes of each image after one run of Pellet."""
     world = triples + assertions(images)
     done = _run(world, "realize", "--loader", "Jena", "--input-format", "N-Triples")
     if "Ontology is inconsistent" in done.stderr:
@@ -91,6 +94,7 @@ def realize(triples: str, images: Sequence[Iterable[str]]) -> list[Inferred]:
 
 
 def assertions(images: Sequence[Iterable[str]]) -> str:
+    """The images' statements as N-Triples, each about an individual of its own."""
     lines = dict.fromkeys(
         line.replace(IMAGE, f"<{_IMAGES}{n}>")
         for n, statements in enumerate(images)

@@ -66,7 +66,10 @@ def completed(vocabulary: Vocabulary, facts: Mapping[str, Fact]) -> dict[str, Fa
             and not by_user
         ):
             likeliest = max(given[variable.cue].probabilities.values())
-            given[variable.name] = variable.measured(round(likeliest, 3))
+            withheld = given[variable.cue].value == UNKNOWN
+            given[variable.name] = (
+                _NOT_GIVEN if withheld else variable.measured(round(likeliest, 3))
+            )
     found = {}
     for variable in vocabulary.variables:
         fact = given.get(variable.name)

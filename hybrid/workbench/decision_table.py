@@ -60,14 +60,15 @@ def condensed(rulebook: Rulebook) -> list[TableLine]:
     return found
 
 
-def facts_read(rulebook: Rulebook) -> list[str]:
-    """The facts and calculations that head the table's columns."""
-    return list(rulebook.answers.space.places)
+def deciding_facts(rulebook: Rulebook, lines: list[TableLine]) -> list[str]:
+    """The facts and calculations that some line names. The others change no class."""
+    named = {name for line in lines for name in line.region.spans}
+    return [name for name in rulebook.answers.space.places if name in named]
 
 
 def columns(rulebook: Rulebook) -> list[str]:
     """The header of `every_row`."""
-    return [*facts_read(rulebook), "class", "status", "rules"]
+    return [*rulebook.answers.space.places, "class", "status", "rules"]
 
 
 def every_row(rulebook: Rulebook) -> Iterator[Row]:
@@ -105,13 +106,14 @@ def every_row(rulebook: Rulebook) -> Iterator[Row]:
 
 def page(rulebook: Rulebook) -> str:
     """The condensed table, the levels and the rules, as a page to print."""
+    lines = condensed(rulebook)
     return render(
         "decision_table.html",
         vocabulary=rulebook.vocabulary,
-        lines=condensed(rulebook),
+        lines=lines,
         rules=rulebook.rules,
         combinations=FactGrid(rulebook.answers.space).count(),
-        facts=facts_read(rulebook),
+        facts=deciding_facts(rulebook, lines),
         overrides=rulebook.theory.of_kind("override"),
         source=rulebook.source.rules.name,
     )

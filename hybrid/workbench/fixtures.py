@@ -56,6 +56,7 @@ def read_fixtures(files: DomainFiles) -> list[Fixture]:
 
 
 def read_file(path: Path) -> list[Fixture]:
+    """The cases in one fixtures file."""
     document = read_toml(path)
     check_format(document.pop("format", FORMAT), FORMAT, path)
     cases = document.pop("case", [])

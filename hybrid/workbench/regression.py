@@ -71,6 +71,7 @@ def run_fixtures(domain: Domain, fixtures: Sequence[Fixture] | None = None) -> l
 
 
 def untested_rules(domain: Domain, results: Sequence[FixtureResult]) -> list[str]:
+    """The enabled rules that fired in no case."""
     fired = {step.rule for result in results for step in result.record.trace}
     return [rule.name for rule in domain.rulebook.rules if rule.enabled and rule.name not in fired]
 
