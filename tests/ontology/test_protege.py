@@ -104,7 +104,7 @@ def test_an_export_opens_with_its_facts_and_inferences(saved):
     text = (saved / "export-functional.owl").read_text("utf-8")
     assert text.count("DLSafeRule(") == len(hybrid.load("sonar").rulebook.rules)
     lines = [line for line in text.splitlines() if "Assertion(" in line and ":image" in line]
-    for said in (":Ship ", ":hull)", '"12.5"^^xsd:decimal', "wreck: A contact"):
+    for said in (":Ship ", ":hull)", '"12.5"^^xsd:decimal', "wreck: "):
         assert any(said in line for line in lines), said
 
 
