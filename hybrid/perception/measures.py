@@ -177,7 +177,7 @@ def _cast_shadow(solid: Mask, shadow: Mask, away: Sequence[float] | None) -> Mas
         dark &= behind > behind[solid].min()
     labels = _patches(dark)
     reach = int(math.sqrt(np.count_nonzero(solid)) / 2) + 3
-    touching = np.unique(labels[dark & _grown(solid, reach)])
+    touching = np.flatnonzero(np.bincount(labels[dark & _grown(solid, reach)]))
     if not touching.size:
         return np.zeros_like(solid)
     return labels == touching[np.bincount(labels.ravel())[touching].argmax()]

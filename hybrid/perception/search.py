@@ -22,7 +22,8 @@ FEWEST_PIXELS = 4  # a shorter outline is speckle
 CLOSE_LOOK_WEIGHT = 0.3  # of its log-odds, beside those of whatever proposed the object
 EVIDENT = 0.9  # a first look that is this sure of an object needs no search to find it
 CLOSE_ENOUGH = 0.22  # an object that spans this share of a view gains nothing from a closer one
-MOST_PER_MEGAPIXEL = 24  # close looks at the finder's fainter peaks; strong ones all get theirs
+STRONG_PEAK = 0.4  # each such peak of the finder's gets a close look
+MOST_PER_MEGAPIXEL = 24  # and of fainter ones, only so many
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,9 @@ def search(
     if detector.searches:
         grey = filled(Picture(positive.pixels), grey=True)
         peaks = small_candidates(detector, grey, boxes.grown(area, boxes.SMALLEST_LOOK, shape))
-        most = MOST_PER_MEGAPIXEL * max((area[2] - area[0]) * (area[3] - area[1]) / 1e6, 0.25)
+        most = max(MOST_PER_MEGAPIXEL * (area[2] - area[0]) * (area[3] - area[1]) / 1e6, 2)
         for rank, peak in enumerate(peaks):
-            wanted = rank < most or peak.strength >= detector.settings.listed_from
+            wanted = rank < most or peak.strength >= STRONG_PEAK
             if wanted and _shows_data(picture, peak.box) and not _part_of(peak.box, kept, 1):
                 each = _look(detector, picture, peak.box, inverted, peak.strength)
                 kept = [other for other in kept if not _repeats(other, each)]

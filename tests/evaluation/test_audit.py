@@ -5,7 +5,7 @@ import numpy as np
 from hybrid.evaluation import alterations
 from hybrid.evaluation.reliance import forgetting, share_on
 from hybrid.explanation.options import LimeOptions
-from hybrid.explanation.result import Explanation, Surrogate, Target
+from hybrid.explanation.result import ExplainedOutput, Explanation, Surrogate
 from hybrid.images.picture import Picture
 
 
@@ -41,7 +41,9 @@ def test_what_is_forgotten_is_background_that_no_longer_speaks_for_the_class():
     area = columns == 0
 
     def explanation(*weights):
-        surrogate = Surrogate(Target("Ship", None, "log-odds", 0.01), np.array(weights), 1, 1)
+        surrogate = Surrogate(
+            ExplainedOutput("Ship", None, "log-odds", 0.01), np.array(weights), 1, 1
+        )
         return Explanation(columns, {"Ship": surrogate}, {}, 64, LimeOptions())
 
     before, after = explanation(2, 1, 1, -4), explanation(2, 0, 1, 1)
