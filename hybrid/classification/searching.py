@@ -46,7 +46,8 @@ def with_contacts(detector: Detector, evidence: Evidence) -> Evidence:
         return _led_by(detector, evidence, full, listed[:MOST_CONTACTS])
 
     width, height = part_of(full, view.frame).pixels.shape[1::-1]
-    if found and found[0].strength >= FAINT * threshold:
+    strongest = found[0].strength if found else 0.0
+    if strongest >= FAINT * threshold:
         column, row = map(round, boxes.centre(_in_source(found[0].box, full)))
         message = f"Something faint shows at column {column}, row {row}."
         evidence = evidence.doubted("faint_contact", message)
@@ -56,7 +57,7 @@ def with_contacts(detector: Detector, evidence: Evidence) -> Evidence:
     if full.size not in (None, full.pixels.shape[1::-1]):
         message = "It is too large to search at full size here. Use `hybrid scan`."
         evidence = evidence.doubted("too_large", message)
-    return with_measurements(evidence, detector.vocabulary)
+    return with_measurements(evidence, detector.vocabulary, more={"strength": Measure(strongest)})
 
 
 def search_measures(found: Sequence[Detection], threshold: float) -> list[dict[str, Measure]]:

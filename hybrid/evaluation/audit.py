@@ -33,9 +33,9 @@ TITLES = {
     "Accuracy, object in place": "accuracy_in_place",
     "Accuracy, object on other ground": "accuracy_moved",
     "Points gained by moving it": "moving_gain",
-    "ExplainedOutput reported, object removed": "target_when_removed",
-    "ExplainedOutput reported, crops beside it": "target_beside",
-    "ExplainedOutput reported, plain background": "target_on_background",
+    "Target reported, object removed": "target_when_removed",
+    "Target reported, crops beside it": "target_beside",
+    "Target reported, plain background": "target_on_background",
     **{f"Label changed by {kind.replace('_', ' ')}": f"label_changes.{kind}" for kind in CHANGES},
 }
 _SHOWN = (ORIGINAL, "moved", "removed", "beside")
