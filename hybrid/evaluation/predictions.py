@@ -12,6 +12,8 @@ from hybrid.annotations import Annotation, LabelProblem
 from hybrid.annotations.model import fitted
 from hybrid.annotations.report import true_facts
 from hybrid.classification.evidence import Evidence
+from hybrid.classification.observing import first_look, prepare
+from hybrid.classification.searching import with_contacts
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import LEVELS, Fact
 from hybrid.core.parallel import Report, ordered_map, reported
@@ -109,8 +111,13 @@ def _see(tested: Sequence[TestedModel], annotation: Annotation) -> _Seen | Label
         facts = {model.focus: LEVELS[0] for model in tested if model.focus} | facts
     answers = []
     for model in tested:
-        seen = model.observe(picture, str(annotation.image))
-        said, overlaps = _said(model, seen, annotation), _overlaps(seen, outlines)
+        # The labels give a cue's share of the whole image, and a close look does not.
+        detector, name = model.detector, str(annotation.image)
+        whole = first_look(detector, prepare(detector, picture, name=name, region=None))
+        seen = with_contacts(detector, whole)
+        categories = {each.name for each in vocabulary.of_kind("category")} & seen.facts.keys()
+        said = _said(model, whole, annotation) | {it: seen.facts[it].value for it in categories}
+        overlaps = _overlaps(whole, outlines)
         answers.append(_Answer(said, overlaps, seen.without_pixels()))
     return _Seen(annotation, facts, given, answers)
 

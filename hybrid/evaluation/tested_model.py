@@ -8,7 +8,7 @@ from typing import Any
 from hybrid.classification.deciding import decide, failed_record, verdict_record
 from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
-from hybrid.classification.observing import DECODED_SIDE, observe
+from hybrid.classification.observing import DECODED_SIDE, SEARCHED_SIDE, observe
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.facts import Variable
 from hybrid.core.record import Record
@@ -44,7 +44,7 @@ class TestedModel:
     @property
     def side(self) -> int:
         """The size at which `hybrid classify` would decode an image."""
-        return max(DECODED_SIDE, self.settings.size)
+        return max(SEARCHED_SIDE if self.detector.searches else DECODED_SIDE, self.settings.size)
 
     def observe(self, picture: Picture, name: str | None = None) -> Evidence:
         """Run the network."""
