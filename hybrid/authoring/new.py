@@ -20,6 +20,7 @@ from hybrid.core.text import read_toml
 from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in, find_domain, is_workspace
 from hybrid.images.find import find_images
 from hybrid.ontology.writer import copy_domain, write_domain
+from hybrid.training.recipe import FORMAT as RECIPE_FORMAT
 
 CATEGORY = "kind"  # the image-level fact whose values are the class folders
 NONE_SEEN = "None_Seen"  # where the labels give no classes, there is this, and one for each cue
@@ -225,6 +226,6 @@ def _write_recipe(
         (files.root / place).mkdir(parents=True)
     else:
         place = images.resolve().as_posix() if images.is_absolute() else route(images, root)
-    recipe = {"format": 1, **settings, "data": [{"path": place}]}
+    recipe = {"format": RECIPE_FORMAT, **settings, "data": [{"path": place}]}
     header = "# What `hybrid train` learns from, and how. Paths start at the workspace.\n"
     write(files.recipe, header + tomlkit.dumps(recipe))
