@@ -24,7 +24,8 @@ def look_at(
     if seen.negative >= PERHAPS_NEGATIVE:
         inverted = detector.view(picture, frame=frame, region=view.region, inverted=True)
         if (other := detector.observe(inverted)).negative < seen.negative:
-            return inverted, other
+            # Whether it is this domain's kind is judged on the picture as it came.
+            return inverted, replace(other, usable=seen.usable, unusable=seen.unusable)
     return view, seen
 
 

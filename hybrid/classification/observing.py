@@ -20,7 +20,7 @@ from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.view import WHOLE
 
 PASSED_IN_COLOUR = 0.9  # a gate that is less sure of a picture with a photo's colours refuses it
-PASSED_IN_PALETTE = 0.2  # and of one whose colours fit a palette
+PASSED_IN_PALETTE = 0.1  # and of one whose colours fit a palette
 DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
 SEARCHED_SIDE = 2048  # a search shrinks only a picture whose shorter side is twice this or more
 

@@ -34,8 +34,15 @@ def places(record):
     return sorted(boxes.centre(each["box"]) for each in record.extra["contacts"])
 
 
-def test_bare_sand_is_cleared(sonar):
-    assert is_cleared(sonar.classify(waterfall()))
+def test_bare_speckle_has_no_contact(sonar):
+    """With no feature at all, the gate doubts that it is sonar, so it is not cleared."""
+    record = sonar.classify(waterfall())
+    assert record.label == "Seafloor" and "contacts" not in record.extra
+    assert {doubt.kind for doubt in record.doubts} <= {"domain"}
+
+
+def test_an_empty_bed_is_cleared(sonar, repository):
+    assert is_cleared(sonar.classify(repository / "data/sonar/seafloor-1.png"))
 
 
 @pytest.mark.parametrize("inverted", [False, True])

@@ -21,7 +21,9 @@ def test_maps_lie_on_their_cues(sonar, wrecks, cue):
     both = either = 0
     for wreck in wrecks:
         seen = sonar.detector.observe(sonar.detector.view(Picture(wreck.pixels)))
-        drawn, true = seen.maps[cue] > 0.5, wreck.maps[cue][2::4, 2::4] > 0.5
+        drawn = seen.maps[cue] > 0.5
+        centres = ((np.arange(len(drawn)) + 0.5) * len(wreck.pixels) / len(drawn)).astype(int)
+        true = wreck.maps[cue][np.ix_(centres, centres)] > 0.5
         both, either = both + (drawn & true).sum(), either + (drawn | true).sum()
     assert both / either > 0.55
 
@@ -43,7 +45,8 @@ def test_reordering_the_ontology_values_changes_no_fact(sonar, wrecks):
     )
     other = Detector(sonar.files.model, replace(sonar.vocabulary, variables=variables))
     view = other.view(Picture(wrecks[0].pixels))
-    assert other.observe(view).facts["shape"] == sonar.detector.observe(view).facts["shape"]
+    got, wanted = (each.observe(view).facts["shape"] for each in (other, sonar.detector))
+    assert (got.value, got.probabilities) == (wanted.value, pytest.approx(wanted.probabilities))
 
 
 def test_a_damaged_model_is_named(sonar, tmp_path):

@@ -48,6 +48,6 @@ def test_the_triplet_loss_is_its_definition():
 def test_what_is_unlabelled_costs_nothing():
     logits = np.random.default_rng(0).normal(size=(2, 4, 4, 1)).astype("float32")
     nothing, ones = np.zeros_like(logits), np.ones((2, 1), "float32")
-    targets = {"maps": nothing, "known": nothing, "low": 0 * ones, "high": ones}
+    targets = {"maps": nothing, "known": nothing, "low": 0 * ones, "high": ones, "emphasis": ones}
     assert float(map_loss(targets, logits)) == 0
     assert float(choice_loss(np.zeros((2, 4), "float32"), logits[:, 0, :, 0])) == 0
