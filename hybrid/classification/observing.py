@@ -67,12 +67,10 @@ def prepare(
         side = max(DECODED_SIDE, settings.size)
         picture = source if isinstance(source, Picture) else read_image(source, at_least=side)
         evidence = no_evidence(detector, name, picture)
-        if not isinstance(source, Picture) and picture.size not in (
-            None,
-            picture.pixels.shape[1::-1],
-        ):
-            again = partial(read_image, source, at_least=SEARCHED_SIDE)
-            evidence = replace(evidence, at_full_size=again)
+        shorter = min(picture.size or picture.pixels.shape[:2])
+        is_reduced = shorter > min(picture.pixels.shape[:2])
+        if is_reduced and shorter < 2 * SEARCHED_SIDE and not isinstance(source, Picture):
+            evidence = replace(evidence, at_full_size=partial(read_image, source))
         if reason := fault(picture):
             return evidence.failed("unusable", reason)
         # A network takes noise for fine sand. A user's own domain may well mean it as a class.
