@@ -11,7 +11,7 @@ from hybrid.classification.contact_list import most_significant, stored_contacts
 from hybrid.classification.doubts import probability_doubts
 from hybrid.classification.evidence import Evidence, Failure
 from hybrid.classification.facts import Given, cue_fact, cuts_digest, parse_facts
-from hybrid.core.facts import Vocabulary
+from hybrid.core.facts import UNKNOWN, Vocabulary
 from hybrid.core.record import DIGITS, Record
 from hybrid.core.verdict import Verdict
 from hybrid.core.version import __version__
@@ -28,7 +28,11 @@ def decide(
     A picture with contacts gets the verdict of the most significant one.
     """
     groups = [list(map(it.of_contact, range(len(it.contacts)))) or [it] for it in evidence]
-    shared = [more for more, group in zip(given or (), groups, strict=False) for _ in group]
+    shared = [
+        _of_the_picture(rulebook, more) if at else more
+        for more, group in zip(given or (), groups, strict=False)
+        for at in range(len(group))
+    ]
     records = iter(_decide_each(rulebook, list(chain.from_iterable(groups)), shared))
     return [
         most_significant(list(islice(records, len(it.contacts))), rulebook.vocabulary.background)
@@ -36,6 +40,15 @@ def decide(
         else next(records)
         for it in evidence
     ]
+
+
+def _of_the_picture(rulebook: Rulebook, given: Given) -> Given:
+    """Context, and what is withheld. Any other fact speaks of the first contact alone."""
+    return {
+        name: fact
+        for name, fact in parse_facts(rulebook, given).items()
+        if rulebook.vocabulary[name].kind == "context" or fact.value == UNKNOWN
+    }
 
 
 def _decide_each(

@@ -77,6 +77,15 @@ def test_a_contact_that_the_rules_clear_does_not_hide_another(sonar, tmp_path):
     assert [each["label"] for each in record.extra["contacts"]] == ["Mine", "Seafloor"]
 
 
+def test_dismissing_one_contact_does_not_clear_the_others(sonar):
+    record = sonar.classify(waterfall(SPOTS))
+    corrected = sonar.decide(record, {"object": "zero", "shape": "none"})
+    assert [each["label"] for each in corrected.extra["contacts"]] == ["Mine", "Seafloor"]
+    assert corrected.extra["box"] == record.extra["contacts"][1]["box"]
+    withheld = sonar.decide(record, {"shape": "unknown"})
+    assert withheld.extra["contacts"][1]["facts"]["shape"]["value"] == "unknown"
+
+
 @pytest.mark.parametrize("shade", [20, 240])
 def test_a_wreck_in_a_screenshot_is_a_wreck(sonar, repository, shade):
     screen = Image.new("L", (1400, 900), shade)
