@@ -28,6 +28,12 @@ def decide(
     A picture with contacts gets the verdict of the most significant one.
     """
     groups = [list(map(it.of_contact, range(len(it.contacts)))) or [it] for it in evidence]
+    for each, group, more in zip(evidence, groups, given or (), strict=False):
+        if len(group) > 1 and parse_facts(rulebook, more) != _of_the_picture(rulebook, more):
+            # A correction is about the contact that is shown without it.
+            (shown,) = decide(rulebook, [each], [_of_the_picture(rulebook, more)])
+            at = [contact.extra["box"] for contact in group].index(shown.extra["box"])
+            group.insert(0, group.pop(at))
     shared = [
         _of_the_picture(rulebook, more) if at else more
         for more, group in zip(given or (), groups, strict=False)

@@ -86,6 +86,14 @@ def test_dismissing_one_contact_does_not_clear_the_others(sonar):
     assert withheld.extra["contacts"][1]["facts"]["shape"]["value"] == "unknown"
 
 
+def test_a_correction_reaches_the_contact_that_was_shown(sonar, shared_data):
+    """In this real frame the strongest contact is not the most significant."""
+    path = shared_data / "sonar-mines/val/images/0084_2015.jpg"
+    shown = sonar.classify(path).extra["box"]
+    contacts = sonar.classify(path, facts={"object": "zero", "shape": "none"}).extra["contacts"]
+    assert [each["box"] for each in contacts if each["label"] == "Seafloor"] == [shown]
+
+
 @pytest.mark.parametrize("shade", [20, 240])
 def test_a_wreck_in_a_screenshot_is_a_wreck(sonar, repository, shade):
     screen = Image.new("L", (1400, 900), shade)
