@@ -10,13 +10,13 @@ from hybrid.classification.domain import Domain
 from hybrid.classification.loading import DomainLike, as_domain
 from hybrid.core.errors import HybridError, UsageError, require_extra
 from hybrid.core.files import PathLike, as_paths
+from hybrid.core.geodesy import parse_crs
 from hybrid.core.measures import unsupplied
 from hybrid.core.record import Record
 from hybrid.explanation.options import LimeOptions
 from hybrid.images.find import RUN_FILE, find_inputs, readable
 from hybrid.runs import Job, Run
 from hybrid.survey.contact_scan import refresh_survey, search_files
-from hybrid.survey.geodesy import parse_crs
 from hybrid.survey.imagery.store import write_mosaics
 from hybrid.survey.outputs.report import set_report_details
 from hybrid.survey.reading.companions import companions, input_of

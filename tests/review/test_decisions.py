@@ -10,7 +10,7 @@ import pytest
 
 import hybrid
 from hybrid import annotations
-from hybrid.review.plot import plot
+from hybrid.reports.plot import plot
 from hybrid.runs.queue import Position
 
 

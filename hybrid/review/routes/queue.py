@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from hybrid.review.plot import plot
+from hybrid.reports.plot import plot
 from hybrid.review.routes.site import TheSite
 from hybrid.review.routes.survey import show_survey
 from hybrid.runs import queue

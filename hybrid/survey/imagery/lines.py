@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from hybrid.core import geodesy
 from hybrid.core.errors import UsageError
 from hybrid.core.files import replacing
-from hybrid.survey import geodesy
 from hybrid.survey.imagery.tiles import SIDE, TileCanvas, TiledPicture, open_tiled, tile_png
 from hybrid.survey.reading.georeference import Georeference, Grid
 from hybrid.survey.reading.pieces import Box, Geometry, Piece, Points, SurveyFile

@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from hybrid.survey import geodesy
+from hybrid.core import geodesy
 from hybrid.survey.imagery.draping import drape, unbroken
 from hybrid.survey.imagery.lines import Line
 from hybrid.survey.imagery.tiles import SIDE, TileCanvas, TiledPicture, open_tiled, tile_png

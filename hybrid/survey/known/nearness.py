@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import shapely
 
+from hybrid.core import geodesy
 from hybrid.core.facts import Vocabulary
 from hybrid.core.record import Record
 from hybrid.runs import Run
-from hybrid.survey import geodesy
 from hybrid.survey.known.files import KnownObject
 
 FORMAT = 1

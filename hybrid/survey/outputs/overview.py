@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from hybrid.core import geodesy
 from hybrid.perception.boxes import overlap
 from hybrid.reports.overlays import font
-from hybrid.survey import geodesy
 from hybrid.survey.imagery.draping import drape
 from hybrid.survey.reading.pieces import Points
 from hybrid.survey.searching.contacts import Contact

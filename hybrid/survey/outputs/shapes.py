@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from hybrid.survey import geodesy
+from hybrid.core import geodesy
 from hybrid.survey.imagery.draping import unbroken
 from hybrid.survey.reading.pieces import Points
 from hybrid.survey.searching.coverage import Patch

@@ -10,9 +10,9 @@ from warnings import filterwarnings
 
 import numpy as np
 
+from hybrid.core import geodesy
 from hybrid.core.errors import HybridError, UsageError, require_extra
 from hybrid.core.text import read_text
-from hybrid.survey import geodesy
 from hybrid.survey.reading.companions import gdal_file, projection_file, world_file
 from hybrid.survey.reading.pieces import Box, Outline, Points, unknown
 

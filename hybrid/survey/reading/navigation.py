@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.survey import geodesy
+from hybrid.core import geodesy
 from hybrid.survey.reading.pieces import Hints, Points
 from hybrid.survey.reading.recording import Recording, Rows
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hybrid.survey import geodesy
+from hybrid.core import geodesy
 from hybrid.survey.reading.navigation import Navigation, Series
 from hybrid.survey.reading.pieces import Box, Outline, Points, unknown
 from hybrid.survey.reading.recording import PORT, SIDES, STARBOARD, Rows

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from hybrid.core import geodesy
 from hybrid.core.errors import HybridError
-from hybrid.survey import geodesy
 from hybrid.survey.reading.corrections import Samples, to_grey, track_bottom
 from hybrid.survey.reading.navigation import Navigation, Series, navigate
 from hybrid.survey.reading.pieces import FINEST_M, MARGIN_M, Hints, Piece, SurveyFile, spans

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
 from hybrid.classification.domain import Domain
+from hybrid.core import geodesy
 from hybrid.core.errors import HybridError
 from hybrid.core.files import write
 from hybrid.core.record import Record
@@ -20,7 +21,6 @@ from hybrid.images.encode import encode, to_png
 from hybrid.images.picture import Picture
 from hybrid.images.quality import fault
 from hybrid.runs import Item, Job, Run
-from hybrid.survey import geodesy
 from hybrid.survey.imagery.draping import drape
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Piece, Points, SurveyFile

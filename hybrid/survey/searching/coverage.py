@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from hybrid.core import geodesy
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
-from hybrid.survey import geodesy
 from hybrid.survey.reading.pieces import Piece, Points
 
 THUMBNAIL = 640

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from hybrid.classification.domain import Domain
+from hybrid.core import geodesy
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.perception.boxes import Box
 from hybrid.runs import Item, Run
 from hybrid.runs.reviews import add_review
-from hybrid.survey import geodesy
 from hybrid.survey.imagery.lines import Line
 from hybrid.survey.imagery.store import line_of
 from hybrid.survey.searching.contacts import update_contacts

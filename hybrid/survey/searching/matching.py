@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hybrid.survey import geodesy
+from hybrid.core import geodesy
 
 Place = Mapping[str, Any]  # a sighting's `extra`
 Gaps = NDArray[np.float64]  # up to 1 is the same object; NaN where they cannot be compared

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from hybrid.core import geodesy
 from hybrid.core.record import Record
 from hybrid.perception.boxes import overlap
 from hybrid.runs import Entry
-from hybrid.survey import geodesy
 
 CELL_M = 150.0  # sightings further apart than this are never compared
 SIGMAS = 2.0

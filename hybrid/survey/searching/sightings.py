@@ -13,6 +13,7 @@ from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
 from hybrid.classification.looks import look_at
 from hybrid.classification.observing import no_evidence
+from hybrid.core import geodesy
 from hybrid.core.failures import describe
 from hybrid.core.parallel import cores, ordered_map
 from hybrid.core.record import Record
@@ -21,7 +22,6 @@ from hybrid.images.find import readable
 from hybrid.images.picture import Picture
 from hybrid.perception.boxes import window
 from hybrid.perception.detector import Detector
-from hybrid.survey import geodesy
 from hybrid.survey.imagery.lines import keeping_line
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Box, Hints, Piece, SurveyFile

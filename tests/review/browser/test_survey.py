@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import hybrid
+from hybrid.core import geodesy
 from hybrid.simulation.sonar.recording import SimulatedLine, record_line
-from hybrid.survey import geodesy
 from hybrid.survey.imagery.store import lines_of
 
 from .actions import click, drop, press, rows, settle, sign

@@ -10,8 +10,8 @@ import rasterio
 from PIL import Image
 from pyproj import Transformer
 
+from hybrid.core import geodesy
 from hybrid.core.errors import UsageError
-from hybrid.survey import geodesy
 from hybrid.survey.imagery import lines
 from hybrid.survey.imagery.lines import keeping_line, open_line
 from hybrid.survey.imagery.mosaic import map_tile, open_mosaic, sites_of, write_mosaic

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyproj import Transformer
 
+from hybrid.core import geodesy
 from hybrid.core.errors import HybridError
 from hybrid.simulation.sonar.recording import SimulatedLine, record_line
-from hybrid.survey import geodesy
 from hybrid.survey.reading.formats import open_file
 from hybrid.survey.reading.pieces import Hints, spans
 from tests.survey.targets import WGS84, bright_outline, brightest, metres

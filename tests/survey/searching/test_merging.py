@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hybrid.core import geodesy
 from hybrid.core.record import Record
 from hybrid.runs import Entry
-from hybrid.survey import geodesy
 from hybrid.survey.searching.merging import ListedSighting, Repeats, is_contact, merge, rank_key
 from hybrid.survey.searching.sightings import CONTACT_KEYS
 

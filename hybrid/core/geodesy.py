@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hybrid.core.errors import UsageError, require_extra
-from hybrid.survey.reading.pieces import Points
+
+Points = NDArray[np.float64]
 
 RADIUS_M = 6_378_137.0  # of WGS 84
 SQUARED_ECCENTRICITY = 0.00669437999014
