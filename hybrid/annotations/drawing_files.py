@@ -27,6 +27,8 @@ from hybrid.annotations.voc import read_voc
 from hybrid.annotations.yolo import read_yolo
 from hybrid.core.errors import HybridError
 
+LABELME = "labelme"
+
 
 @dataclass(frozen=True)
 class FiledDrawing:
@@ -61,6 +63,12 @@ class DrawingFiles:
             else:
                 self._add_boxes(file, own)
 
+    def add_again(self, image: Path, file: Path) -> None:
+        """Read one of an image's files as it is now. It may be new, or gone."""
+        self.drawings[image] = [each for each in self.drawings[image] if each.file != file]
+        if file.is_file():
+            self.add(file, own=True)
+
     def _add_json(self, file: Path, own: bool) -> None:
         beside = self.index.beside(file)
         if not (own or beside or file.parent.name.casefold() == "annotations" or _cocoish(file)):
@@ -68,7 +76,7 @@ class DrawingFiles:
         document = read_json(file)
         if is_labelme(document):
             if image := self._labelme_image(file, document, beside, own):
-                self._file(image, file, "labelme", read_labelme(file, document, self.sizes[image]))
+                self._file(image, file, LABELME, read_labelme(file, document, self.sizes[image]))
         elif is_coco(document):
             self._add_coco(CocoFile(file, document), own)
         elif beside:

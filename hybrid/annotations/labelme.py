@@ -47,26 +47,38 @@ def write_labelme(
     flags: Mapping[str, bool] | None = None,
 ) -> None:
     """Write boxes and polygons. `image` is the image's path from the file's folder."""
-    document = {
+    entries = [shape_entry(shape, size) for shape in shapes]
+    write_document(path, empty_document(image, size, flags or {}) | {"shapes": entries})
+
+
+def write_document(path: Path, document: Mapping[str, Any]) -> None:
+    """Write a labelme file's content as labelme lays it out."""
+    write(path, json.dumps(document, indent=2, ensure_ascii=False))
+
+
+def empty_document(image: str, size: Size, flags: Mapping[str, bool]) -> dict[str, Any]:
+    """The content of a labelme file that has no shapes yet."""
+    return {
         "version": _WRITTEN_VERSION,
-        "flags": dict(flags or {}),
-        "shapes": [
-            {
-                "label": shape.label,
-                "points": np.multiply(shape.points, size).round(1).tolist(),
-                "group_id": None,
-                "description": "",
-                "shape_type": "rectangle" if shape.kind == "box" else "polygon",
-                "flags": dict.fromkeys(CERTAINTIES, False) | dict.fromkeys(shape.flags, True),
-            }
-            for shape in shapes
-        ],
+        "flags": dict(flags),
+        "shapes": [],
         "imagePath": image,
         "imageData": None,
         "imageHeight": size[1],
         "imageWidth": size[0],
     }
-    write(path, json.dumps(document, indent=2, ensure_ascii=False))
+
+
+def shape_entry(shape: Shape, size: Size) -> dict[str, Any]:
+    """A box or a polygon as labelme stores it."""
+    return {
+        "label": shape.label,
+        "points": np.multiply(shape.points, size).round(2).tolist(),
+        "group_id": None,
+        "description": "",
+        "shape_type": "rectangle" if shape.kind == "box" else "polygon",
+        "flags": dict.fromkeys(CERTAINTIES, False) | dict.fromkeys(sorted(shape.flags), True),
+    }
 
 
 def _shape(path: Path, stored: Mapping[str, Any], size: Size) -> Shape:

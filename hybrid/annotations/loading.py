@@ -21,6 +21,7 @@ from hybrid.annotations.listing import LISTING, ListedImage, read_listing
 from hybrid.annotations.model import Annotation, Dataset, LabelProblem
 from hybrid.annotations.names import NOTHING, Names, split_name
 from hybrid.annotations.shapes import CERTAINTIES, CHECKED, IGNORE, MODEL_LABELLED, Shape, flag_key
+from hybrid.annotations.strokes import Strokes, exclusive, split_strokes
 from hybrid.core.errors import HybridError, suggest
 from hybrid.core.facts import Vocabulary
 from hybrid.images.find import SUFFIXES, find_images
@@ -45,6 +46,21 @@ def load(
     not cues. A cue counts as drawn if any file of the same format draws it, unless `cues` says
     which were. Without a vocabulary, labels are kept as they are written.
     """
+    return read_labels(
+        path, vocabulary, rename=rename, group=group, extra=extra, cues=cues
+    ).dataset()
+
+
+def read_labels(
+    path: str | os.PathLike[str],
+    vocabulary: Vocabulary | None,
+    *,
+    rename: Mapping[str, str] | None = None,
+    group: str | None = None,
+    extra: Sequence[str] = (),
+    cues: Sequence[str] | None = None,
+) -> "LabelReader":
+    """As `load`, for a caller that will have single files read again."""
     source = Path(os.path.normpath(Path(path).absolute()))
     if not source.exists():
         raise HybridError(f"{path}: there is no such file or folder.")
@@ -67,11 +83,8 @@ def load(
     near = _near(images, root) if source.is_dir() or not own else []
     for file, is_own in (dict.fromkeys(near, False) | dict.fromkeys(own, True)).items():
         files.add(file, own=is_own)
-    builder = _Builder(files, names, root, cues)
     wanted = files.drawings if own == [source] else files.sizes
-    annotations = [builder.annotation(image, entries.get(image)) for image in list(wanted)]
-    findings = list(dict.fromkeys([*findings, *builder.unknown_names()]))
-    return Dataset(tuple(filter(None, annotations)), tuple(findings))
+    return LabelReader(files, names, root, cues, {image: entries.get(image) for image in wanted})
 
 
 def _walk(root: Path, names: Names) -> tuple[list[Path], list[Path]]:
@@ -128,27 +141,55 @@ def _is_part(root: Path, above: Path, names: Names) -> bool:
     return bool(split_name(first) or first.casefold() in ROLES or names.label(first))
 
 
-class _Builder:
+class LabelReader:
     """Puts an image's row, folders and drawings together, and keeps the names it did not know."""
 
     def __init__(
-        self, files: DrawingFiles, names: Names, root: Path, cues: Sequence[str] | None
+        self,
+        files: DrawingFiles,
+        names: Names,
+        root: Path,
+        cues: Sequence[str] | None,
+        images: Mapping[Path, ListedImage | None],
     ) -> None:
-        self.files, self.names, self.root = files, names, root
+        self.files, self.names, self.root, self.images = files, names, root, images
+        self._cues_given = cues is not None
+        self._marked = set(cues or ())  # the cues that a stroke of background speaks of
         self._unknown: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._drawn: dict[str, set[str]] = defaultdict(lambda: set(cues or ()))
         for drawings in files.drawings.values():
             for filed in drawings:
-                if cues is None and filed.drawing.only is None:
-                    self._drawn[filed.form] |= {shape.cue for shape in self._shapes(filed)}
+                self._note_cues(filed)
 
-    def annotation(self, image: Path, entry: ListedImage | None) -> Annotation | None:
-        entry = entry or ListedImage(str(image))
-        drawings = self.files.drawings.get(image, [])
+    def dataset(self) -> Dataset:
+        """Every image's annotation, and what was wrong with the files."""
+        annotations = tuple(filter(None, map(self.annotation, self.images)))
+        findings = dict.fromkeys([*self.files.findings, *self._unknown_names()])
+        return Dataset(annotations, tuple(findings))
+
+    def read_again(self, image: Path, file: Path) -> None:
+        """Take in a change to one of the image's files."""
+        self.files.add_again(image, file)
+        for filed in self.files.drawings[image]:
+            self._note_cues(filed)
+
+    def annotation(self, image: Path) -> Annotation | None:
+        """None for an image that its flags leave out."""
+        entry = self.images[image] or ListedImage(str(image))
+        split = [self._split(filed) for filed in self.files.drawings.get(image, [])]
+        drawings = [filed for filed, _ in split]
         flags = [flag for filed in drawings for flag, on in filed.drawing.flags.items() if on]
         if IGNORE in flags:
             return None
-        shapes, cues = self._merged(drawings)
+        shapes, finished = self._merged([filed for filed, strokes in split if not strokes])
+        absent = tuple(shape for _, strokes in split if strokes for shape in strokes.absent)
+        for filed, strokes in split:
+            if strokes:
+                shapes, finished = shapes + tuple(self._shapes(filed)), finished | strokes.finished
+        cues = finished | {shape.cue for shape in (*shapes, *absent)}
+        if exclusive((*shapes, *absent)):
+            cues |= self._marked
+        cues -= {IGNORE, NOTHING}
         labels, stated = self._flagged(flags, image)
         observed = {each.name for each in self.names.variables if each.kind in ("cue", "category")}
         inside = image.is_relative_to(self.root)
@@ -161,16 +202,32 @@ class _Builder:
             {name: value for name, value in stated.items() if name in observed} | entry.facts,
             {name: value for name, value in stated.items() if name not in observed} | entry.given,
             shapes,
-            cues,
+            tuple(sorted(cues)),
             tuple(filed.file for filed in drawings),
             entry.group,
             entry.split or next(filter(None, splits), None),
             entry.model_labelled
             or MODEL_LABELLED in map(flag_key, flags)
             or any(shape.model_labelled for shape in shapes),
+            tuple(sorted(cues - finished)),
+            absent,
         )
 
-    def unknown_names(self) -> Iterable[LabelProblem]:
+    def _split(self, filed: FiledDrawing) -> tuple[FiledDrawing, Strokes | None]:
+        drawing, strokes = split_strokes(filed.drawing, self.names)
+        return replace(filed, drawing=drawing), strokes
+
+    def _note_cues(self, filed: FiledDrawing) -> None:
+        """A stroke of a new cue does not make that cue absent from the files that are finished."""
+        if self._cues_given or filed.drawing.only is not None:
+            return
+        filed, strokes = self._split(filed)
+        drawn = {shape.cue for shape in self._shapes(filed)}
+        self._marked |= drawn
+        if not strokes:
+            self._drawn[filed.form] |= drawn
+
+    def _unknown_names(self) -> Iterable[LabelProblem]:
         advice = {
             "label": ("Its areas count as unlabelled.", self.names.cues),
             "class": ("Its images have no class.", self.names.classes),
@@ -196,7 +253,7 @@ class _Builder:
                 shapes.append(replace(shape, cue=cue or IGNORE, flags=shape.flags | doubt))
         return shapes
 
-    def _merged(self, drawings: list[FiledDrawing]) -> tuple[tuple[Shape, ...], tuple[str, ...]]:
+    def _merged(self, drawings: list[FiledDrawing]) -> tuple[tuple[Shape, ...], set[str]]:
         """Where one file outlines a cue and another only boxes it, the outline stands."""
         by_file = [self._shapes(filed) for filed in drawings]
         outlined = [{shape.cue for shape in each if shape.kind != "box"} for each in by_file]
@@ -210,7 +267,7 @@ class _Builder:
         cues = {shape.cue for shape in shapes}.union(
             *(self._drawn[filed.form] for filed in drawings if filed.drawing.only is None)
         )
-        return shapes, tuple(sorted(cues - {IGNORE}))
+        return shapes, cues
 
     def _flagged(self, flags: list[str], image: Path) -> tuple[list[str], dict[str, str]]:
         labels, facts = [], {}
@@ -242,6 +299,6 @@ class _Builder:
         if self.names.vocabulary and not plain and image.parent == self.root:
             named = [self.root.name]
         label = next(filter(None, [*flagged, *map(self.names.label, named)]), None)
-        if label is None and plain and not entry.facts and image not in self.files.drawings:
+        if label is None and plain and not entry.facts and not self.files.drawings.get(image):
             self._unknown["class", plain[0]][str(image)] = None
         return label

@@ -11,6 +11,7 @@ from PIL import Image
 
 from hybrid.annotations.labelme import embedded_image
 from hybrid.annotations.shapes import IGNORE, Shape, Size, draw
+from hybrid.annotations.strokes import exclusive
 from hybrid.core.example import Example
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
@@ -31,6 +32,8 @@ class Annotation:
     group: str | None = None  # images of one group stay on one side of a split
     split: str | None = None  # train, val or test, if the user chose
     model_labelled: bool = False
+    partial: tuple[str, ...] = ()  # of `cues`, those that are unknown wherever nothing is marked
+    absent: tuple[Shape, ...] = ()  # where their cue is not; one without a cue speaks of them all
 
     @property
     def annotated(self) -> bool:
@@ -42,18 +45,30 @@ class Annotation:
         return read_image(embedded_image(self.image) if embedded else self.image, at_least=at_least)
 
     def maps(self, size: Size | None = None) -> dict[str, NDArray[np.float32]]:
-        """Each drawn cue's map. Under an ignored or unknown label, what is not drawn is NaN."""
+        """Each drawn cue's map. What nobody has spoken of is NaN.
+
+        That is an ignored or unknown label's area, and all that a `partial` cue leaves unmarked.
+        """
         size = size or self.size
         unsaid = draw((shape for shape in self.shapes if shape.cue == IGNORE), size) > 0.5
+        taken = draw(exclusive((*self.shapes, *self.absent)), size) > 0.5
         maps = {}
         for cue in self.cues:
-            maps[cue] = draw((shape for shape in self.shapes if shape.cue == cue), size)
-            maps[cue][unsaid & (maps[cue] == 0)] = np.nan
+            drawn = draw((shape for shape in self.shapes if shape.cue == cue), size)
+            if cue in self.partial:  # a stroke's edge is not the cue's
+                drawn = np.where(drawn > 0.5, 1, np.where(taken, 0, np.nan)).astype(np.float32)
+            drawn[unsaid & (drawn == 0)] = np.nan
+            drawn[draw((shape for shape in self.absent if shape.cue == cue), size) > 0.5] = 0
+            maps[cue] = drawn
         return maps
 
     def coverage(self, *, within: str | None = None) -> dict[str, float]:
-        """The share of the labelled area (of the map `within`, if drawn) that each cue covers."""
+        """The share of the labelled area (of the map `within`, if drawn) that each cue covers.
+
+        A cue that is only partly drawn has none.
+        """
         maps = self.maps(fitted(self.size, 384))
+        maps = {cue: drawn for cue, drawn in maps.items() if cue not in self.partial}
         region = np.nan_to_num(maps[within]) if within in maps else np.float32(0)
         shares = {}
         for cue, drawn in maps.items():

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hybrid.annotations.documents import read_json, reading
-from hybrid.annotations.labelme import write_labelme
+from hybrid.annotations.labelme import write_document, write_labelme
 from hybrid.annotations.shapes import CHECKED, MODEL_LABELLED
 from hybrid.authoring.drafts import DraftAnnotation
 from hybrid.authoring.routes import route
@@ -86,7 +86,7 @@ def _adopt(file: Path, image: Path, target: Path) -> None:
             f"{file}: this edited draft cannot become {target}, as that exists or its image has "
             "gone. Move or delete the draft, then run this again."
         )
-    write(target, json.dumps(document, indent=2, ensure_ascii=False))
+    write_document(target, document)
     file.unlink()
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 
 from hybrid.annotations import Annotation, Shape
 from hybrid.annotations.model import fitted
-from hybrid.annotations.shapes import MODEL_LABELLED, Size, shares
+from hybrid.annotations.shapes import MODEL_LABELLED, Size
+from hybrid.annotations.tracing import polygons
 from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
@@ -48,28 +48,11 @@ def least_certain_first(
 
 
 def outlines(cue: str, cue_map: NDArray[np.float32], size: Size) -> Iterator[Shape]:
-    """A polygon for each patch of the map. A hole is joined to its edge by a slit."""
+    """A polygon for each patch of the map."""
     width, height = fitted((size[0] * TRACED_AT, size[1] * TRACED_AT), TRACED_AT)
     mask = cv2.resize(cue_map, (width, height), interpolation=cv2.INTER_LINEAR) > 0.5
-    contours, tree = cv2.findContours(mask.astype(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    rings = {
-        index: ring
-        for index, contour in enumerate(contours)
-        if cv2.contourArea(contour) >= SMALLEST * mask.size
-        and len(ring := cv2.approxPolyDP(contour, TOLERANCE, closed=True)[:, 0]) > 2
-    }
-    for index, ring in rings.items():
-        if tree[0, index, 3] < 0:
-            for hole in (each for other, each in rings.items() if tree[0, other, 3] == index):
-                ring = _slit(ring, hole)
-            points = shares(ring + 0.5, (width, height))
-            yield Shape(cue, "polygon", points, cue, frozenset({MODEL_LABELLED}))
-
-
-def _slit(ring: NDArray[Any], hole: NDArray[Any]) -> NDArray[Any]:
-    gaps = np.linalg.norm(ring[:, None] - hole, axis=-1)
-    outer, inner = np.unravel_index(gaps.argmin(), gaps.shape)
-    return np.concatenate([ring[: outer + 1], hole[inner:], hole[: inner + 1], ring[outer:]])
+    for points in polygons(mask, tolerance=TOLERANCE, smallest=SMALLEST * mask.size):
+        yield Shape(cue, "polygon", points, cue, frozenset({MODEL_LABELLED}))
 
 
 def _certainty(record: Record) -> tuple[bool, bool, float]:

@@ -40,6 +40,7 @@ _SIDECAR = re.compile(
 )
 NAMED = 5  # of the files that were passed over
 RUN_FILE = "run.sqlite"
+OUTLINES = "outlines"  # in a run, the copies of its pictures that reviewers drew on
 
 log = logging.getLogger(__name__)
 
@@ -97,6 +98,7 @@ def _walk(top: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(folder.resolve())
+        folders[:] = [name for name in folders if name != OUTLINES or RUN_FILE not in files]
         # A run may share the images' own folder. Its figures are known by the page beside each.
         pages = [name for name in files if name.endswith(".html")] if RUN_FILE in files else []
         for name in sorted(set(files) - {f"{page.removesuffix('.html')}.png" for page in pages}):
