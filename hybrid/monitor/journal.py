@@ -17,6 +17,7 @@ from typing import Any
 from hybrid.core.errors import HybridError
 from hybrid.monitor.camera_faults import SIDE
 from hybrid.monitor.folders import MARK_BYTES
+from hybrid.monitor.migration import recover_cameras
 from hybrid.monitor.register import Camera
 from hybrid.monitor.tracking import Track
 from hybrid.runs import Run
@@ -24,13 +25,21 @@ from hybrid.runs import Run
 FORMAT = 2
 LOG_FORMAT = 1
 LOGS = ("events", "faults")
-REGISTER = "CREATE TABLE monitor_register (camera TEXT, rain TEXT)"
+OF_CAMERA = "json_extract(line, '$.camera') COLLATE NOCASE"
+SINCE_FORMAT_1 = (
+    "CREATE TABLE monitor_register (camera TEXT, rain TEXT)",
+    """CREATE TABLE monitor_pictures (
+        id INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE, camera TEXT NOT NULL,
+        name TEXT NOT NULL, milestone INTEGER DEFAULT 0, opened REAL DEFAULT 0)""",
+    "CREATE INDEX monitor_pictures_by_camera ON monitor_pictures (camera, name)",
+    *(f"CREATE INDEX monitor_{log}_by_camera ON monitor_{log} ({OF_CAMERA})" for log in LOGS),
+)
 SCHEMA = (
     """CREATE TABLE monitor_cameras (
         id TEXT PRIMARY KEY, version INTEGER, about TEXT, thumbnail BLOB, views BLOB, seen BLOB,
         contents BLOB)""",
-    REGISTER,
     *(f"CREATE TABLE monitor_{log} (id INTEGER PRIMARY KEY, line TEXT)" for log in LOGS),
+    *SINCE_FORMAT_1,
 )
 TAIL_BYTES = 1 << 20  # more than any line
 
@@ -45,7 +54,8 @@ class Memory:
     bands: tuple[int, ...] = ()
     seen: Mapping[bytes, bytes] = field(default_factory=dict)  # files' marks, and their contents'
     views: tuple[bytes, ...] = ()
-    thumbnail: bytes = b""
+    thumbnail: bytes = b""  # of the picture that the state rests on
+    pictured: str = ""  # that picture's name
 
 
 def timestamp(seconds: float | None) -> str | None:
@@ -75,11 +85,13 @@ class Journal:
             ),
             tuple(_pieces(views, SIDE * SIDE)),
             thumbnail,
+            about.get("pictured", ""),
         )
 
     def remember(self, camera: str, memory: Memory) -> bool:
         """False, and nothing is saved, if another monitor has saved this camera meanwhile."""
         about = {"track": asdict(memory.track), "region": memory.region, "bands": memory.bands}
+        about["pictured"] = memory.pictured
         row = camera.casefold(), memory.version + 1, json.dumps(about), memory.thumbnail
         with self._run.transaction() as db:
             stored = db.execute("SELECT version FROM monitor_cameras WHERE id = ?", row[:1])
@@ -112,6 +124,11 @@ class Journal:
             db.execute(f"INSERT INTO monitor_{log} VALUES (?, ?)", (last + 1, json.dumps(line)))
         return line
 
+    def lines_of(self, log: str, camera: str, *, last: int) -> list[dict[str, Any]]:
+        """A camera's `last` lines in a log, the newest first."""
+        sql = f"SELECT line FROM monitor_{log} WHERE {OF_CAMERA} = ? ORDER BY id DESC LIMIT ?"
+        return [json.loads(line) for (line,) in self._run.query(sql, [camera, last])]
+
     def publish(self) -> None:
         """Append what each log file lacks. One that was moved away starts again where it ended."""
         with self._run.transaction() as db:  # which also keeps a second monitor out of the files
@@ -129,7 +146,9 @@ class Journal:
 
 
 def _from_format_1(db: sqlite3.Connection) -> sqlite3.Connection:
-    db.execute(REGISTER)
+    for statement in SINCE_FORMAT_1:
+        db.execute(statement)
+    recover_cameras(db)
     db.execute("ALTER TABLE monitor_cameras ADD COLUMN contents BLOB DEFAULT x''")
     latest = "coalesce(json_extract(about, '$.track.latest.time'), 0)"
     db.execute(f"UPDATE monitor_cameras SET about = json_set(about, '$.track.clock', {latest})")

@@ -14,10 +14,11 @@ from hybrid.runs import Run
 from hybrid.runs.entries import Entry, parse_record
 
 
-def rain_fact(domain: Classifier, rain: str) -> dict[str, str]:
-    """The rain as the domain's rules take it, if they do."""
-    variable = domain.vocabulary.playing("rain")
-    return {variable.name: rain} if variable and rain != UNKNOWN else {}
+def given_facts(domain: Classifier, rain: str, *, is_asset: bool = True) -> dict[str, str]:
+    """The rain, and that a register has a drain here, as the domain's rules take them."""
+    known = {"rain": rain, "asset": "present" if is_asset else UNKNOWN}
+    found = ((domain.vocabulary.playing(role), value) for role, value in known.items())
+    return {it.name: value for it, value in found if it and value != UNKNOWN and value in it.values}
 
 
 def redecided(track: Track, domain: Classifier, rain: str, severity: Severity) -> Track:
@@ -46,17 +47,13 @@ def redecided(track: Track, domain: Classifier, rain: str, severity: Severity) -
     )
 
 
-def revise_records(run: Run, domain: Classifier, rains: Mapping[str, str]) -> dict[str, Reading]:
-    """Bring each camera's record up to date, and give the decision on its latest reviewed one.
-
-    Both `rains` and the result go by the cameras' ids in lower case.
-    """
+def revise_records(run: Run, domain: Classifier, rains: Mapping[str, str]) -> None:
+    """Bring the cameras' current records up to date. `rains` goes by their ids in lower case."""
     if variable := domain.vocabulary.playing("rain"):
         outdated = {
             entry.id: (entry.record, rain)
-            for entry in run.entries()
-            if not entry.superseded
-            and (fact := entry.record.facts.get(variable.name))
+            for entry in run.current_entries()
+            if (fact := entry.record.facts.get(variable.name))
             and (rain := rains.get(_camera(entry.record), fact.value)) != fact.value
         }
         revised = _in_rain(domain, list(outdated.values()))
@@ -66,10 +63,29 @@ def revise_records(run: Run, domain: Classifier, rains: Mapping[str, str]) -> di
                 if id in live and run.entry(id).record == before:  # or another monitor was here
                     run.update(id, record)
     domain.refresh(run)
-    reviewed = (run.entry(id) for (id,) in run.query("SELECT id FROM records WHERE reviewed"))
-    of_cameras = [entry for entry in reviewed if _camera(entry.record)]
-    of_cameras.sort(key=lambda entry: entry.record.extra["time"])
-    return {_camera(entry.record): _decision(entry) for entry in of_cameras}
+
+
+def decisions_on(run: Run, severity: Severity, camera: str | None = None) -> dict[str, Reading]:
+    """The decision on each camera's latest reviewed picture, by its id in lower case.
+
+    A picture in which neither the machine nor the person sees the drain says nothing of it.
+    """
+    which = "camera = ?" if camera else "id IN (SELECT record FROM reviews)"
+    rows = run.query(
+        f"SELECT camera, id FROM monitor_pictures JOIN records USING (id)"
+        f" WHERE {which} AND reviewed ORDER BY name DESC, id DESC",
+        [camera.casefold()] if camera else [],
+    )
+    found: dict[str, Reading] = {}
+    for key, id in rows:
+        if key not in found and _shows_drain(entry := run.entry(id), severity):
+            found[key] = _decision(entry)
+    return found
+
+
+def _shows_drain(entry: Entry, severity: Severity) -> bool:
+    machine, person = entry.record.label or entry.record.status, entry.current.label
+    return not all(map(severity.is_blind, [machine, person or machine]))
 
 
 def with_decision(track: Track, decision: Reading | None, severity: Severity) -> Track:
@@ -85,7 +101,8 @@ def _stands(decision: Reading, track: Track, severity: Severity) -> bool:
     """An overruled detector will repeat its mistake, so more of the same changes nothing."""
     if not track.recent or int(track.recent[0].time) <= decision.time:
         return True
-    if decision.status == "accepted" or int(track.since or 0) > decision.time:
+    outvoted = decision.status == "accepted" and decision.state != track.state
+    if outvoted or int(track.since or 0) > decision.time:
         return False
     witness = track.confirmed or track.recent[-1]
     return decision.state in severity.work or _levels(decision) == _levels(witness)
@@ -116,7 +133,7 @@ def _in_rain(domain: Classifier, rains: list[tuple[Record, str]]) -> list[Record
         replace(each, facts={n: f for n, f in each.facts.items() if not old or n != old.name})
         for each, _ in rains
     ]
-    return domain.decide_many(dry, [rain_fact(domain, rain) for _, rain in rains])
+    return domain.decide_many(dry, [given_facts(domain, rain) for _, rain in rains])
 
 
 def _camera(record: Record) -> str:

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from hybrid.core.parallel import Report, ordered_map
-from hybrid.images.encode import to_preview
-from hybrid.images.find import readable
-from hybrid.monitor.journal import Journal, timestamp
+from hybrid.monitor.journal import Journal
+from hybrid.monitor.kept_pictures import KeptPictures, picture_name, thumbnail
 from hybrid.monitor.register import Camera
 from hybrid.monitor.results import Round
-from hybrid.monitor.revising import revise_records
+from hybrid.monitor.revising import decisions_on, revise_records
 from hybrid.monitor.visit import Policy, Visit
 from hybrid.monitor.worklist import CameraStatus, ranked, write_work_list
-from hybrid.runs import Item, Run
+from hybrid.runs import Run
 
 SAVE_EVERY = 32  # cameras; each save waits for the disk
 
@@ -28,11 +26,13 @@ def make_round(
 ) -> Round:
     journal, done, statuses = Journal(run), Round(), list[CameraStatus]()
     rains = {camera.id.casefold(): rain for camera, rain in cameras}
-    decisions = revise_records(run, policy.domain, rains)
+    revise_records(run, policy.domain, rains)
+    decisions = decisions_on(run, policy.severity)
 
     def turn(camera: Camera) -> tuple[Visit, bool]:
         memory, key = journal.recall(camera.id), camera.id.casefold()
         work(result := Visit(camera, memory, rains[key], decisions.get(key), policy))
+        _picture_the_state(run, result)
         return result, result.memory != memory
 
     visits = ordered_map(turn, [camera for camera, _ in cameras])
@@ -58,20 +58,17 @@ def _save(run: Run, journal: Journal, result: Visit, changed: bool, done: Round)
         done.faults += [journal.add("faults", each) for each in result.faults]
         done.warnings += result.warnings
         done.pictures += result.read
-        _keep_record(run, result)
+        kept = KeptPictures(run, camera.id)
+        for name, item in result.pictures.items():
+            kept.add(name, item, result.policy.domain.fingerprint)
+        kept.tidy(memory.track, result.milestones)
     return CameraStatus(camera, memory.track, result.rain, memory.thumbnail)
 
 
-def _keep_record(run: Run, result: Visit) -> None:
-    """Each camera's latest record can be reviewed like any other."""
-    if result.latest is None or (reading := result.memory.track.latest) is None:
-        return
-    camera, (file, case) = result.camera, result.latest
-    extra = {**case.record.extra, "camera": camera.id, "time": timestamp(reading.time)}
-    if camera.latitude is not None:
-        extra |= {"latitude": camera.latitude, "longitude": camera.longitude}
-    key = readable(f"{camera.id}/{file.name}@{file.modified_ns}")
-    preview, path = to_preview(case.picture) if case.picture else None, Path(file.path)
-    job = run.job(path, result.policy.domain.fingerprint, source=f"camera {camera.id.casefold()}")
-    original = None if file.changed() else path
-    run.store(job, [Item(key, replace(case.record, extra=extra), preview, original)])
+def _picture_the_state(run: Run, result: Visit) -> None:
+    """Give the work list a thumbnail of the picture that the state rests on."""
+    reading = result.memory.track.rests_on(result.policy.severity)
+    if reading and (name := picture_name(reading)) != result.memory.pictured:
+        item = result.pictures.get(name) or KeptPictures(run, result.camera.id).item(name)
+        small = thumbnail(item) if item else b""
+        result.memory = replace(result.memory, thumbnail=small, pictured=name)

@@ -84,6 +84,17 @@ class Track:
             return self.confirmed, self.since
         return self.decided, self.since if self.decided.state == self.state else self.decided.time
 
+    @property
+    def all(self) -> list[Reading]:
+        """Every reading that it holds."""
+        return [each for each in (*self.recent, self.confirmed, self.latest, self.decided) if each]
+
+    def rests_on(self, severity: Severity) -> Reading | None:
+        """The picture to show with the state. A night does not hide the one that sends a crew."""
+        reading, _ = self.standing
+        stands = reading and (reading.state in severity.work or CANNOT_SEE not in self.faults)
+        return reading if stands else self.latest
+
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Track":
         single = ("confirmed", "latest", "decided")

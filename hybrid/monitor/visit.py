@@ -1,12 +1,9 @@
 """One camera's turn in a round: read its new pictures, and say what changed."""
 
-import io
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-from PIL import Image, ImageDraw
 
 from hybrid.classification.deciding import failed_record
 from hybrid.classification.domain import Domain
@@ -20,8 +17,9 @@ from hybrid.monitor import camera_faults
 from hybrid.monitor.arrivals import DRIFT_S, Arrivals, sort_arrivals
 from hybrid.monitor.folders import PictureFile, list_pictures, unfilled
 from hybrid.monitor.journal import Memory, timestamp
+from hybrid.monitor.kept_pictures import MILESTONES, as_item, picture_name, picture_names
 from hybrid.monitor.register import Camera
-from hybrid.monitor.revising import rain_fact, redecided, with_decision
+from hybrid.monitor.revising import given_facts, redecided, with_decision
 from hybrid.monitor.severity import Severity
 from hybrid.monitor.tracking import (
     CLOCK,
@@ -34,6 +32,7 @@ from hybrid.monitor.tracking import (
     with_reading,
     with_sign,
 )
+from hybrid.runs import Item
 
 WRITING_S = 120  # a broken picture younger than this is taken to be still on its way
 FROZEN_AFTER = 2  # repeats, at least: one is just a picture sent twice
@@ -56,7 +55,9 @@ class Visit:
     rain: str
     decision: Reading | None
     policy: Policy
-    latest: tuple[PictureFile, Case] | None = None
+    cases: dict[str, tuple[Reading, PictureFile, Case]] = field(default_factory=dict)
+    pictures: dict[str, Item] = field(default_factory=dict)  # new ones to keep, by their names
+    milestones: list[str] = field(default_factory=list)  # those before and after each change
     events: list[dict[str, Any]] = field(default_factory=list)
     faults: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -101,9 +102,8 @@ def visit(result: Visit) -> None:
         overdue = now - latest.time > result.policy.stale_s
         why = "Its pictures have stopped, or its clock is behind."
         _set_stale(result, why if overdue else None, now)
-    if result.latest and (picture := result.latest[1].picture):
-        thumbnail = _thumbnail(Image.fromarray(picture.pixels), picture.size, camera)
-        result.memory = replace(result.memory, thumbnail=thumbnail)
+    result.pictures = {name: as_item(camera, *each) for name, each in result.cases.items()}
+    result.cases.clear()
 
 
 def _read(result: Visit, file: PictureFile, now: float) -> None:
@@ -156,7 +156,7 @@ def _examine(result: Visit, file: PictureFile, now: float) -> Case | None:
         return Case(failed_record(failed))
     if file.changed():
         return None
-    facts = rain_fact(domain, result.rain)
+    facts = given_facts(domain, result.rain)
     return domain.examine(picture, name=name, facts=facts, region=result.camera.region)
 
 
@@ -188,7 +188,10 @@ def _follow(result: Visit, file: PictureFile, case: Case, now: float) -> None:
     if record.status == "error":
         result.problems.append(f"Camera {result.camera.id}: {record.message}")
     _advance(result, track, reading.time)
-    result.latest, result.read = (file, case), result.read + 1
+    result.read += 1
+    result.cases[picture_name(reading)] = reading, file, case
+    needed = picture_names(result.memory.track.all) | set(result.milestones[-MILESTONES:])
+    result.cases = {name: each for name, each in result.cases.items() if name in needed}
 
 
 def _set_stale(result: Visit, message: str | None, now: float) -> None:
@@ -208,22 +211,10 @@ def _advance(result: Visit, after: Track, when: float) -> None:
         change = {"state": witness.state, "previous": previous, "since": timestamp(since)}
         grounds = {key: getattr(witness, key) for key in ("cause", "rule", "why", "picture")}
         result.events.append(about | change | grounds | place)
+        result.milestones += sorted(picture_names([earlier, witness]))
     for name in sorted(before.faults.keys() ^ after.faults.keys()):
         fault = after.faults.get(name) or before.faults[name]
         change = {"fault": name, "change": "began" if name in after.faults else "ended"}
         grounds = {"since": timestamp(fault.since), "why": fault.message}
         result.faults.append(about | change | grounds | place)
     result.memory = replace(result.memory, track=after)
-
-
-def _thumbnail(image: Image.Image, size: tuple[int, int] | None, camera: Camera) -> bytes:
-    width, height = size or image.size
-    small = image.reduce(max(max(image.size) // 240, 1)).convert("RGB")
-    if camera.region:
-        if max(map(max, camera.region)) <= 1:
-            width = height = 1
-        corners = [(x * small.width / width, y * small.height / height) for x, y in camera.region]
-        ImageDraw.Draw(small).line([*corners, corners[0]], fill="#ffd400", width=2)
-    file = io.BytesIO()
-    small.save(file, "JPEG", quality=70)
-    return file.getvalue()

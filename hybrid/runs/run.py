@@ -244,6 +244,23 @@ class Run(Database):
             after = write_entry(db, id, record, corrected)
         remove_pages(self, [before, record], [after])
 
+    def supersede(self, id: int, superseded: bool = True) -> None:
+        """Take a record out of the queue and the outputs, or put it back. The run keeps it."""
+        with self.transaction(durable=False) as db:
+            sql = "UPDATE records SET position = ? WHERE id = ?"
+            db.execute(sql, (None if superseded else 0, id))
+            self.update(id, self.entry(id).record)
+
+    def discard(self, id: int) -> None:
+        """Delete a record, and its input if it has no other. One with reviews is superseded."""
+        with self.transaction(durable=False) as db:
+            sql = f"DELETE FROM records WHERE id = ? AND NOT {HAS_REVIEWS} RETURNING source"
+            if deleted := db.execute(sql, (id,)).fetchone():
+                others = "SELECT 1 FROM records WHERE source = ?1"
+                db.execute(f"DELETE FROM jobs WHERE source = ?1 AND NOT EXISTS ({others})", deleted)
+            elif self.query("SELECT 1 FROM records WHERE id = ? AND position IS NOT NULL", (id,)):
+                self.supersede(id)
+
     def entry(self, id: int) -> Entry:
         """The record with this id, with what people said of it."""
         rows = self.query(f"SELECT {ENTRY} FROM records WHERE id = ?", (id,))
@@ -251,10 +268,10 @@ class Run(Database):
             raise HybridError(f"{self.folder} has no record {id}.")
         return self._entry(rows[0])
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self, *, superseded: bool = True) -> Iterator[Entry]:
         """Every record in the order stored, superseded ones too, read a few at a time."""
-        last = 0
-        sql = f"SELECT {ENTRY} FROM records WHERE id > ? ORDER BY id LIMIT {BATCH}"
+        last, which = 0, "" if superseded else "AND position IS NOT NULL"
+        sql = f"SELECT {ENTRY} FROM records WHERE id > ? {which} ORDER BY id LIMIT {BATCH}"
         while rows := self.query(sql, (last,)):
             yield from map(self._entry, rows)
             last = rows[-1][0]
@@ -262,7 +279,7 @@ class Run(Database):
     def current_entries(self) -> Iterator[Entry]:
         """The entries that outputs show: none is superseded, or a contact that was dismissed."""
         background = self.about.get("background")
-        live = (entry for entry in self.entries() if not entry.superseded)
+        live = self.entries(superseded=False)
         return (entry for entry in live if not entry.is_dismissed(background))
 
     def records(self) -> Iterator[Record]:
@@ -302,7 +319,8 @@ class Run(Database):
         """The user's image file, if it is still as it was when the record was made."""
         rows = self.query(
             "SELECT original, stat, jobs.digest FROM records JOIN jobs USING (source)"
-            " WHERE id = ? AND position IS NOT NULL AND original IS NOT NULL",
+            " WHERE id = ? AND (position IS NOT NULL OR records.digest = jobs.digest)"
+            " AND original IS NOT NULL",
             (id,),
         )
         return self.inputs.path_of(rows[0][0]) if rows and self.inputs.holds(*rows[0]) else None

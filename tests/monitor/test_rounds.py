@@ -28,7 +28,7 @@ def test_a_blockage_makes_one_event_once_three_frames_agree(street):
     (row,) = street.rows()
     assert (row["action"], row["since"], row["picture"]) == ("attend", event["since"], str(latest))
     with Run.open(street.out) as run:
-        (entry,) = run.entries()
+        (entry,) = run.current_entries()
         assert (entry.record.extra["camera"], run.original(entry.id)) == ("A", latest.resolve())
 
 
