@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.training.recipe import Augment
-from hybrid.training.sample import Box, Sample
+from hybrid.training.sample import FULL, UNLABELLED, Box, Sample
+
+BLANK = 128  # a flat grey, which is among the fills that LIME tries
+LEAST_SHOWN = 0.15  # of a region, for the rest of it to be guessed
 
 
 def stretched(sample: Sample, size: int) -> Sample:
@@ -37,7 +40,7 @@ def reframed(
         filling = extent(*keep[2:]).max() / size
         if filling > 1.05:
             matrix *= 1.05 / filling
-        elif rng.random() < 0.3:
+        elif rng.random() < how.close:
             matrix *= np.clip(rng.uniform(0.4, 0.95) / filling, 1, 3)
     slack = np.abs(extent(width, height) - size) / 2
     offset = size / 2 - matrix @ (width / 2, height / 2) + rng.uniform(-slack, slack)
@@ -79,6 +82,24 @@ def relit(pixels: NDArray[np.uint8], how: Augment, rng: np.random.Generator) -> 
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))]
         changed = cv2.imdecode(cv2.imencode(".jpg", changed, quality)[1], cv2.IMREAD_UNCHANGED)
     return np.asarray(changed)
+
+
+def partly_hidden(sample: Sample, rng: np.random.Generator, *, region: int | None) -> Sample:
+    """Patches of flat grey, in which no cue shows. The map numbered `region` goes on under them."""
+    size = len(sample.pixels)
+    seeds = np.ones((size, size), np.uint8)
+    seeds[*rng.integers(size, size=(2, int(np.exp(rng.uniform(2, 4.4)))))] = 0
+    _, patches = cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 3)
+    hidden = (rng.random(patches.max() + 1) < rng.uniform(0.15, 0.6))[patches]
+    share = cv2.blur(hidden.astype(np.float32), (5, 5))
+    pixels = cv2.blendLinear(np.full_like(sample.pixels, BLANK), sample.pixels, share, 1 - share)
+    maps = sample.maps * ~hidden
+    if region is not None:
+        maps[region] = sample.maps[region]
+        inside = maps[region] == FULL
+        if (inside & ~hidden).sum() < LEAST_SHOWN * inside.sum():
+            maps[region][inside] = UNLABELLED
+    return replace(sample, pixels=np.asarray(pixels), maps=maps)
 
 
 def in_screenshot(sample: Sample, rng: np.random.Generator) -> Sample:

@@ -95,6 +95,10 @@ class Batches:
             sample = replace(sample, pixels=~sample.pixels, inverted=True)
         if how.screenshot and rng.random() < how.screenshot and not levels_only:
             sample = augment.in_screenshot(sample, rng)
+        if how.hide and rng.random() < how.hide and not (levels_only or sample.unusable):
+            region = self._recipe.region
+            at = self._names.index(region) if region in self._names else None
+            sample = augment.partly_hidden(sample, rng, region=at)
         return sample
 
     def _box(self, sample: Sample) -> Box | None:

@@ -93,13 +93,19 @@ def save_weights(
     stored: Any = {key: _stored(view) for _, _, key, view in _named(whole, settings)}
     for number, values in enumerate(finder.get_weights() if finder else ()):
         stored[f"{FINDER_KEY}/{number}"] = _stored(values)
-    np.savez(path, format=WEIGHTS_FORMAT, **stored)
+    np.savez_compressed(path, format=WEIGHTS_FORMAT, **stored)
 
 
 def finder_weights(path: Path) -> list[NDArray[Any]]:
     """The finder's weights in a file, of which there may be none."""
     with np.load(path, allow_pickle=False) as stored:
         return [stored[key] for key in stored if key.startswith(f"{FINDER_KEY}/")]
+
+
+def stored_depth(path: Path) -> int:
+    """The recipe's `depth` with which the weights in a file were trained."""
+    with np.load(path, allow_pickle=False) as stored:
+        return sum(key.startswith("refine_4_") and key.endswith("/kernel") for key in stored)
 
 
 def load_weights(path: Path, whole: keras.Model, settings: Settings) -> None:

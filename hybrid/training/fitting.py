@@ -13,6 +13,7 @@ from hybrid.core.parallel import ordered_map
 from hybrid.training.batches import Batch, Batches
 from hybrid.training.checkpoint import Checkpoint
 from hybrid.training.losses import total_loss
+from hybrid.training.muon import Muon
 from hybrid.training.networks import Network
 from hybrid.training.recipe import Recipe
 
@@ -100,19 +101,19 @@ def fit(
 
 
 def _optimizer(network: Network, recipe: Recipe, frozen: bool) -> keras.Optimizer:
-    def adam(rate: float) -> keras.Optimizer:
+    def scheduled(rate: float) -> keras.Optimizer:
         warm = min(recipe.steps // 10, 150)
         schedule = keras.optimizers.schedules.CosineDecay(
             rate / 20, recipe.steps - warm, alpha=0.01, warmup_target=rate, warmup_steps=warm
         )
-        return keras.optimizers.Adam(schedule)
+        return (Muon if recipe.optimizer == "muon" else keras.optimizers.Adam)(schedule)
 
     if recipe.architecture == "published":
         return keras.optimizers.Adam(recipe.learning_rate or 1e-4)
     rate = recipe.learning_rate or 2e-3
     if frozen or network.trunk is None:
-        return adam(rate)
-    slow, fast = adam(rate * TRUNK_RATE), adam(rate)
+        return scheduled(rate)
+    slow, fast = scheduled(rate * TRUNK_RATE), scheduled(rate)
     pretrained = {id(variable) for variable in network.trunk.trainable_variables}
     return keras.optimizers.MultiOptimizer(lambda each: slow if id(each) in pretrained else fast)
 

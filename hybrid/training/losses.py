@@ -21,6 +21,8 @@ def total_loss(targets: Mapping[str, Any], outputs: Mapping[str, Any], unlearnin
     )
     if "maps" in outputs:
         loss += map_loss(targets, outputs["maps"])
+    if "region" in targets:
+        loss += region_loss(targets, outputs["maps"])
     if unlearning:
         loss += unlearning * triplet_loss(targets["class"], outputs["embedding"])
     return loss
@@ -62,6 +64,31 @@ def map_loss(targets: Mapping[str, Any], logits: Any) -> Any:
         + 0.15 * presence
     )
     return ops.mean(ops.sum(terms, axis=-1)) / 2
+
+
+def region_loss(targets: Mapping[str, Any], logits: Any) -> Any:
+    """Levels are read inside the region, so each image's region counts alike, however small."""
+    wanted, known = targets["maps"], targets["known"]
+    is_region, cells = targets["region"][:, None, None, :], (1, 2)
+
+    def region_of(maps: Any) -> Any:
+        return ops.sum(maps * is_region, axis=-1, keepdims=True)
+
+    def mean_in(weights: Any, values: Any) -> Any:
+        return ops.sum(weights * values, axis=cells) / (ops.sum(weights, axis=cells) + 1)
+
+    inside, counted = region_of(wanted * known), ops.sigmoid(2 * logits)  # much as `covered` counts
+    found = region_of(counted * known)
+    entropy = mean_in(inside, known * (ops.softplus(logits) - wanted * logits))
+    misplaced = ops.sum(ops.abs(found - inside), axis=cells)
+    overlap = misplaced / (ops.sum(found + inside, axis=cells) + 20)
+
+    # The coverage as it will be measured: by the network's maps, in the network's own region.
+    measured, true = mean_in(found, counted * known), mean_in(inside, wanted * known)
+    error = ops.abs(ops.sqrt(measured + 0.02) - ops.sqrt(true + 0.02))
+    error *= ops.minimum(ops.sum(inside, axis=cells), 1)
+    of_cues = ops.sum((1 - targets["region"]) * (0.7 * entropy + 1.5 * error), axis=-1)
+    return ops.mean(of_cues) + 1.5 * ops.mean(overlap)
 
 
 def triplet_loss(classes: Any, embedding: Any) -> Any:

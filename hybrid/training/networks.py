@@ -72,7 +72,7 @@ def _cue_heads(features: list[Any], recipe: Recipe, settings: Settings) -> dict[
     outputs = {"scene": layers.GlobalAveragePooling2D()(deep)}
     outputs["embedding"] = outputs["scene"]
     if settings.maps:
-        outputs["maps"] = _draw_maps(features, outputs["scene"], recipe.width, len(settings.maps))
+        outputs["maps"] = _draw_maps(features, outputs["scene"], recipe, len(settings.maps))
     if recipe.focus in settings.maps:
         index = settings.maps.index(recipe.focus)
         focus = ops.stop_gradient(ops.sigmoid(outputs["maps"][..., index : index + 1]))
@@ -107,23 +107,33 @@ def _strongest_sign(features: Any, name: str, count: int) -> Any:
     return ops.logsumexp(2 * _logits(name, count)(cells), axis=1)
 
 
-def _draw_maps(features: list[Any], scene: Any, width: int, count: int) -> Any:
+def _draw_maps(features: list[Any], scene: Any, recipe: Recipe, count: int) -> Any:
     """A small feature pyramid. Its last layer holds one filter, the cue's head, for each map."""
-    shade, *fine, deep = features
+    (shade, *fine, deep), width = features, recipe.width
 
     def project(tensor: Any, channels: int, name: str) -> Any:
         start = keras.initializers.VarianceScaling(0.05)  # backbones' features are not unit size
         return layers.Conv2D(channels, 1, kernel_initializer=start, name=name)(tensor)
 
+    def refined(tensor: Any, stride: int) -> Any:
+        for layer in range(recipe.depth):
+            name = f"refine_{stride}_{layer}"
+            more = layers.Conv2D(
+                tensor.shape[-1], 3, padding="same", kernel_initializer="zeros", name=name
+            )
+            tensor = layers.ReLU()(tensor + more(tensor))
+        return tensor
+
     context = layers.Dense(width, kernel_initializer="zeros", name="context")(scene)
     drawn = layers.ReLU()(project(deep, width, "deep") + layers.Reshape((1, 1, width))(context))
+    drawn = refined(drawn, 32)
     fine[0] = ops.concatenate([fine[0] / 4, shade], axis=-1)
     widths = (width, width // 2, max(width // 4, 8))
     for stride, skip, channels in zip((16, 8, 4), reversed(fine), widths, strict=True):
         coarse = layers.Conv2DTranspose(channels, 2, strides=2, name=f"coarse_{stride}")(drawn)
         joined = coarse + project(skip, channels, f"skip_{stride}")
         blend = layers.Conv2D(channels, 3, padding="same", activation="relu", name=f"mix_{stride}")
-        drawn = blend(layers.ReLU()(joined))
+        drawn = refined(blend(layers.ReLU()(joined)), stride)
     rare = keras.initializers.Constant(-2.0)
     return layers.Conv2D(count, 1, bias_initializer=rare, name="maps")(drawn)
 

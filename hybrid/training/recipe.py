@@ -130,6 +130,8 @@ class Augment(TomlTable):
     blur: Number = 0.5
     invert: Number = 0.0
     screenshot: Number = 0.0
+    close: Number = 0.3
+    hide: Number = 0.0
 
 
 @dataclass(frozen=True)
@@ -198,12 +200,14 @@ class Recipe(TomlTable):
     any_way_up: bool = False
     grey: bool = False
     width: Annotated[Whole, Field(ge=8)] = 64
+    depth: Annotated[Whole, Field(le=4)] = 0
     focus: str | None = None
     region: str | None = None
     steps: Count = 1500
     views: Count = 2400
     batch: Count = 16
     learning_rate: Number | None = None
+    optimizer: Literal["adam", "muon"] = "adam"
     patience: Whole = 5
     seed: Whole = 0
     decided_from: Number = 0.8

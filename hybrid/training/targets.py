@@ -95,4 +95,7 @@ def _map_targets(
     low = np.where(drawn > 0, np.where(drawn > 0.5, low / 4, 0), low).astype(np.float32)
     high = np.where(drawn > 0, 1, high).astype(np.float32)
     emphasis = np.array([1 + 2 * (name == settings.focus) for name in settings.maps], np.float32)
-    return {"maps": wanted, "known": known, "low": low, "high": high, "emphasis": emphasis}
+    targets = {"maps": wanted, "known": known, "low": low, "high": high, "emphasis": emphasis}
+    if settings.region in settings.maps:
+        targets["region"] = np.array([it == settings.region for it in settings.maps], np.float32)
+    return targets

@@ -60,6 +60,20 @@ def test_a_kind_puts_its_cue_on_the_grate(simulator, kind, cue):
     assert np.median([share(each, cue) for each in scenes(simulator, kind)]) > 0.15
 
 
+def test_a_bank_hides_part_of_the_grate(simulator):
+    assert 0.1 < np.median([share(each, "grate") for each in scenes(simulator, "banked")]) < 0.7
+
+
+def test_debris_drawn_on_a_real_grate_takes_its_place_in_the_maps(shared_data):
+    drawn = scenes(DrainSimulator(shared_data / "drain", split="held_out"), "aerial", 12)
+    shown = []
+    for maps in (each.maps for each in drawn):
+        middle = maps["outline"] > 0.99
+        assert 0.9 < sum(maps[cue] for cue in CUES)[middle].mean() < 1.01
+        shown.append(maps["grate"][middle].mean())
+    assert min(shown) < 0.5 and max(shown) > 0.99
+
+
 def test_a_grate_under_debris_keeps_its_outline(simulator):
     buried = [each for each in scenes(simulator, "buried") if share(each, "water") < 0.1]
     assert all(each.maps["outline"].any() for each in buried)

@@ -7,7 +7,8 @@ keras = pytest.importorskip("keras", reason='needs the "train" extra')
 
 from hybrid.core.errors import HybridError  # noqa: E402
 from hybrid.training.backbones import BACKBONES, build_trunk, load_pretrained  # noqa: E402
-from hybrid.training.losses import choice_loss, map_loss, triplet_loss  # noqa: E402
+from hybrid.training.losses import choice_loss, map_loss, region_loss, triplet_loss  # noqa: E402
+from hybrid.training.muon import Muon  # noqa: E402
 
 
 @pytest.mark.parametrize("name", BACKBONES)
@@ -51,3 +52,25 @@ def test_what_is_unlabelled_costs_nothing():
     targets = {"maps": nothing, "known": nothing, "low": 0 * ones, "high": ones, "emphasis": ones}
     assert float(map_loss(targets, logits)) == 0
     assert float(choice_loss(np.zeros((2, 4), "float32"), logits[:, 0, :, 0])) == 0
+
+
+def test_a_mistake_costs_more_inside_the_region():
+    wanted = np.zeros((1, 8, 8, 2), "float32")
+    wanted[:, :4, :4, 1] = 1
+    targets = {"maps": wanted, "known": 1 + 0 * wanted, "region": np.array([[0, 1]], "float32")}
+    right = 20 * wanted - 10
+    inside, outside = right.copy(), right.copy()
+    inside[:, :2, :2, 0] = outside[:, 6:, 6:, 0] = 10
+    assert float(region_loss(targets, outside)) == pytest.approx(0, abs=1e-3)
+    assert float(region_loss(targets, inside)) > 1
+    assert float(region_loss(targets | {"known": 0 * wanted}, inside)) == 0
+
+
+def test_muon_moves_a_convolution_as_far_in_weak_directions_as_in_strong():
+    rng = np.random.default_rng(0)
+    gradient = (rng.normal(size=(3, 3, 8, 16)) * np.geomspace(1, 30, 16)).astype("float32")
+    kernel = keras.Variable(np.zeros_like(gradient))
+    Muon(0.1).apply([keras.ops.convert_to_tensor(gradient)], [kernel])
+    step = kernel.numpy().reshape(-1, 16)
+    assert np.linalg.cond(step) < 2
+    assert (step * gradient.reshape(-1, 16)).sum() < 0

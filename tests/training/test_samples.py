@@ -103,3 +103,12 @@ def test_calibration_finds_the_true_temperature_and_spread():
     true = (measured + rng.logistic(0, 0.02, 3000)).clip(0) ** (1 / POWER)
     coverages = np.column_stack([measured ** (1 / POWER), true, true])
     assert fit_spreads(coverages, MUD.cuts) == pytest.approx([0.02] * 3, rel=0.25)
+
+
+def test_no_cue_shows_under_a_grey_patch_but_the_region_goes_on():
+    whole = Sample(np.zeros((64, 64, 3), np.uint8), np.full((2, 64, 64), FULL, np.uint8))
+    hidden = [augment.partly_hidden(whole, np.random.default_rng(i), region=1) for i in range(6)]
+    shade = np.stack([each.pixels[..., 0] for each in hidden])
+    cue, region = np.stack([each.maps for each in hidden], axis=1)
+    assert set(cue[shade == augment.BLANK]) == {0}
+    assert set(cue[shade == 0]) == set(region.ravel()) == {FULL}

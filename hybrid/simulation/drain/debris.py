@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.simulation.drain import foliage
-from hybrid.simulation.drain.canvas import ON_GRATE, Canvas, Cue, Spot, placement
+from hybrid.simulation.drain.canvas import ON_GRATE, Canvas, Cue, Spot, placement, rectangle
 from hybrid.simulation.drain.grates import Grate
 from hybrid.simulation.drain.materials import Materials
 from hybrid.simulation.drain.textures import Pixels, above, noise, pick
@@ -139,6 +139,24 @@ def draw_mud(
         canvas.paint(patch, silt, Cue.MUD, opacity=rng.uniform(0.25, 0.6))
         patch &= above(slots, 60) | ~canvas.outline
     canvas.paint(patch, silt, Cue.MUD)
+
+
+def draw_bank(canvas: Canvas, materials: Materials, grate: Grate, share: float) -> None:
+    """Silt or leaves swept up to a straight edge, so that what shows looks like a small grate."""
+    rng = canvas.rng
+    half = np.array([grate.width, grate.length]) / 2
+    reach = half + rng.exponential(0.06, 2)
+    corners = rectangle(-1, 1, -1, 1) * reach
+    axis = rng.integers(2)
+    corners[:, axis] = np.minimum(corners[:, axis], half[axis] * (2 * share - 1))
+    bank = canvas.mask(canvas.project(corners * rng.choice([-1, 1]) + rng.normal(0, 0.01, (4, 2))))
+    if rng.random() < 0.6:
+        bank = canvas.roughen(bank, rng.uniform(0.01, 0.08))
+    if rng.random() < 0.3:
+        canvas.paint(bank, materials.texture(rng, "leaves", 0.6), Cue.LEAVES)
+        return
+    silt = materials.texture(rng, "mud", 0.7)
+    canvas.paint(bank, silt.coloured(pick(rng, MUD)) if rng.random() < 0.5 else silt, Cue.MUD)
 
 
 def draw_water(

@@ -47,7 +47,7 @@ class DrainSimulator:
         if split not in (splits := ("all", "train", "held_out")):
             raise UsageError(f'There is no split "{split}". {suggest(split, splits)}')
         self._materials = Materials(materials, split)
-        self._weights = STREETS | UNUSABLE
+        self._weights = STREETS | UNUSABLE | {"banked": 4}
         if self._materials.roads:
             self._weights["photo"] = 16
         if self._materials.gullies:
@@ -64,7 +64,7 @@ class DrainSimulator:
         if kind in SPOILERS:
             shown = _choose(rng, {k: w for k, w in self._weights.items() if k not in UNUSABLE})
         if shown == "aerial":
-            pixels, maps = _crop(rng, self._materials.gullies, size, smallest=0.45, turn=True)
+            pixels, maps = self._aerial(rng, size)
         else:
             pixels, maps = self._street(rng, size, shown)
         pixels = exposure.expose(rng, pixels)
@@ -88,13 +88,28 @@ class DrainSimulator:
             )
         if kind != "bare":
             self._compose(canvas, grate, kind, paved=bool(under))
-        maps: dict[str, Pixels] = {}
-        for name in (*CUES, "grate", "outline"):
-            drawn = canvas.outline > 0 if name == "outline" else canvas.cues == Cue[name.upper()]
-            maps[name] = _halve(np.uint8(255) * drawn, size) / np.float32(255)
-            if name in under:
-                maps[name] += np.where(_halve(canvas.cues, size), 0, _halve(under[name], size))
+        maps = _maps(canvas, under, size)
         return exposure.light(rng, _halve(canvas.pixels, size), np.nan_to_num(maps["water"])), maps
+
+    def _aerial(self, rng: Generator, size: int) -> tuple[Pixels, Maps]:
+        """A real grate, and more often than not drawn debris on it."""
+        side, grate = OVERSAMPLE * size, Grate("slots", 0.45, 0.45)
+        pixels, under = _crop(rng, self._materials.gullies, side, smallest=0.45, turn=True)
+        middle = np.argwhere(under["outline"] > 0.5)
+        if not len(middle) or rng.random() < 0.35:
+            return _halve(pixels, size), {name: _halve(it, size) for name, it in under.items()}
+        (y, x), scale = middle.mean(0), 4 * np.sqrt(len(middle))  # the middle is half its width
+        camera = np.array([[scale, 0, 0, x], [0, scale, 0, y], [0, 0, 0, 1]])
+        canvas = Canvas(rng, camera, side)
+        canvas.pixels, share = pixels, rng.uniform(0.1, 0.9)
+        if (cue := rng.integers(3)) == 0:
+            debris.draw_mud(canvas, self._materials, grate, share, canvas.mask())
+        elif cue == 1:
+            debris.draw_leaves(canvas, self._materials, grate, share)
+        else:
+            debris.draw_bank(canvas, self._materials, grate, share)
+        maps = _maps(canvas, under, size) | {"outline": _halve(under["outline"], size)}
+        return _halve(canvas.pixels, size), maps
 
     def _compose(self, canvas: Canvas, grate: Grate, kind: str, *, paved: bool) -> None:
         rng, materials = canvas.rng, self._materials
@@ -121,6 +136,8 @@ class DrainSimulator:
             debris.draw_mud(canvas, materials, grate, share, slots, at)
         if kind == "covered":
             litter.draw_sheet(canvas, materials, grate)
+        if kind == "banked":
+            debris.draw_bank(canvas, materials, grate, rng.uniform(0.3, 0.9))
         for share, at in heaps("water"):
             debris.draw_water(canvas, materials, grate, share, at)
         if has_kerb:
@@ -178,6 +195,17 @@ def _shares(rng: Generator, kind: str) -> dict[str, float]:
     if kind == "buried":
         return {str(rng.choice(["leaves", "leaves", "mud", "water"])): rng.uniform(1.1, 1.6)}
     return {}
+
+
+def _maps(canvas: Canvas, under: Maps, size: int) -> Maps:
+    """What was drawn, over the maps of the photo that lies `under` it."""
+    maps: dict[str, Pixels] = {}
+    for name in (*CUES, "grate", "outline"):
+        drawn = canvas.outline > 0 if name == "outline" else canvas.cues == Cue[name.upper()]
+        maps[name] = _halve(np.uint8(255) * drawn, size) / np.float32(255)
+        if name in under:
+            maps[name] += np.where(_halve(canvas.cues, size), 0, _halve(under[name], size))
+    return maps
 
 
 def _halve(values: Pixels, size: int) -> Pixels:
