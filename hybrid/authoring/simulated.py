@@ -1,4 +1,4 @@
-"""Simulated data on disk: a labelled set as training reads it, or a recording with its truth."""
+"""Simulated data on disk: a labelled set as training reads it, a recording, or a crew's photos."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from hybrid.annotations.listing import LISTING
 from hybrid.annotations.masks import write_maps
@@ -14,7 +15,10 @@ from hybrid.core.example import Example
 from hybrid.core.files import staged, write
 from hybrid.core.tables import write_table
 from hybrid.images.encode import to_png
+from hybrid.images.exif import to_exif
 from hybrid.images.picture import Picture
+
+PHOTO_SIDE = 320
 
 
 def write_examples(examples: Iterable[Example], folder: Path) -> Counter[str]:
@@ -43,6 +47,21 @@ def write_recording(folder: Path, *, metres: float, seed: int) -> Counter[str]:
         )
         write_table(stage / "targets.csv", list(vars(truths[0])), map(vars, truths))
     return Counter(truth.label for truth in truths)
+
+
+def write_crew_photos(folder: Path, *, stops: int, seed: int) -> Counter[str]:
+    """Write photos/ and the register gullies.csv. Returns how many photos have a position."""
+    from hybrid.simulation.drain.crew import crew_photos, gullies
+
+    counts, register = Counter[str](), gullies(stops)
+    with _filling(folder) as stage:
+        (stage / "photos").mkdir()
+        for photo in crew_photos(stops, size=PHOTO_SIDE, seed=seed):
+            path, exif = stage / "photos" / photo.name, to_exif(photo.capture)
+            Image.fromarray(photo.pixels).save(path, quality=92, exif=exif)
+            counts["without" if photo.capture.latitude is None else "with a position"] += 1
+        write_table(stage / "gullies.csv", list(register[0]), register)
+    return counts
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def prepare(
     try:
         side = max(DECODED_SIDE, settings.size)
         picture = source if isinstance(source, Picture) else read_image(source, at_least=side)
-        evidence = no_evidence(detector, name, picture)
+        evidence = replace(no_evidence(detector, name, picture), extra=picture.capture.to_dict())
         shorter = min(picture.size or picture.pixels.shape[:2])
         is_reduced = shorter > min(picture.pixels.shape[:2])
         if is_reduced and shorter < 2 * SEARCHED_SIDE and not isinstance(source, Picture):
@@ -79,7 +79,7 @@ def prepare(
         if polygon is not None:
             mask = polygon_mask(polygon, picture)
             corners = in_fractions(polygon, picture).round(DIGITS).tolist()
-            evidence = replace(evidence, extra={"region": corners})
+            evidence = replace(evidence, extra={**evidence.extra, "region": corners})
     except HybridError as error:
         return evidence.failed("error", readable(str(error)))
     return replace(evidence, view=detector.view(picture, region=mask))

@@ -26,6 +26,13 @@ from hybrid.core.errors import UsageError
 @options.number(
     "--recording", "METRES", 40, 200_000, "Instead of images, write a survey line this long as XTF."
 )
+@options.number(
+    "--crew",
+    "STOPS",
+    1,
+    1000,
+    "Instead, write a crew's photos of this many drains, and a register.",
+)
 @options.seed
 @options.output_format()
 def command(
@@ -37,18 +44,22 @@ def command(
     kinds: list[str],
     materials: Path | None,
     recording: int | None,
+    crew: int | None,
     seed: int,
     output_format: str,
 ) -> None:
     """Draw images with exact masks and labels, which `hybrid train` and `evaluate` read."""
-    from hybrid.authoring.simulated import write_examples, write_recording
+    from hybrid.authoring.simulated import write_crew_photos, write_examples, write_recording
     from hybrid.simulation.drawing import draw_examples
 
-    if recording:
+    if whole := "recording" if recording else crew and "crew":
         source = click.get_current_context().get_parameter_source
-        for name in ("domain", "count", "size", "kinds", "materials"):
-            if source(name) is click.core.ParameterSource.COMMANDLINE:
-                raise UsageError(f"--recording takes no --{name.replace('kinds', 'kind')}.")
+        for name in ("domain", "count", "size", "kinds", "materials", "crew"):
+            if name != whole and source(name) is click.core.ParameterSource.COMMANDLINE:
+                raise UsageError(f"--{whole} takes no --{name.replace('kinds', 'kind')}.")
+    if crew:
+        counts, what = write_crew_photos(out, stops=crew, seed=seed), "photos"
+    elif recording:
         counts, what = write_recording(out, metres=recording, seed=seed), "targets"
     else:
         name = (domain or "sonar").casefold()

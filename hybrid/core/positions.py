@@ -7,6 +7,7 @@ from hybrid.core.tables import Row
 
 _SECONDS = r"""(?:(?<=['\u2032\u2019 ])([\d.,]+) ?["\u2033\u201d]?)?"""
 _DEGREES = rf"([\d.,]+)(?: ?[°º] ?| )?(?:(?<=[°º ])([\d.,]+) ?['\u2032\u2019]? ?{_SECONDS})?"
+_PLAIN = re.compile(r"-?[0-9]+\.[0-9]+")
 _NAMES = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "long", "lng")}
 POSITION_ALIASES = {
     alias: column
@@ -35,6 +36,8 @@ def number_in(row: Row, column: str, text: str) -> float:
 
 def _degrees(row: Row, column: str, poles: str, limit: int) -> float | None:
     """`-1.75`, or as a map shows it: `1.75° W`, `1°45'0"W` or `W001 45.000`."""
+    if _PLAIN.fullmatch(row[column]) and abs(float(row[column])) <= limit:
+        return float(row[column])
     if not (text := " ".join(row[column].upper().split())):
         return None
     if at := re.fullmatch(rf"([{poles}]?) *{_DEGREES} *([{poles}]?)", text):

@@ -149,7 +149,8 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _names(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+def column_names(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+    """A header's cells as the columns that they name."""
     keys = [column_key(cell) for cell in cells]
     chosen: dict[str, str] = {}  # of a column's several names, its own wins, then the first alias
     for alias, name in aliases.items():
@@ -180,7 +181,7 @@ def _find_header(
     """The line that has most of the required columns; of several, the widest, then the first."""
     wanted = [column_key(name) for name in required]
     candidates = [
-        (separator, line, _names(cells, aliases))
+        (separator, line, column_names(cells, aliases))
         for separator in _SEPARATORS
         for line, cells in islice(_lines(path, text, separator, strict=False), HEADER_WITHIN)
         if any(cells)

@@ -21,6 +21,7 @@ FORMATS = {
     "TIFF": ".tif .tiff",
     "WEBP": ".webp",
     "AVIF": ".avif",
+    "HEIC": ".heic .heif .hif",  # which hybrid.images.read teaches it
     "JPEG2000": ".jp2 .j2k .j2c .jpc .jpf .jpx",
     "DIB": ".dib",
     "FITS": ".fits",
@@ -31,12 +32,11 @@ FORMATS = {
     "SUN": ".ras",
     "TGA": ".tga",
 }
-# Phones write JPEG under .heic names, and a real HEIC file must get an error, not be passed over.
-SUFFIXES = frozenset(" ".join([*FORMATS.values(), ".heic .heif"]).split())
+SUFFIXES = frozenset(" ".join(FORMATS.values()).split())
 # Labels, notes, world files and the like, which nobody expects to be looked at.
 _SIDECAR = re.compile(
     r"\.(txt|md|html|xml|json|jsonl|geojson|ya?ml|toml|[ct]sv|xlsx?|ods|kml|gpx|log|ini|db|xmp"
-    r"|sqlite.*|names|labels|prj|wld|tab|ovr|aux|msk|idx|dat|(tf|pg|jg|bp|gf|j2|tiff?|png|jpe?g)w)"
+    r"|sqlite.*|aae|names|labels|prj|wld|tab|ovr|aux|msk|idx|dat|(tf|pg|jg|bp|gf|j2|tiff?|png|jpe?g)w)"
 )
 NAMED = 5  # of the files that were passed over
 RUN_FILE = "run.sqlite"
@@ -75,15 +75,20 @@ def find_inputs(
     try:
         found = find_images(paths, suffixes=suffixes, passed_over=others.append)
     finally:
-        by_kind = defaultdict(list)
-        for path in others:
-            if not _SIDECAR.fullmatch(kind := path.suffix.lower()):
-                by_kind[kind].append(readable(path))
-        for names in by_kind.values():
-            more = f" and {len(names) - NAMED:,} more" * (len(names) > NAMED)
-            listed = ", ".join(names[:NAMED]) + more
-            log.warning("Not searched, as this command reads no such file: %s.", listed)
+        for message in not_searched(others):
+            log.warning("%s", message)
     return [page for path in found for page in pages_of(path)]
+
+
+def not_searched(passed_over: Iterable[Path]) -> Iterator[str]:
+    """A warning for each kind of these files that a user might expect to be read."""
+    by_kind = defaultdict(list)
+    for path in passed_over:
+        if not _SIDECAR.fullmatch(kind := path.suffix.lower()):
+            by_kind[kind].append(readable(path))
+    for names in by_kind.values():
+        more = f" and {len(names) - NAMED:,} more" * (len(names) > NAMED)
+        yield f"Not searched, as this command reads no such file: {', '.join(names[:NAMED])}{more}."
 
 
 def _walk(top: Path) -> Iterator[Path]:

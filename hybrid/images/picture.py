@@ -1,9 +1,11 @@
 """An image as every stage sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hybrid.images.exif import Capture
 
 
 @dataclass(frozen=True)
@@ -14,3 +16,4 @@ class Picture:
     valid: NDArray[np.bool_] | None = None  # False where there is no data; None if all is valid
     size: tuple[int, int] | None = None  # the source's (width, height), if decoded smaller
     sha256: str = ""
+    capture: Capture = field(default_factory=Capture)

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -17,6 +18,7 @@ from PIL.ExifTags import Base as Tag
 
 from hybrid.core.errors import HybridError
 from hybrid.images.depth import shades_of, to_bytes
+from hybrid.images.exif import Capture, capture_of
 from hybrid.images.find import FORMATS
 from hybrid.images.pages import file_and_page, page_digest
 from hybrid.images.picture import Picture
@@ -28,6 +30,7 @@ STRIP_PIXELS = 1_000_000
 SURVEYED_PIXELS = 4_000_000  # of a deep image, to find its range
 PIXELS_AT_ONCE = 50_000_000  # across threads, so that memory does not grow with the cores
 TIFF = (b"II*\0", b"MM\0*", b"II+\0")  # how such a file starts
+HEIC = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftyphevx", b"ftypmif1", b"ftypmsf1")
 GDAL_NODATA = 42113
 XTF = b"\x7b\x01"  # how a sonar recording starts
 # For each EXIF orientation: whether the axes are swapped, and then the step along each.
@@ -65,6 +68,24 @@ def open_image(file: Path | BinaryIO) -> Image.Image:
     return image
 
 
+def read_capture(path: Path) -> Capture:
+    """When and where a file's picture was taken. One that cannot be opened tells neither."""
+    try:
+        with open_image(path) as image:
+            return capture_of(image)
+    except Exception:  # Pillow's decoders raise many kinds
+        return Capture()
+
+
+def _open_heic(file: Any, name: str | bytes) -> Any:
+    from pi_heif import HeifImageFile  # only now, since it loads a video decoder
+
+    return HeifImageFile(file, name)
+
+
+Image.register_open("HEIC", _open_heic, lambda start: start[4:12] in HEIC)
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, HybridError):
         return str(error)
@@ -87,15 +108,25 @@ def _from_file(file: BinaryIO, at_least: int | None, name: str, page: int = 0) -
     image = _opened(file, start, name, page)
     if image is None:
         return _from_samples(file, start, at_least, page)
-    size = image.size
+    size, capture = image.size, capture_of(image)
     if at_least:
         image.draft(None, (at_least, at_least))
     stored = image.size
     # A progressive JPEG is held whole, however small it is drawn.
     with _room(*(size if image.info.get("progressive") else stored)), closing(image):
-        ImageOps.exif_transpose(image, in_place=True)
+        _turn_upright(image)
         size = size if image.size == stored else size[::-1]
-        return _picture(_strips_of_image(image), size, at_least, _digest(file, page))
+        picture = _picture(_strips_of_image(image), size, at_least, _digest(file, page))
+    return replace(picture, capture=capture)
+
+
+def _turn_upright(image: Image.Image) -> None:
+    """Pillow writes the EXIF anew as it turns a picture, which fails on some phones' tags."""
+    if image.format != "TIFF":  # whose tags describe its pixels
+        image.load()
+        for tag in set(exif := image.getexif()) - {Tag.Orientation}:
+            del exif[tag]
+    ImageOps.exif_transpose(image, in_place=True)
 
 
 def _opened(file: BinaryIO, start: bytes, name: str, page: int) -> Image.Image | None:
@@ -122,7 +153,7 @@ def _opened(file: BinaryIO, start: bytes, name: str, page: int) -> Image.Image |
 
 def _from_samples(file: BinaryIO, start: bytes, at_least: int | None, page: int) -> Picture:
     file.seek(0)
-    tags, halved = dict[int, Any](), False
+    tags, halved, capture = dict[int, Any](), False, Capture()
     if start.startswith(TIFF):
         import tifffile
 
@@ -132,7 +163,7 @@ def _from_samples(file: BinaryIO, start: bytes, at_least: int | None, page: int)
         size = tags[Tag.ImageWidth], tags[Tag.ImageLength]
     else:
         with open_image(file) as header:
-            size, exif = header.size, Image.Exif()
+            size, exif, capture = header.size, Image.Exif(), capture_of(header)
             exif.load(header.info.get("exif", b""))
             tags[Tag.Orientation] = exif.get(Tag.Orientation, 1)
             opaque_webp = (header.format, header.mode) == ("WEBP", "RGB")
@@ -145,7 +176,7 @@ def _from_samples(file: BinaryIO, start: bytes, at_least: int | None, page: int)
         turned = tags.get(Tag.Orientation) in (5, 6, 7, 8)
         picture = _picture(strips, size[::-1] if turned else size, at_least, _digest(file, page))
         del strips  # before another thread takes the room
-    return picture
+    return replace(picture, capture=capture)
 
 
 def _upright_samples(
@@ -179,11 +210,12 @@ def _upright_samples(
 
 def _from_memory(source: Image.Image | NDArray[Any], at_least: int | None) -> Picture:
     if isinstance(source, Image.Image):
-        image = ImageOps.exif_transpose(source)
+        capture, image = capture_of(source), ImageOps.exif_transpose(source)
     else:
-        image = _strips_of_array(np.asarray(source)).cut(slice(None))
+        capture, image = Capture(), _strips_of_array(np.asarray(source)).cut(slice(None))
     digest = hashlib.sha256(repr(image.size).encode() + image.tobytes())
-    return _picture(_strips_of_image(image), image.size, at_least, digest.hexdigest())
+    picture = _picture(_strips_of_image(image), image.size, at_least, digest.hexdigest())
+    return replace(picture, capture=capture)
 
 
 class _Strips(NamedTuple):

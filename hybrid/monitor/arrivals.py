@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hybrid.images.exif import time_taken
+from hybrid.images.read import read_capture
 from hybrid.monitor.folders import PictureFile
 from hybrid.monitor.tracking import Track
 
@@ -65,7 +65,7 @@ def in_order(files: Sequence[PictureFile]) -> list[PictureFile]:
 
 def _dated(file: PictureFile) -> PictureFile:
     """With its EXIF time, unless that is some hours ahead of the file, as in another zone."""
-    if (taken := time_taken(Path(file.path))) is None:
+    if (taken := read_capture(Path(file.path)).time) is None:
         return file
     other_zone = taken.tzinfo is None and DRIFT_S < taken.timestamp() - file.time <= ZONES_S
     return file if other_zone else replace(file, taken=taken.timestamp())

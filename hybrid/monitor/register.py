@@ -2,11 +2,12 @@
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from hybrid.classification.context import MISSING
 from hybrid.core.errors import HybridError, UsageError, suggest
@@ -22,26 +23,29 @@ EVERY_CAMERA = ("", "*", "all")
 _RAIN_UNIT = re.compile(r"mm(?: ?(?:/|per) ?h(?:r|our)?)?$")
 
 
-def _phrases(*choices: str) -> list[str]:
+def phrases(*choices: str) -> list[str]:
     """A word of each choice, in every combination. A dash leaves the word out."""
     phrases = product(*map(str.split, choices))
     return ["_".join(word for word in each if word != "-") for each in phrases]
 
 
-# Where a table has several of a column's other names, the first of them here is used.
+def aliases_of(synonyms: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """Where a table has several of a column's other names, the first of them here is used."""
+    return {other: name for name, others in synonyms.items() for other in others if other != name}
+
+
 _SYNONYMS = {
-    "id": _phrases("camera cam gully drain asset site", "id - no number ref"),
+    "id": phrases("camera cam gully drain asset site", "id - no number ref"),
     "folder": [
-        *_phrases("- picture pictures photo photos image images camera", "folder path directory"),
+        *phrases("- picture pictures photo photos image images camera", "folder path directory"),
         *("folder_name", "folder_path", "pictures", "photos", "images"),
     ],
     "region": ["polygon", "roi"],
-    "name": [*_phrases("street road camera site", "name"), "street", "road", "address", "location"],
+    "name": [*phrases("street road camera site", "name"), "street", "road", "address", "location"],
     "rain": ["rainfall"],
-    "rain_mm_h": _phrases("- rain rainfall", "mm_h mm_hr mm_per_hour"),
+    "rain_mm_h": phrases("- rain rainfall", "mm_h mm_hr mm_per_hour"),
 }
-ALIASES = {other: name for name, others in _SYNONYMS.items() for other in others if other != name}
-ALIASES |= POSITION_ALIASES
+ALIASES = aliases_of(_SYNONYMS) | POSITION_ALIASES
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +61,16 @@ class Camera:
     priority: int = PRIORITIES[""]  # 1 is the most urgent
 
 
+class Asset(NamedTuple):
+    """A drain that crews photograph: one of a register's, or a place that has photos."""
+
+    id: str
+    name: str = ""
+    latitude: float | None = None
+    longitude: float | None = None
+    priority: int = PRIORITIES[""]
+
+
 def read_register(path: Path) -> list[Camera]:
     table = read_table(path, required=["id", "folder"], aliases=ALIASES)
     if not 0 < len(table) <= MAX_CAMERAS:
@@ -68,13 +82,15 @@ def read_register(path: Path) -> list[Camera]:
                 raise row.error(f"{column} is empty. Fill it in, or delete the line.")
         if (first := lines.setdefault(row["id"].casefold(), row.line)) != row.line:
             raise row.error(f'camera "{row["id"]}" is also on line {first}. Give each its own id.')
-    for wanted in "latitude", "longitude", "region", "priority":
-        for near in set(get_close_matches(wanted, table.columns, 1, 0.8)) - {
-            wanted,
-            *ALIASES.values(),
-        }:
-            log.warning('%s: the column "%s" is not read. Did you mean "%s"?', path, near, wanted)
+    warn_of_typos(path, table.columns, ["latitude", "longitude", "region", "priority"])
     return [_camera(row) for row in table]
+
+
+def warn_of_typos(path: Path, columns: Sequence[str], optional: Sequence[str]) -> None:
+    """A misspelt column that may be left out would otherwise pass unseen."""
+    for wanted in optional:
+        for near in set(get_close_matches(wanted, columns, 1, 0.8)) - {wanted, *ALIASES.values()}:
+            log.warning('%s: the column "%s" is not read. Did you mean "%s"?', path, near, wanted)
 
 
 def _camera(row: Row) -> Camera:
@@ -85,10 +101,13 @@ def _camera(row: Row) -> Camera:
         raise row.error(str(error)) from error
     folder = row.path.parent / Path(row["folder"].replace("\\", "/")).expanduser()
     name = " ".join(row["name"].split())
-    return Camera(row["id"], folder.absolute(), name, latitude, longitude, region, _priority(row))
+    return Camera(
+        row["id"], folder.absolute(), name, latitude, longitude, region, read_priority(row)
+    )
 
 
-def _priority(row: Row) -> int:
+def read_priority(row: Row) -> int:
+    """A number, or a word for one. 1 is the most urgent."""
     text = row["priority"].casefold()
     if text in PRIORITIES:
         return PRIORITIES[text]
@@ -103,8 +122,8 @@ def _priority(row: Row) -> int:
     return int(number)
 
 
-def read_rain(path: Path, cameras: Sequence[Camera], rain: Variable) -> Mapping[str, str]:
-    """Each camera's value of `rain`. A line that names none is for all that have no line."""
+def read_rain(path: Path, cameras: Iterable[Camera | Asset], rain: Variable) -> Mapping[str, str]:
+    """The values of `rain`, for `rain_at`. A line that names no drain is for all that have none."""
     try:
         table = read_table(path, required=["rain_mm_h"], aliases=ALIASES)
     except HybridError:
@@ -121,12 +140,13 @@ def read_rain(path: Path, cameras: Sequence[Camera], rain: Variable) -> Mapping[
         if values.setdefault(key, value := _rain(row, rain)) != value:
             whom = f'camera "{row[column]}"' if key else "every camera"
             raise row.error(f"an earlier line gives other rain for {whom}. Keep only the latest.")
+    return values
 
-    def rain_at(camera: Camera) -> str:
-        keys = camera.id.casefold(), camera.name.casefold(), ""
-        return next((values[key] for key in keys if key in values), UNKNOWN)
 
-    return {camera.id: rain_at(camera) for camera in cameras}
+def rain_at(drain: Camera | Asset, rains: Mapping[str, str]) -> str:
+    """By its id, else by its name, else as for all."""
+    keys = drain.id.casefold(), drain.name.casefold(), ""
+    return next((rains[key] for key in keys if key in rains), UNKNOWN)
 
 
 def _camera_column(table: CsvTable, known: set[str]) -> str:

@@ -7,11 +7,13 @@ from itertools import islice
 from hybrid.core.parallel import Report, ordered_map
 from hybrid.monitor.journal import Journal
 from hybrid.monitor.kept_pictures import KeptPictures, picture_name, thumbnail
+from hybrid.monitor.list_files import WorkList, write_work_list
 from hybrid.monitor.register import Camera
 from hybrid.monitor.results import Round
 from hybrid.monitor.revising import decisions_on, revise_records
 from hybrid.monitor.visit import Policy, Visit
-from hybrid.monitor.worklist import CameraStatus, ranked, write_work_list
+from hybrid.monitor.worklist import HISTORY, CameraStatus, Past, ranked
+from hybrid.reports.wording import words
 from hybrid.runs import Run
 
 SAVE_EVERY = 32  # cameras; each save waits for the disk
@@ -43,7 +45,7 @@ def make_round(
         report(len(statuses), len(cameras))
     rain = policy.domain.vocabulary.playing("rain")
     done.work_list = ranked(statuses, policy.severity, rain.values if rain else ())
-    write_work_list(run.folder, done.work_list, statuses)
+    write_work_list(run.folder, WorkList(done.work_list, statuses, policy.severity))
     return done
 
 
@@ -62,7 +64,9 @@ def _save(run: Run, journal: Journal, result: Visit, changed: bool, done: Round)
         for name, item in result.pictures.items():
             kept.add(name, item, result.policy.domain.fingerprint)
         kept.tidy(memory.track, result.milestones)
-    return CameraStatus(camera, memory.track, result.rain, memory.thumbnail)
+    events = journal.lines_of("events", camera.id, last=HISTORY)
+    history = [Past(each["since"], each["state"], words(each["cause"])) for each in events]
+    return CameraStatus(camera, memory.track, result.rain, memory.thumbnail, history)
 
 
 def _picture_the_state(run: Run, result: Visit) -> None:

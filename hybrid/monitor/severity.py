@@ -1,6 +1,8 @@
 """What each class means for the work list. It is read from data/<domain>/monitor.toml."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hybrid.classification.domain import Domain
@@ -11,7 +13,8 @@ from hybrid.core.workspace import BUILT_IN
 
 FORMAT = 1
 FILE = "monitor.toml"
-KEYS = ("clear", "hidden")
+CLASSES = ("clear", "hidden")
+KEYS = (*CLASSES, "names")
 UNDECIDED = ("conflict", "no_rule")
 UNSEEN = ("unusable", "error")
 
@@ -23,6 +26,7 @@ class Severity:
     work: tuple[str, ...]  # the most severe first
     clear: tuple[str, ...]
     hidden: tuple[str, ...] = ()  # classes which say that the thing watched is out of sight
+    names: Mapping[str, str] = field(default_factory=dict)  # what the work list calls some cues
 
     @classmethod
     def of(cls, domain: Domain) -> "Severity":
@@ -35,11 +39,17 @@ class Severity:
             raise HybridError(f'{path}: there is no setting "{key}". {suggest(key, KEYS)}')
         table.setdefault("clear", vocabulary.background or [])
         try:
-            clear, hidden = (_classes(domain, table.get(key, [])) for key in KEYS)
+            clear, hidden = (_classes(domain, table.get(key, [])) for key in CLASSES)
         except HybridError as error:
             raise HybridError(f"{path}: {error}") from error
         work = tuple(name for name in vocabulary.classes if name not in clear + hidden)
-        return cls(work, clear, hidden)
+        if not isinstance(names := table.get("names", {}), dict):
+            raise HybridError(f'{path}: names is a table, such as {{ mud = "silt" }}.')
+        return cls(work, clear, hidden, {cue.casefold(): str(name) for cue, name in names.items()})
+
+    def worded(self, cause: str) -> str:
+        """With the cues under the names that crews know."""
+        return re.sub(r"\w+", lambda word: self.names.get(word[0].casefold(), word[0]), cause)
 
     def is_blind(self, state: str) -> bool:
         return state in self.hidden or state in UNSEEN

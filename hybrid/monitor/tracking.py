@@ -35,6 +35,13 @@ class Reading:
 
     @classmethod
     def of(cls, record: Record, time: float, picture: str) -> "Reading":
+        """With the record, so that it can be decided again."""
+        kept = record_text(replace(record, trace=(), probabilities={}, extra={}))
+        return replace(cls.summary(record, time, picture), record=kept)
+
+    @classmethod
+    def summary(cls, record: Record, time: float, picture: str) -> "Reading":
+        """What the work list shows of a record."""
         there = {name: fact for name, fact in record.facts.items() if fact.value != LEVELS[0]}
         return cls(
             record.label or record.status,
@@ -47,8 +54,7 @@ class Reading:
             ),
             " ".join(step.rule for step in record.trace if step.concludes == record.label),
             record.why,
-            record_text(replace(record, trace=(), probabilities={}, extra={})),
-            concluded(record),
+            values=concluded(record),
         )
 
 

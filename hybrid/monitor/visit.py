@@ -210,6 +210,7 @@ def _advance(result: Visit, after: Track, when: float) -> None:
     if witness and witness.state != (previous := earlier and earlier.state):
         change = {"state": witness.state, "previous": previous, "since": timestamp(since)}
         grounds = {key: getattr(witness, key) for key in ("cause", "rule", "why", "picture")}
+        grounds["cause"] = result.policy.severity.worded(witness.cause)
         result.events.append(about | change | grounds | place)
         result.milestones += sorted(picture_names([earlier, witness]))
     for name in sorted(before.faults.keys() ^ after.faults.keys()):

@@ -19,6 +19,7 @@ Row = Mapping[str, Any]
 
 SPOOL_BYTES = 8 * 2**20
 _XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_FEATURE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -124,26 +125,34 @@ def write_csv(stream: TextIO, rows: Iterable[Row], *, columns: Sequence[str] = (
         write_rows(stream, list(keys), map(json.loads, spool))
 
 
-def json_array(values: Iterable[object], **options: Any) -> Iterator[str]:
+def json_array(values: Iterable[object]) -> Iterator[str]:
     """The pieces of a JSON array with a value on each line."""
+    return _array(map(json.dumps, values))
+
+
+def feature_text(row: Row, name: str) -> str:
+    """A row as one GeoJSON feature."""
+    geometry = (place := _place(row)) and {"type": "Point", "coordinates": place}
+    properties = {"name": _title(row, name), **row}
+    return _FEATURE.encode({"type": "Feature", "geometry": geometry, "properties": properties})
+
+
+def feature_collection(features: Iterable[str]) -> Iterator[str]:
+    """The pieces of a GeoJSON file."""
+    yield '{"type": "FeatureCollection", "features": '
+    yield from _array(features)
+    yield "}\n"
+
+
+def _array(texts: Iterable[str]) -> Iterator[str]:
     yield "["
-    for number, value in enumerate(values):
-        yield (",\n" if number else "\n") + json.dumps(value, **options)
+    for number, text in enumerate(texts):
+        yield (",\n" if number else "\n") + text
     yield "\n]"
 
 
 def _geojson(rows: Iterable[Row], name: str) -> Iterator[str]:
-    features = (
-        {
-            "type": "Feature",
-            "geometry": (place := _place(row)) and {"type": "Point", "coordinates": place},
-            "properties": {"name": _title(row, name), **row},
-        }
-        for row in rows
-    )
-    yield '{"type": "FeatureCollection", "features": '
-    yield from json_array(features, ensure_ascii=False, allow_nan=False, default=str)
-    yield "}\n"
+    return feature_collection(feature_text(row, name) for row in rows)
 
 
 def _kml(rows: Iterable[Row], name: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Variable
-from hybrid.monitor.register import Camera, read_rain, read_register
+from hybrid.monitor.register import Camera, rain_at, read_rain, read_register
 
 RAIN = Variable("rain", "context", ("none", "light", "heavy", "unknown"))
 
@@ -92,7 +92,8 @@ def test_a_fault_is_named_with_its_line(saved, text, message):
 )
 def test_rain_is_a_word_or_a_rate_for_one_camera_or_all(saved, tmp_path, text, expected):
     cameras = [Camera("A", tmp_path, "Mill Lane"), Camera("B", tmp_path)]
-    assert list(read_rain(saved(text), cameras, RAIN).values()) == expected
+    rains = read_rain(saved(text), cameras, RAIN)
+    assert [rain_at(each, rains) for each in cameras] == expected
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_a_blockage_makes_one_event_once_three_frames_agree(street):
     again = street.round()
     assert (again.events, again.pictures, len(street.log())) == ([], 0, 2)
     (row,) = street.rows()
-    assert (row["action"], row["since"], row["picture"]) == ("attend", event["since"], str(latest))
+    assert (row["action"], row["since"], row["picture"]) == ("attend", event["since"], latest.name)
     with Run.open(street.out) as run:
         (entry,) = run.current_entries()
         assert (entry.record.extra["camera"], run.original(entry.id)) == ("A", latest.resolve())

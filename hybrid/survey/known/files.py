@@ -1,6 +1,5 @@
 """Known objects from a CSV, GPX or GeoJSON file, or from an earlier survey's run."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +9,11 @@ import shapely
 from shapely.geometry import shape
 
 from hybrid.core.errors import HybridError
+from hybrid.core.geojson import Feature, read_geojson, reading_geojson
 from hybrid.core.markup import parse_xml
 from hybrid.core.positions import POSITION_ALIASES, read_position
-from hybrid.core.tables import column_key, read_table
-from hybrid.core.text import read_bytes, read_text
+from hybrid.core.tables import read_table
+from hybrid.core.text import read_bytes
 from hybrid.images.find import RUN_FILE
 from hybrid.reports.wording import contact_name
 from hybrid.runs import Run
@@ -21,7 +21,6 @@ from hybrid.runs import Run
 MAX_OBJECTS = 200_000
 NAME_COLUMNS = ("name", "title", "objnam", "object", "label", "description", "id")
 ALIASES = POSITION_ALIASES | dict.fromkeys(NAME_COLUMNS[1:], "name")
-_MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 Found = Iterator[tuple[object, Any]]  # each object's name, if it has one, and its geometry
 
@@ -80,20 +79,15 @@ def _from_gpx(path: Path) -> Found:
 
 
 def _from_geojson(path: Path) -> Found:
-    try:
-        document = json.loads(read_text(path))
-        features = document["features"] if document["type"] == "FeatureCollection" else [document]
-        found = [_feature(each) for each in features if each.get("geometry", each)]
-    except (*_MALFORMED, shapely.errors.ShapelyError) as error:
-        raise HybridError(f"{path}: it is not valid GeoJSON: {error}. Export it again.") from error
+    features, _ = read_geojson(path)
+    with reading_geojson(path, shapely.errors.ShapelyError):
+        found = [(_name(each), shape(each.geometry)) for each in features if each.geometry]
     return ((name, geometry) for name, geometry in found if not geometry.is_empty)
 
 
-def _feature(feature: Mapping[str, Any]) -> tuple[object, Any]:
-    given = {"id": feature.get("id"), **(feature.get("properties") or {})}
-    named = {column_key(key): value for key, value in given.items() if value not in (None, "")}
-    name = next((named[key] for key in NAME_COLUMNS if key in named), None)
-    return name, shape(feature.get("geometry", feature))
+def _name(feature: Feature) -> object:
+    given = feature.properties
+    return next((given[key] for key in NAME_COLUMNS if key in given), feature.id)
 
 
 def _from_run(folder: Path) -> Found:
