@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +16,7 @@ from hybrid.core.facts import Fact, Vocabulary
 from hybrid.images.picture import Picture
 from hybrid.perception.levels import covered, level_probabilities, usual_spreads
 from hybrid.perception.pose import Pose, standard_pose
+from hybrid.perception.sessions import open_session
 from hybrid.perception.settings import FINDER_KEY, METADATA_KEY, Settings
 from hybrid.perception.view import View, make_view, resize_mask
 
@@ -60,14 +60,14 @@ class Detector:
         self.vocabulary = vocabulary
         self.sha256 = hashlib.sha256(model).hexdigest()
         self._session = open_session(model, source=path, threads=threads)
-        metadata = self._session.get_modelmeta().custom_metadata_map
+        metadata = self._session.metadata
         if METADATA_KEY not in metadata:
             raise HybridError(f"{path}: this model was not made by hybrid. Run `hybrid train`.")
         self.settings = Settings.from_json(metadata[METADATA_KEY], source=str(path))
         self.focus = getattr(vocabulary.playing("object"), "name", "")
         self.outlines = self.focus in self.settings.maps  # so a survey can be searched with it
         self.searches = self.outlines and FINDER_KEY in metadata  # and a picture, at full size
-        outputs = [output.name for output in self._session.get_outputs()]
+        outputs = self._session.outputs
         self._outputs = [name for name in outputs if name != "proposals"]
         self._proposals = "proposals" if "proposals" in outputs else "maps"
         # NumPy's fixed cost for each call outweighs this arithmetic, so all cues share each call.
@@ -92,7 +92,7 @@ class Detector:
     @cached_property
     def finder(self) -> Any:
         """The session of the network that searches at full size, if the model has one."""
-        stored = self._session.get_modelmeta().custom_metadata_map.get(FINDER_KEY)
+        stored = self._session.metadata.get(FINDER_KEY)
         return stored and open_session(base64.b64decode(stored), source=self.path)
 
     def read(self, batch: NDArray[np.uint8], *, like: View | None = None) -> Readings:
@@ -183,22 +183,3 @@ class Detector:
 def softmax(logits: NDArray[Any]) -> NDArray[np.float64]:
     powers = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
     return powers / powers.sum(axis=-1, keepdims=True)
-
-
-def open_session(model: bytes, *, source: Path, threads: int = 1) -> Any:
-    """The one place that imports ONNX Runtime, which reports home unless told not to first."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    # Named one by one, because the default list includes a provider that calls remote models.
-    local = ("CUDAExecutionProvider", "DmlExecutionProvider", "CPUExecutionProvider")
-    providers = [name for name in local if name in onnxruntime.get_available_providers()]
-    try:
-        return onnxruntime.InferenceSession(model, options, providers=providers)
-    except Exception as error:  # ONNX Runtime's errors share no base class
-        raise HybridError(
-            f"{source}: the model is damaged ({error}). Restore it, or run `hybrid train`."
-        ) from error

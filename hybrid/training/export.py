@@ -4,7 +4,7 @@ import base64
 import logging
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +16,16 @@ from numpy.typing import NDArray
 
 from hybrid.core.errors import HybridError
 from hybrid.core.formats import check_format
-from hybrid.perception.detector import open_session
 from hybrid.perception.settings import FINDER_KEY, METADATA_KEY, Settings
+from hybrid.training.optimising import at_half_precision, optimised
 
 WEIGHTS_FORMAT = 1
-SMALL = 1024  # tensors with fewer values keep full precision
-TOLERANCE = 0.02
 
 
 def round_to_half(model: keras.Model) -> None:
     """Lose now what storing at half precision would, so both stored forms give the same answers."""
     for variable in model.weights:
-        variable.assign(_stored(np.asarray(variable)).astype(variable.dtype))
+        variable.assign(at_half_precision(np.asarray(variable)).astype(variable.dtype))
 
 
 def to_onnx(
@@ -46,14 +44,16 @@ def to_onnx(
     return _exported(keras.Model(pixels, outputs), probe)
 
 
-def finder_to_onnx(finder: keras.Model, probe: NDArray[np.uint8]) -> onnx.ModelProto:
-    """As `to_onnx`, for the finder."""
+def finder_to_onnx(finder: keras.Model, typical: Sequence[NDArray[np.uint8]]) -> onnx.ModelProto:
+    """As `to_onnx`, for the finder, which is put into integers for batches like the `typical`."""
     planes = keras.Input(finder.input.shape[1:], dtype="uint8", name="pixels")
     answer = finder(ops.cast(planes, "float32"), training=False)
-    return _exported(keras.Model(planes, {"answer": answer}), probe)
+    return _exported(keras.Model(planes, {"answer": answer}), typical[0], typical)
 
 
-def _exported(served: keras.Model, probe: NDArray[np.uint8]) -> onnx.ModelProto:
+def _exported(
+    served: keras.Model, probe: NDArray[np.uint8], typical: Sequence[NDArray[np.uint8]] = ()
+) -> onnx.ModelProto:
     expected = served.predict_on_batch(probe)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the converter trips over its own deprecations
@@ -61,18 +61,7 @@ def _exported(served: keras.Model, probe: NDArray[np.uint8]) -> onnx.ModelProto:
         path = str(Path(folder) / "model.onnx")
         served.export(path, format="onnx", verbose=False, opset_version=17)
         model = onnx.load(path)
-    _fuse_hard_swish(model.graph)
-    _halve(model.graph)
-
-    session = open_session(model.SerializeToString(), source=Path("the exported model"))
-    for name, got in zip(expected, session.run(list(expected), {"pixels": probe}), strict=True):
-        error = np.abs(got - expected[name]).mean() / max(np.abs(expected[name]).mean(), 1)
-        if not error <= TOLERANCE:
-            raise HybridError(
-                f'The exported model differs from the trained one by {error:.0%} in "{name}", so '
-                "it was not saved. Train again with a lower learning_rate."
-            )
-    return model
+    return optimised(model, probe, expected, typical=typical)
 
 
 def with_settings(
@@ -90,9 +79,9 @@ def save_weights(
     path: Path, whole: keras.Model, settings: Settings, finder: keras.Model | None = None
 ) -> None:
     """Write the weights in the form that training can start from."""
-    stored: Any = {key: _stored(view) for _, _, key, view in _named(whole, settings)}
+    stored: Any = {key: at_half_precision(view) for _, _, key, view in _named(whole, settings)}
     for number, values in enumerate(finder.get_weights() if finder else ()):
-        stored[f"{FINDER_KEY}/{number}"] = _stored(values)
+        stored[f"{FINDER_KEY}/{number}"] = at_half_precision(values)
     np.savez_compressed(path, format=WEIGHTS_FORMAT, **stored)
 
 
@@ -151,43 +140,3 @@ def _named(whole: keras.Model, settings: Settings) -> Iterator[tuple[Any, Any, s
 
 def _in_order(body: keras.Model) -> list[Any]:
     return [variable for layer in body.layers for variable in layer.weights]
-
-
-def _stored(values: NDArray[Any]) -> NDArray[Any]:
-    fits = values.dtype == np.float32 and values.size >= SMALL and np.abs(values).max() < 6e4
-    return values.astype(np.float16) if fits and values.ndim > 1 else values
-
-
-def _halve(graph: onnx.GraphProto) -> None:
-    """Store large tensors at half precision. ONNX Runtime widens them once, as it loads."""
-    casts: list[onnx.NodeProto] = []
-    for tensor in graph.initializer:
-        values = onnx.numpy_helper.to_array(tensor)
-        if (half := _stored(values)) is not values:
-            name, short = tensor.name, f"half_{len(casts)}"
-            tensor.CopyFrom(onnx.numpy_helper.from_array(half, short))
-            casts.append(onnx.helper.make_node("Cast", [short], [name], to=onnx.TensorProto.FLOAT))
-    nodes = [*casts, *graph.node]
-    del graph.node[:]
-    graph.node.extend(nodes)
-
-
-def _fuse_hard_swish(graph: onnx.GraphProto) -> None:
-    """Turn clip(x + 3, 0, 6) / 6, three passes over memory, into the one HardSigmoid operator."""
-    constants = {each.name: each for each in graph.initializer}
-    maker = {output: node for node in graph.node for output in node.output}
-
-    def is_step(node: Any, kind: str, *numbers: float) -> bool:
-        if node is None or node.op_type != kind or not set(node.input[1:]) <= set(constants):
-            return False
-        given = [onnx.numpy_helper.to_array(constants[name]).ravel() for name in node.input[1:]]
-        return len(given) == len(numbers) and all(map(np.allclose, given, numbers))
-
-    for node in list(graph.node):
-        clip = maker.get(node.input[0]) if is_step(node, "Mul", 1 / 6) else None
-        add = maker.get(clip.input[0]) if clip and is_step(clip, "Clip", 0, 6) else None
-        if add and clip and is_step(add, "Add", 3):
-            fused = onnx.helper.make_node("HardSigmoid", add.input[:1], node.output, alpha=1 / 6)
-            node.CopyFrom(fused)
-            graph.node.remove(add)
-            graph.node.remove(clip)

@@ -21,6 +21,7 @@ from hybrid.core.facts import Variable, Vocabulary
 from hybrid.core.parallel import ordered_map
 from hybrid.core.workspace import BUILT_IN, find_domain
 from hybrid.perception.detector import Detector
+from hybrid.perception.finder import evened, padded
 from hybrid.perception.settings import Settings
 from hybrid.training import export
 from hybrid.training.batches import Batches
@@ -40,6 +41,7 @@ log = logging.getLogger(__name__)
 
 WATCHED = 192  # held-out images whose loss decides when to stop
 CALIBRATING = 600
+TYPICAL = 12  # batches that set the range of the finder's integers
 PROTOTYPES = 256  # training images that stand for what is familiar
 
 Progress = Callable[[str], AbstractContextManager[Report]]
@@ -97,8 +99,7 @@ def train(
         log.info("Exporting and calibrating.")
         if finder is not None:
             export.round_to_half(finder)
-            probe = np.random.default_rng(0).integers(96, 160, (1, 64, 96, 2), np.uint8)
-            searcher = export.finder_to_onnx(finder, probe)
+            searcher = export.finder_to_onnx(finder, _searched(batches, recipe.steps))
         export.round_to_half(network.whole)
         prototypes = None if plan.settings.unusable else _prototypes(network, batches, sources)
         model = export.to_onnx(network.whole, prototypes, batches[0][0][:4].astype(np.uint8))
@@ -175,6 +176,12 @@ def _finder(plan: Plan, folder: Path, progress: Progress) -> keras.Model | None:
                 finder, search, materials, seed=recipe.seed, checkpoint=checkpoint, report=report
             )
     return finder
+
+
+def _searched(batches: Batches, steps: int) -> list[NDArray[np.uint8]]:
+    """The first training batches, as the finder would receive them."""
+    pictures = (each for step in range(min(steps, TYPICAL)) for each in batches[step][0])
+    return [padded(evened(each.mean(axis=2).astype(np.uint8)))[None] for each in pictures]
 
 
 def starting_weights(start: str) -> Path:
