@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
@@ -15,6 +14,7 @@ from hybrid.classification.facts import Given, cuts_digest, still_known
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Vocabulary
 from hybrid.core.record import Record
+from hybrid.core.shell import quoted
 from hybrid.core.version import __version__
 from hybrid.core.workspace import BUILT_IN, DomainFiles
 
@@ -83,7 +83,7 @@ class Classifier:
 
                 if not self.model.is_file():
                     root = self.origin["workspace"]
-                    where = f"--workspace {shlex.quote(root)} " if root else ""
+                    where = f"--workspace {quoted(root)} " if root else ""
                     raise HybridError(
                         f"The {self.name} domain has no detector yet: {self.model} is missing. "
                         f"Run `hybrid train {where}--domain {self.name}`."

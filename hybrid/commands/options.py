@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from hybrid.commands.output import warn
-from hybrid.commands.usage import Option, quoted
+from hybrid.commands.usage import Option
 from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.shell import quoted
 from hybrid.core.workspace import BUILT_IN, domains_in, is_workspace, own_domains
 
 Decorator = Callable[[Any], Any]

@@ -1,7 +1,5 @@
 """How every command presents itself: its help, its examples, and the commands that it suggests."""
 
-import os
-import shlex
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import Any
 
 import click
 
+from hybrid.core.shell import quoted, typed
 from hybrid.core.workspace import BUILT_IN, domains_in, is_workspace
 
 
@@ -64,16 +63,3 @@ def next_command(*words: object) -> str:
     for name in "workspace", "domain":
         words += (f"--{name}", given[name]) if given.get(name) else ()
     return typed(*words)
-
-
-def typed(*words: object) -> str:
-    return quoted("hybrid", *words)
-
-
-def quoted(*words: object) -> str:
-    """As this system's shell needs them."""
-    if os.name == "nt":
-        from subprocess import list2cmdline
-
-        return list2cmdline(map(str, words))
-    return shlex.join(map(str, words))

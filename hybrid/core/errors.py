@@ -1,5 +1,6 @@
 """Errors that are meant for users to read."""
 
+import platform
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -25,8 +26,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def require_extra(extra: str, *modules: str) -> None:
     """Stop with the install command unless the extra's top-level modules are present."""
-    if not all(find_spec(module) for module in modules):
+    if all(find_spec(module) for module in modules):
+        return
+    if (extra, platform.system(), platform.machine()) == ("train", "Darwin", "x86_64"):
         raise HybridError(
-            f'This needs the "{extra}" extra. In the project\'s folder, run: '
-            f'pip install ".[{extra}]"'
+            "This needs TensorFlow, which has no build for Intel Macs. Train on another machine "
+            "and copy the workspace back: its model runs here."
         )
+    raise HybridError(
+        f'This needs the "{extra}" extra. In the project\'s folder, run: pip install ".[{extra}]" '
+        "(or add it to the extras that you gave to `uv tool install`)."
+    )

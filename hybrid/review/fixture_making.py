@@ -1,8 +1,7 @@
 """Turn a reviewed case into a regression fixture."""
 
-import shlex
-
 from hybrid.core.errors import UsageError
+from hybrid.core.shell import typed
 from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry
 from hybrid.workbench.fixtures import add_fixture
@@ -27,7 +26,7 @@ def make_fixture(session: ReviewSession, entry: Entry) -> str:
     }
     seen = domain.examine(source, name=record.image, facts=given, region=record.extra.get("region"))
     fixture = add_fixture(domain.files, seen.record, seen.picture, label=label)
-    command = shlex.join(["hybrid", "test", "--workspace", str(domain.files.root)])
+    command = typed("test", "--workspace", domain.files.root)
     message = f'Added the fixture "{fixture.name}", which `{command}` runs.'
     if seen.record.label != label:
         message += f" It expects {label}, so it fails until the rules or the detector agree."
