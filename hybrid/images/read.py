@@ -31,6 +31,7 @@ SURVEYED_PIXELS = 4_000_000  # of a deep image, to find its range
 PIXELS_AT_ONCE = 50_000_000  # across threads, so that memory does not grow with the cores
 TIFF = (b"II*\0", b"MM\0*", b"II+\0")  # how such a file starts
 HEIC = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftyphevx", b"ftypmif1", b"ftypmsf1")
+DAMAGED = "it is damaged or cut off. Copy or export it again."
 GDAL_NODATA = 42113
 XTF = b"\x7b\x01"  # how a sonar recording starts
 # For each EXIF orientation: whether the axes are swapped, and then the step along each.
@@ -139,6 +140,8 @@ def _opened(file: BinaryIO, start: bytes, name: str, page: int) -> Image.Image |
     except UnidentifiedImageError:
         if start.startswith(TIFF):
             return None
+        if start[4:12] in HEIC:
+            raise HybridError(DAMAGED) from None
         if start.startswith(XTF):
             raise HybridError("it is a sonar recording. Search it with `hybrid scan`.") from None
         raise
@@ -199,7 +202,7 @@ def _upright_samples(
         flags = smaller if halved else cv2.IMREAD_UNCHANGED
         samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
         if samples is None:
-            raise HybridError("it is damaged or cut off. Copy or export it again.")
+            raise HybridError(DAMAGED)
         for row in samples if samples.ndim == 3 else ():  # OpenCV's order is blue, green, red
             row[:, [0, 2]] = row[:, [2, 0]]
         if content.startswith(TIFF):  # which it turns upright by itself

@@ -27,7 +27,7 @@ from hybrid.runs.export import export, feature_collection, feature_text
 FILES = ("work-list.html", "work-list.gpx", "work-list.geojson", "work-list.csv")
 PICTURED = 1000  # thumbnails on the page
 NAMED = 200  # of the drains that are not inspected
-MAP_SIZE = 1080, 520
+MAP_SIZE = 1080, 420
 
 Row = Mapping[str, Any]
 
@@ -101,7 +101,8 @@ def _page(listed: WorkList) -> str:
         unread=listed.unread,
         uninspected=len(listed.uninspected.assets),
         named=[Asset(*each) for each in listed.uninspected.assets[:NAMED]],
-        map=_map(listed),
+        map=(drawn := _map(listed)),
+        dots="".join(f"M{x} {y}h0" for x, y in drawn.backdrop) if drawn else "",
         time=timestamp(time.time()),
     )
 

@@ -11,6 +11,7 @@ from hybrid.core import geodesy
 
 MARGIN = 24
 LEAST_SPAN = 50  # metres
+GRAIN = 3  # pixels
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Plot:
     bar_width: float
     bar_label: str
     size: tuple[int, int]
-    backdrop: list[list[int]]  # the pixels that other positions fall on
+    backdrop: list[list[int]]  # other positions, of which only one is kept in each `GRAIN`
 
 
 def plot(
@@ -42,12 +43,11 @@ def plot(
     def pixels(places: geodesy.Points) -> geodesy.Points:
         return sides / 2 + (geodesy.offsets(places, degrees[0]) - middle) * (scale, -scale)
 
-    covered = np.zeros(size, bool)
-    if backdrop is not None:
-        spots = pixels(backdrop)
-        covered[*spots[((spots >= 0) & (spots < sides)).all(axis=1)].astype(int).T] = True
+    spots = pixels(np.empty((0, 2)) if backdrop is None else backdrop)
+    spots = spots[((spots >= 0) & (spots < sides)).all(axis=1)].astype(int)
+    _, kept = np.unique((spots // GRAIN) @ (size[1], 1), return_index=True)
     bar = 10 ** math.floor(math.log10(size[0] / 2 / scale))
     label = f"{bar // 1000} km" if bar >= 1000 else f"{bar} m"
     placed = zip(pixels(degrees).round(1).tolist(), positions, strict=True)
     points = [(x, y, position) for (x, y), position in placed]
-    return Plot(points, round(bar * scale, 1), label, size, np.argwhere(covered).tolist())
+    return Plot(points, round(bar * scale, 1), label, size, spots[kept].tolist())

@@ -228,3 +228,20 @@ def test_a_workspaces_copy_is_used_and_an_unrelated_domain_is_refused(street, ru
     (street.folder / "gullies/data/gullies/monitor.toml").write_text('Clear = "Clean"\nhiden = []')
     refusal = run_hybrid("monitor", "cameras.csv", "-o", "out", "--workspace", "gullies", status=1)
     assert 'Did you mean "hidden"' in refusal.stderr
+
+
+def test_a_first_blocked_picture_heads_the_page_which_names_no_local_path(street):
+    street.list("id,folder", "A,A", "B,B")
+    street.send("A", "leaves")
+    damaged = street.send("B", "clear")
+    damaged.write_bytes(b"not a picture")
+    os.utime(damaged, (street.clock, street.clock))
+    street.round()
+    assert "1 drain may need work" in (street.out / "work-list.html").read_text("utf-8")
+    street.round(agree=1)
+    damaged = street.send("B", "clear")
+    damaged.write_bytes(b"nor is this")
+    os.utime(damaged, (street.clock, street.clock))
+    assert "not a JPEG" in street.round(agree=1).work_list[1]["why"]
+    for path in street.out.glob("work-list.*"):
+        assert street.folder.name not in path.read_text("utf-8")

@@ -44,9 +44,11 @@ def take_in(run: Run, domain: Domain, folder: Path, done: Round, report: Report)
     """Read what is new, and what another model has read. A photo that has gone stays in the run."""
     files, digests = list(_files(folder, done)), dict(run.query("SELECT * FROM monitor_files"))
     stamps = dict(run.query("SELECT digest, stamp FROM jobs"))
-    current = {digest for digest, stamp in stamps.items() if stamp == domain.fingerprint}
+    model = domain.fingerprint
+    is_new_model = run.about.get("read_by", model) != model
+    current = {digest for digest, stamp in stamps.items() if stamp == model}
     wanted = [file for file in files if digests.get(file.mark) not in current]
-    if run.about.get("read_by", domain.fingerprint) != domain.fingerprint:
+    if is_new_model:
         present = {digests.get(file.mark) for file in files}
         wanted += _elsewhere(run, stamps.keys() - current - present)
     looks = ordered_map(lambda file: _look(domain, file, current), wanted)
@@ -56,18 +58,18 @@ def take_in(run: Run, domain: Domain, folder: Path, done: Round, report: Report)
             for look in group:
                 if look.digest:
                     digests[look.file.mark] = look.digest
-                    done.pictures += _store(run, look, domain.fingerprint)
+                    done.pictures += _store(run, look, model)
                 elif look.failure:
                     unread.append(look.failure)
                 else:
                     done.waiting += 1
     _follow_names(run, files, digests)
-    if run.about.get("read_by", domain.fingerprint) != domain.fingerprint:
-        ((left,),) = run.query("SELECT count(*) FROM jobs WHERE stamp <> ?", [domain.fingerprint])
+    if is_new_model:
+        ((left,),) = run.query("SELECT count(*) FROM jobs WHERE stamp <> ?", [model])
         gone = f"Photos whose files have gone keep what the earlier model saw in them: {left:,}."
         done.warnings += [gone] * (left > 0)
     done.problems += unread
-    run.note({"unread": unread, "read_by": domain.fingerprint})
+    run.note({"unread": unread, "read_by": model})
 
 
 def _files(folder: Path, done: Round) -> Iterator[PictureFile]:
