@@ -61,8 +61,27 @@ def test_the_commands_of_a_page_run_in_order(page, tmp_path, request):
     assert result.returncode == 0, result.stdout[-3000:]
 
 
+def prose(page: Path) -> str:
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def links(page: Path) -> list[tuple[Path, str]]:
+    """Each local link's file, and the heading in it."""
+    found = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page))
+    return [((page.parent / (name or page.name)).resolve(), anchor) for name, anchor in found]
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files_that_exist(page):
-    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings_that_exist(page):
+    assert [file for file, _ in links(page) if not file.exists()] == []
+    assert [(file.name, at) for file, at in links(page) if at and at not in anchors(file)] == []
+
+
+def test_the_index_lists_every_page():
+    listed = {file for file, _ in links(ROOT / "docs" / "index.md")}
+    assert {page.name for page in ROOT.glob("docs/*.md") if page not in listed} == {"index.md"}
