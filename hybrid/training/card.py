@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from hybrid.training.backbones import BACKBONES, backbone_named
 from hybrid.training.calibration import HeldOutScore
-from hybrid.training.fitting import FitResult
 from hybrid.training.recipe import Recipe
 from hybrid.training.sources import SampleSource
 
@@ -18,7 +16,7 @@ def model_card(
     domain: str,
     recipe: Recipe,
     sources: Sequence[SampleSource],
-    outcome: FitResult,
+    steps: int,
     scores: Mapping[str, HeldOutScore],
 ) -> str:
     blank = f"# The {domain} detector\n\n{START}{END}\n"
@@ -29,8 +27,12 @@ def model_card(
         "## Training",
         "",
         f"{_network(recipe)} It sees about {recipe.size} x {recipe.size} pixels "
-        f"{'in grey' if recipe.grey else 'in colour'}, and took {outcome.steps:,} steps of "
-        f"{recipe.batch} images with seed {recipe.seed}.",
+        + ("in grey" if recipe.grey else "in colour")
+        + (
+            f", and took {steps:,} steps of {recipe.batch} images with seed {recipe.seed}."
+            if steps
+            else "."
+        ),
         "",
         "| Images | Kind | Trained on | Held out | Share of training |",
         "|---|---|--:|--:|--:|",
@@ -46,7 +48,10 @@ def model_card(
     if scores:
         lines += [
             f"Held-out images were chosen by {'scene' if recipe.split.by == 'scene' else 'lot'}. "
-            "They also set the calibration and when to stop, so new images may score lower.",
+            "They also set the calibration and when to stop, so new images may score lower."
+            if steps
+            else "Each image below was read by heads that were fitted without its scene. These "
+            "images also set the thresholds and the calibration, so new ones may score lower.",
             "",
             "| Fact | Right | Held-out images |",
             "|---|--:|--:|",
@@ -61,6 +66,10 @@ def model_card(
 
 
 def _network(recipe: Recipe) -> str:
+    if recipe.architecture == "linear":
+        return f"Linear heads on the frozen {recipe.backbone} that ships with hybrid."
+    from hybrid.training.backbones import BACKBONES, backbone_named  # it imports Keras
+
     if recipe.traits.untrained:
         return f"{recipe.traits.untrained}, trained from nothing."
     origin = recipe.start or Path(recipe.weights).name

@@ -8,18 +8,18 @@ from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hybrid.classification.domain import Domain
 from hybrid.classification.loading import DomainLike, as_domain
-from hybrid.core.errors import UsageError, require_extra
+from hybrid.core.errors import HybridError, UsageError, require_extra
+from hybrid.core.facts import Vocabulary
 from hybrid.core.files import PathLike, as_paths
 from hybrid.core.workspace import BUILT_IN
+from hybrid.ontology.cuts import set_first_cut
 from hybrid.training.plan import Plan, make_plan
 from hybrid.training.recipe import read_recipe
-
-if TYPE_CHECKING:
-    from hybrid.training.train import Progress, Trained
+from hybrid.training.trained import Progress, Trained
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +46,15 @@ def train(
     plan = plan_training(opened, **options)
     for line in plan.summary.lines() if plan.recipe.data else ():
         log.info(line)
-    require_extra("train", "keras", "onnx", "tf2onnx")
-    _load_keras_quietly()
-    from hybrid.training.train import train as follow
+    if plan.recipe.architecture == "linear":
+        from hybrid.training.linear.train import train as follow
+    else:
+        require_extra("train", "keras", "tf2onnx")
+        _load_keras_quietly()
+        from hybrid.training.train import train as follow
 
     trained = follow(plan, Path(out or opened.files.detector), progress=progress)
+    _move_cuts(opened, plan.vocabulary)
     opened.close_detector()
     return trained
 
@@ -68,8 +72,27 @@ def plan_training(
     changes |= {name: _resolved(value) for name, value in named.items() if value is not None}
     if paths := as_paths(data):
         changes |= {"data": [{"path": _resolved(path)} for path in paths], "simulated": []}
+    if domain.files.root == BUILT_IN:
+        changes["keep_cuts"] = True
     written = read_recipe(Path(recipe or domain.files.recipe), changes)
     return make_plan(written, domain.rulebook, domain.files.root)
+
+
+def _move_cuts(domain: Domain, fitted: Vocabulary) -> None:
+    """The ontology is the one place for cuts, so those that the labels call for go there."""
+    before = domain.vocabulary
+    del domain.rulebook  # so that it is read again
+    for cue in fitted.of_kind("cue"):
+        if (old := before[cue.name].cuts[0]) != cue.cuts[0]:
+            try:
+                set_first_cut(domain.files.ontology, cue.name, cue.cuts[0])
+            except HybridError as error:
+                log.warning("Some drawn %s is level zero. %s", cue.name, error)
+            else:
+                log.info(
+                    f"Level one of {cue.name} now starts at {100 * cue.cuts[0]:g}% of a picture, "
+                    f"not {100 * old:g}%, so that all that was drawn counts."
+                )
 
 
 def _resolved(value: Any) -> Any:

@@ -18,7 +18,8 @@ from hybrid.core.facts import LEVELS, Fact, Vocabulary
 from hybrid.perception.settings import Settings
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.simulation import SIMULATORS, Simulator
-from hybrid.training.recipe import Data, Recipe, Simulated, located
+from hybrid.training.extents import extents_of, fitting_size, with_fitting_cuts
+from hybrid.training.recipe import FROM_LABELS, Data, Recipe, Simulated, located
 from hybrid.training.recipe_names import check_names
 from hybrid.training.sample import FULL, UNLABELLED, Sample, pack
 from hybrid.training.sources import (
@@ -53,6 +54,10 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     recipe, vocabulary = located(written, root), rulebook.vocabulary
     check_names(recipe, vocabulary)
     datasets = _read(recipe, vocabulary)
+    needed = recipe.fits_cuts or recipe.size == FROM_LABELS
+    extents = [it for each in datasets for one in each if needed for it in extents_of(one)]
+    recipe = replace(recipe, size=recipe.size or fitting_size(extents))
+    vocabulary = with_fitting_cuts(vocabulary, extents) if recipe.fits_cuts else vocabulary
     found = tuple(dict.fromkeys(finding for each in datasets for finding in each.findings))
     usable = [each for entry, each in zip(recipe.data, datasets, strict=True) if not entry.unusable]
     labelled = Dataset(tuple(each for dataset in usable for each in dataset), found)
@@ -116,7 +121,12 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     seen_parts = [*parts, *(Split(tuple(each), (), ()) for each in searched)]
     provenance = _provenance(written, recipe, seen_parts, root)
     labels = [
-        (each.label, each.facts, [(shape.cue, shape.points) for shape in each.shapes])
+        (
+            each.label,
+            each.facts,
+            [(shape.cue, shape.points) for shape in (*each.shapes, *each.absent)],
+            each.partial,
+        )
         for part in seen_parts
         for each in part.train
     ]
@@ -161,11 +171,14 @@ def _divide(recipe: Recipe, datasets: Sequence[Dataset]) -> list[Split]:
     pool = list(with_scenes(pool)) if how.by == "scene" else pool
     options: dict[str, Any] = {"by": how.by, "stratify": how.stratify, "seed": how.seed}
     whole = Split((), (), ())
+    linear = recipe.architecture == "linear"
     if pool and how.folds:
         tested = folds(pool, how.folds, **options)[how.fold]
         images = {each.image for each in tested}
         rest = [replace(each, split=None) for each in pool if each.image not in images]
-        whole = replace(split(rest, val=how.val, test=0, **options), test=tested)
+        whole = replace(split(rest, val=0 if linear else how.val, test=0, **options), test=tested)
+    elif pool and linear:
+        whole = _cross_validated(pool, how.test, options)
     elif pool:
         whole = split(pool, val=how.val, test=how.test, **options)
     if how.balance != "none":
@@ -181,6 +194,25 @@ def _divide(recipe: Recipe, datasets: Sequence[Dataset]) -> list[Split]:
         else Split(dataset.annotations, (), ())
         for entry, dataset in entries
     ]
+
+
+def _cross_validated(pool: Sequence[Annotation], test: float, options: dict[str, Any]) -> Split:
+    """Cross-validation needs no val part, so images marked val are the test, if none is marked so.
+
+    Strokes make no test, and a scene is not held out if that leaves a cue with no example.
+    """
+    marks = {each.split for each in pool}
+    renamed = {"val": "train" if "test" in marks else "test"}
+    pool = [replace(each, split=renamed.get(each.split or "", each.split)) for each in pool]
+    whole = split(pool, val=0, test=test, **options)
+    taught = {shape.cue for each in whole.train for shape in each.shapes}
+    needed = {
+        each.group or each.image
+        for each in whole.test
+        if each.split != "test" and (each.partial or {it.cue for it in each.shapes} - taught)
+    }
+    back = tuple(each for each in whole.test if (each.group or each.image) in needed)
+    return Split(whole.train + back, (), tuple(each for each in whole.test if each not in back))
 
 
 def _annotated_source(
@@ -211,6 +243,7 @@ def _annotated_source(
         [max(copies[each.group or ""], 1) ** -0.5 for each in part.train] if damped else 1.0,
         [each.label for each in items],
         cutter(items, entry, recipe, names, vocabulary.background),
+        [each.group for each in items],
     )
 
 

@@ -26,7 +26,18 @@ class Architecture:
     untrained: str | None = None  # its description, if it has no pretrained trunk
 
 
+# What the linear architecture reads. A recipe that changes any other setting is one for Keras.
+LINEAR_SETTINGS = {
+    *("format", "architecture", "size", "stretch", "region", "seed", "keep_cuts", "split", "data"),
+    *("decided_from", "temperatures", "spreads", "odds"),
+    *("path", "share", "classes", "rename", "every", "skip", "label", "facts", "absent", "group"),
+    "hold_out",
+}
+LINEAR_BACKBONE = "EfficientNetB0"
+FROM_LABELS = 0  # as a size
+
 ARCHITECTURES = {
+    "linear": Architecture(draws_maps=True),
     "shared": Architecture(draws_maps=True, has_gate=True),
     "per-cue": Architecture(square=True, untrained="One small network for each cue"),
     "black-box": Architecture(names_class=True, has_gate=True),
@@ -188,7 +199,9 @@ class Recipe(TomlTable):
     """Every field is described in docs/training.md."""
 
     format: Whole = FORMAT
-    architecture: Literal["shared", "per-cue", "black-box", "published", "cooccurrence"] = "shared"
+    architecture: Literal[
+        "linear", "shared", "per-cue", "black-box", "published", "cooccurrence"
+    ] = "shared"
     outputs: Literal["singletons", "power-set", "hard"] = "singletons"
     backbone: str = "MobileNetV3Large"
     weights: str = "hub"
@@ -210,6 +223,7 @@ class Recipe(TomlTable):
     optimizer: Literal["adam", "muon"] = "adam"
     patience: Whole = 5
     seed: Whole = 0
+    keep_cuts: bool = False
     decided_from: Number = 0.8
     temperatures: dict[str, Positive] = field(default_factory=dict)
     spreads: dict[str, list[Positive]] = field(default_factory=dict)
@@ -228,13 +242,31 @@ class Recipe(TomlTable):
     def traits(self) -> Architecture:
         return ARCHITECTURES[self.architecture]
 
+    @property
+    def fits_cuts(self) -> bool:
+        """Levels that come with a model or a simulator mean something already, and stay."""
+        return not (self.keep_cuts or self.start or self.simulated)
+
+    @property
+    def for_keras(self) -> list[str]:
+        """The settings that it changes, and that the linear architecture has no use for."""
+        tables = [(self, Recipe()), *((each, Data(each.path)) for each in self.data)]
+        return [
+            name
+            for table, plain in tables
+            for name, value in vars(table).items()
+            if name not in LINEAR_SETTINGS and value != getattr(plain, name)
+        ]
+
     def demands(self) -> dict[str, bool]:
+        unread = self.for_keras if self.architecture == "linear" else []
         sources = [*self.data, *self.simulated]
         focused = self.search or self.brightness or any(self.background.moves.values())
         focused = focused or any(each.outlines or each.close_up for each in self.data)
         return {
             "it names no images. Add a [[data]] table with a path": bool(sources),
-            "size must be a multiple of 32, up to 1024": self.size in range(32, 1025, 32),
+            "size must be a multiple of 32, up to 1024": self.size in range(0, 1025, 32),
+            f'{", ".join(unread)} would have no effect. Set architecture = "shared"': not unread,
             "spreads takes three numbers for a cue": {*map(len, self.spreads.values())} <= {3},
             "[search], [background], [brightness], outlines and close_up need `focus`, the cue "
             "that outlines the object": self.focus is not None or not focused,
@@ -258,7 +290,13 @@ def read_recipe(path: Path, changes: Mapping[str, Any] | None = None) -> Recipe:
             if not isinstance(within, dict):
                 raise HybridError(f"{path}: {parent} is not a table, so {dotted} cannot be set.")
         within[name] = value
-    return validated(Recipe, table, path)
+    recipe, named = validated(Recipe, table, path), {name.casefold() for name in table}
+    if "architecture" not in named and not recipe.for_keras:
+        recipe = replace(recipe, architecture="linear")
+    if recipe.architecture == "linear":
+        size = recipe.size if "size" in named else FROM_LABELS
+        return replace(recipe, size=size, backbone=LINEAR_BACKBONE)
+    return recipe
 
 
 def _without_veto(table: dict[str, Any]) -> dict[str, Any]:

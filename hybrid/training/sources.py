@@ -46,6 +46,7 @@ class SampleSource:
     weights: Sequence[float] | float = 1.0  # the chance that a pass uses each of `train`
     labels: Sequence[str | None] = ()
     cut: Cutter | None = None  # takes a view out of a large picture
+    scenes: Sequence[str | None] = ()
 
     @property
     def real(self) -> bool:

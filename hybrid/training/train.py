@@ -2,15 +2,13 @@
 
 import hashlib
 import logging
-import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import filelock
 import keras
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +23,9 @@ from hybrid.perception.finder import evened, padded
 from hybrid.perception.settings import Settings
 from hybrid.training import export
 from hybrid.training.batches import Batches
-from hybrid.training.calibration import HeldOutScore, calibrate
+from hybrid.training.calibration import calibrate
 from hybrid.training.card import model_card
-from hybrid.training.fitting import FitResult, Report, fit
+from hybrid.training.fitting import FitResult, fit
 from hybrid.training.networks import Network, build_network
 from hybrid.training.plan import Plan
 from hybrid.training.sample import Sample
@@ -36,6 +34,7 @@ from hybrid.training.search.material import labelled_material, simulated_materia
 from hybrid.training.search.network import build_finder
 from hybrid.training.sources import SampleSource
 from hybrid.training.targets import BLACK_BOX
+from hybrid.training.trained import Progress, Trained, workshop
 
 log = logging.getLogger(__name__)
 
@@ -44,24 +43,13 @@ CALIBRATING = 600
 TYPICAL = 12  # batches that set the range of the finder's integers
 PROTOTYPES = 256  # training images that stand for what is familiar
 
-Progress = Callable[[str], AbstractContextManager[Report]]
-
-
-@dataclass(frozen=True)
-class Trained:
-    model: Path
-    card: Path
-    steps: int
-    held_out: Mapping[str, HeldOutScore]
-    unlearning: Mapping[float, float | None]  # the held-out loss with each lambda that was tried
-
 
 def train(
     plan: Plan, out: Path, *, progress: Progress = lambda _: nullcontext(lambda *_: None)
 ) -> Trained:
     """Write into the folder `out`. Until all is done, what it held before stays as it was."""
     recipe = plan.recipe
-    with _workshop(out / "training") as scratch:
+    with workshop(out / "training") as scratch:
         sources = [source.cached_in(scratch / str(i)) for i, source in enumerate(plan.sources)]
         batches = Batches(sources, recipe, plan.names, plan.settings, plan.vocabulary)
         samples = list(_spread_over(sources, WATCHED, held_out=True))
@@ -114,7 +102,9 @@ def train(
         spreads=settings.spreads | recipe.spreads,
         training={**settings.training, "steps": outcome.steps, "unlearning": chosen},
     )
-    card = model_card(out / "card.md", plan.vocabulary.domain, recipe, sources, outcome, scores)
+    card = model_card(
+        out / "card.md", plan.vocabulary.domain, recipe, sources, outcome.steps, scores
+    )
     with atomic.replacing(out / "weights.npz") as weights:
         export.save_weights(weights, network.whole, settings, finder)
         atomic.write(out / "model.onnx", export.with_settings(model, settings, searcher))
@@ -123,24 +113,6 @@ def train(
         spent.unlink()
     losses = {each: tried[each].held_out_loss for each in recipe.background.unlearning}
     return Trained(out / "model.onnx", out / "card.md", outcome.steps, scores, losses)
-
-
-@contextmanager
-def _workshop(folder: Path) -> Iterator[Path]:
-    """Claim the folder, and yield an empty one in it. What a killed run left there is cleared."""
-    scratch = folder / "scratch"
-    try:
-        with filelock.FileLock(folder / "lock", timeout=0):
-            shutil.rmtree(scratch, ignore_errors=True)
-            scratch.mkdir()
-            try:
-                yield scratch
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
-    except filelock.Timeout:
-        raise HybridError(
-            f"{folder.parent}: another training is writing here. Wait for it, or give --out."
-        ) from None
 
 
 def _start(plan: Plan) -> Network:

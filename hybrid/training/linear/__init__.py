@@ -1,0 +1,1 @@
+"""Linear heads on a frozen trunk, fitted in seconds without Keras."""
