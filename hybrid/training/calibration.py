@@ -29,7 +29,7 @@ class HeldOutScore:
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldOutReading:
     """A held-out image: first what its labels say, and then what the model said."""
 
     bounds: Mapping[str, tuple[float, float]]  # on each cue's coverage
@@ -46,15 +46,15 @@ def calibrate(
     """Run the detector on held-out samples, whose maps are called `names`."""
     settings, vocabulary = detector.settings, detector.vocabulary
 
-    def trial(sample: Sample) -> Trial:
+    def trial(sample: Sample) -> HeldOutReading:
         view = detector.view(Picture(sample.pixels))
         readings = detector.read(view.pixels[None], like=view)
         usable, gate = sample.unusable is None, readings.gate
         right = None if gate is None else bool(gate[0, 0] >= 0.5) == usable
         if not usable:
-            return Trial({}, {}, {}, {}, gate_is_right=right)
+            return HeldOutReading({}, {}, {}, {}, gate_is_right=right)
         coverage = {name: each[0] for name, each in readings.coverage.items()}
-        return Trial(
+        return HeldOutReading(
             coverage_bounds(sample, names, vocabulary, region=settings.region),
             {name: category_value(sample, name, it) for name, it in settings.categories.items()},
             coverage,
@@ -67,7 +67,11 @@ def calibrate(
 
 
 def calibrated(
-    settings: Settings, vocabulary: Vocabulary, trials: Iterable[Trial], *, roughness: float = 1.0
+    settings: Settings,
+    vocabulary: Vocabulary,
+    trials: Iterable[HeldOutReading],
+    *,
+    roughness: float = 1.0,
 ) -> tuple[Settings, dict[str, HeldOutScore]]:
     """`roughness` is the error in coverage to expect beforehand, as a multiple of the usual."""
     choices, hits = defaultdict(list), defaultdict(list)

@@ -63,7 +63,7 @@ def test_a_small_cue_is_found_and_is_not_level_zero(tmp_path):
     for seed, radius, wanted in [(50, 18, "Holed"), (51, 11, "Holed"), (52, 0, "Sound")]:
         road(tmp_path / "new.png", seed, radius, labelled=False)
         record = domain.classify(tmp_path / "new.png")
-        assert (record.label, record.status) == (wanted, "decided")
+        assert record.label == wanted and record.probability > 0.8
         share = np.pi * radius**2 / SIDE**2
         assert record.facts["hole"].coverage == pytest.approx(share, rel=0.5, abs=1e-4)
 
@@ -76,7 +76,7 @@ def test_a_cut_that_a_person_set_stays(tmp_path):
     assert plan.vocabulary["hole"].cuts[0] == 0.03
 
 
-@pytest.mark.parametrize(("radius", "size"), [(100, 256), (20, 512), (4, 640)])
+@pytest.mark.parametrize(("radius", "size"), [(100, 256), (20, 384), (4, 640)])
 def test_smaller_cues_are_seen_at_a_higher_resolution(tmp_path, radius, size):
     road(tmp_path / "photos" / "a.png", 0, radius, side=640)
     domain = hybrid.new(tmp_path / "roads", images=tmp_path / "photos")

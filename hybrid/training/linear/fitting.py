@@ -46,7 +46,7 @@ def fit_heads(
     """
     peak_cells = max(round(min([ANY_AT_ALL, *cuts]) * (size / STRIDES[0]) ** 2), 4)
     folds = _folds(lessons)
-    members = np.array([folds != fold for fold in (-1, *range(folds.max() + 1))])
+    members = np.array([folds != fold for fold in (FOLDS, *range(folds.max() + 1))])  # all, first
     weights = (members * [each.weight for each in lessons]).T  # (lessons, copies)
     embeddings = np.array([each.embedding for each in lessons])
     chosen = {

@@ -17,7 +17,7 @@ from hybrid.perception.detector import softmax
 from hybrid.perception.levels import covered
 from hybrid.perception.settings import METADATA_KEY
 from hybrid.perception.view import make_view
-from hybrid.training.calibration import Trial, calibrated
+from hybrid.training.calibration import HeldOutReading, calibrated
 from hybrid.training.card import model_card
 from hybrid.training.linear.fitting import fit_heads
 from hybrid.training.linear.heads import Heads
@@ -106,7 +106,7 @@ def _lesson(
     return replace(lesson, bounds=levels, values=values), bounds
 
 
-def _trial(plan: Plan, heads: Heads, lesson: Lesson, bounds: Bounds) -> Trial:
+def _trial(plan: Plan, heads: Heads, lesson: Lesson, bounds: Bounds) -> HeldOutReading:
     """What heads that never saw the lesson's scene make of it."""
     assert lesson.features
     settings = plan.settings
@@ -117,4 +117,4 @@ def _trial(plan: Plan, heads: Heads, lesson: Lesson, bounds: Bounds) -> Trial:
     weights = region if region is not None and region.any() else None
     coverage = {name: float(np.average(each, weights=weights)) for name, each in maps.items()}
     chances = dict(zip(settings.categories, map(softmax, answers), strict=False))
-    return Trial(bounds, lesson.values, coverage, chances, float(novelty))
+    return HeldOutReading(bounds, lesson.values, coverage, chances, float(novelty))
