@@ -33,17 +33,21 @@ def choose_domain(
 ) -> Evidence:
     """The evidence of the domain that has the best claim to a picture. A close call is a doubt.
 
-    `prepared` is the picture as `prepare` gave it for the first domain. Once a domain is sure,
-    the others do not see the picture.
+    `prepared` is the picture as `prepare` gave it for the first domain.
     """
-    chosen = _best_claim(domains, prepared, region, run or RunPreference())
+    return completed_look(domains, best_claim(domains, prepared, region, run or RunPreference()))
+
+
+def completed_look(domains: Sequence[Classifier], chosen: Evidence) -> Evidence:
+    """The second step of `choose_domain`: the chosen domain searches and measures the picture."""
     detector = next(each.detector for each in domains if each.name == chosen.domain)
     return with_contacts(detector, chosen)
 
 
-def _best_claim(
+def best_claim(
     domains: Sequence[Classifier], prepared: Evidence, region: Region | None, run: RunPreference
 ) -> Evidence:
+    """The first step: each domain looks at the picture, until one is sure that it is its kind."""
     picture = prepared.picture
 
     def evidence_of(domain: Classifier, *, vouched: bool = False) -> Evidence:

@@ -7,7 +7,7 @@ which makes any Python that runs between two of its passes about twice as slow.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hybrid.classification.choice import RunPreference, choose_domain
+from hybrid.classification.choice import RunPreference, best_claim, completed_look
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.context import context_facts
 from hybrid.classification.deciding import decide
@@ -52,10 +52,8 @@ def perform(domains: Sequence[Classifier], tasks: Sequence[ImageTask]) -> list[I
     """Each task's result, in order."""
     evidence, pictures = dict[int, Evidence](), dict[int, bytes]()
     for group in _prepared(domains[0].detector, tasks):
-        chosen = {
-            at: choose_domain(domains, each, region=tasks[at].region, run=tasks[at].run)
-            for at, each in group
-        }
+        looks = {at: best_claim(domains, it, tasks[at].region, tasks[at].run) for at, it in group}
+        chosen = {at: completed_look(domains, each) for at, each in looks.items()}
         for at, each in chosen.items():
             if tasks[at].stored and each.picture:
                 # An array exists nowhere else, so the run keeps all of it.

@@ -100,17 +100,17 @@ class Detector:
         pose = standard_pose(like.pixels) if like and self.settings.any_way_up else Pose()
         answers = self._session.run(self._outputs, {"pixels": pose.apply(batch)})
         outputs = dict(zip(self._outputs, answers, strict=True))
-        if "maps" in outputs:
-            outputs["maps"] = pose.undo(outputs["maps"])
-        maps = {name: outputs["maps"][..., i] for i, name in enumerate(self.settings.maps)}
-        region = self._region(maps, like) if maps else None
-        coverage, probabilities = {}, {}
+        maps, region, coverage, probabilities = {}, None, {}, {}
+        if self.settings.maps:
+            planes = np.ascontiguousarray(pose.undo(outputs["maps"]).transpose(3, 0, 1, 2))
+            maps = dict(zip(self.settings.maps, planes, strict=True))
+            region = self._region(maps, like)
         if region is not None and self._cues:
-            weights = region.reshape(len(batch), 1, -1)
-            cells = covered(outputs["maps"]).reshape(len(batch), -1, len(maps))
-            shares = ((weights @ cells)[:, 0, self._channels] / weights.sum(2)).clip(0, 1)
-            levels = level_probabilities(shares, self._cuts, self._spreads)
-            coverage = dict(zip(self._cues, shares.T, strict=True))
+            weights = region.reshape(len(batch), -1)
+            sums = np.vecdot(covered(planes).reshape(len(maps), *weights.shape), weights)
+            shares = np.minimum(sums[self._channels] / weights.sum(1), 1)
+            levels = level_probabilities(shares.T, self._cuts, self._spreads)
+            coverage = dict(zip(self._cues, shares, strict=True))
             probabilities = dict(zip(self._cues, levels.swapaxes(0, 1), strict=True))
         for name, placement in self._placements.items():
             chances = softmax(outputs[f"fact_{name}"] / self.settings.temperatures.get(name, 1))
@@ -156,7 +156,7 @@ class Detector:
         self, maps: Mapping[str, NDArray[np.float32]], like: View | None
     ) -> NDArray[np.float32]:
         """The user's region, else the outline that the model drew, else the frame."""
-        frame = np.ones_like(next(iter(maps.values())))
+        frame = np.ones(next(iter(maps.values())).shape, np.float32)
         grid = frame.shape[2], frame.shape[1]
         if like is not None and like.valid is not None:
             frame *= resize_mask(like.valid, grid)

@@ -11,7 +11,7 @@ POWER = 1 / 3
 
 def covered(maps: NDArray[np.float32]) -> NDArray[np.float32]:
     """How much each map cell counts: faint doubt over a wide area must not add up to a cue."""
-    return np.clip(2 * maps - 0.5, 0, 1)
+    return (2 * maps - 0.5).clip(0, 1)
 
 
 def usual_spreads(cuts: Sequence[float]) -> NDArray[np.float64]:
@@ -26,4 +26,7 @@ def level_probabilities(
     scale = usual_spreads(cuts) if spreads is None else np.asarray(spreads)
     margin = np.asarray(coverage, np.float64)[..., None] ** POWER - np.asarray(cuts) ** POWER
     at_least = np.minimum.accumulate(0.5 + 0.5 * np.tanh(margin / (2 * scale)), axis=-1)
-    return np.abs(np.diff(at_least, prepend=1.0, append=0.0, axis=-1))
+    chances = np.ones((*at_least.shape[:-1], at_least.shape[-1] + 1))
+    chances[..., 1:] = at_least
+    chances[..., :-1] -= at_least
+    return chances

@@ -104,13 +104,22 @@ def moved(drawing: Mapping[str, Any], corner: Sequence[float], extent: Sequence[
 def main_patch(mask: Mask) -> Mask:
     """The largest patch of a mask, with the fragments that lie close to it."""
     reach = int(math.sqrt(np.count_nonzero(mask)) / 4) + 1
-    labels = _patches(_grown(mask, reach)) * mask
-    return labels == np.bincount(labels[mask], minlength=2)[1:].argmax() + 1
+    return patch_in(mask, np.s_[:, :], reach=reach | 1)
+
+
+def patch_in(mask: Mask, window: tuple[slice, slice], *, reach: int) -> Mask:
+    """The patch that covers most of a window, if any does. Gaps under `reach` do not part one."""
+    if not mask[window].any():
+        return np.zeros_like(mask)
+    if _count(mask) == 1:
+        return mask
+    labels = _patches(_grown(mask, reach))
+    return mask & (labels == int(np.bincount(labels[window][mask[window]]).argmax()))
 
 
 def count_patches(cue_map: NDArray[np.float32]) -> Measure:
     """How many separate patches a map shows. It is as unsure as other thresholds make it."""
-    low, usual, high = (int(_patches(cue_map > bar).max()) for bar in (0.35, 0.5, 0.65))
+    low, usual, high = (_count(cue_map > bar) for bar in (0.35, 0.5, 0.65))
     return Measure(usual, max(abs(low - usual), abs(high - usual)) / 2)
 
 
@@ -135,28 +144,29 @@ def count_neighbours(
 
 def regridded(cells: NDArray[Any], grid: Sequence[int]) -> Mask:
     """Where a mask, or a map from 0 to 1, is set on a (width, height) grid."""
-    return cv2.resize(cells.astype(np.float32), (grid[0], grid[1])) >= 0.5
+    return cv2.resize(np.asarray(cells, np.float32), (grid[0], grid[1])) >= 0.5
 
 
 def _shape(solid: Mask, seen: Mask | None, pixel: float) -> tuple[dict[str, Measure], dict]:
-    polygons, hull = _polygons(solid), _hull(solid)
+    edges = _edges(solid)
+    hull = _hull(edges)
     # An aircraft's tightest rectangle lies askew, so length is the greatest span instead.
-    gaps = np.hypot(*(hull[:, None] - hull).T)
-    length = hull[list(np.unravel_index(gaps.argmax(), gaps.shape))]
-    moments = cv2.moments(solid.view(np.uint8), binaryImage=True)
-    area, centre = moments["m00"], np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
-    variances, axes = np.linalg.eigh(spread / area + np.eye(2) / 12)
+    corners = hull.view(complex)
+    length = hull[list(divmod(np.abs(corners - corners.T).argmax(), len(hull)))]
+    left, top, columns, rows = cv2.boundingRect(hull.astype(np.int32))
+    part = solid[top : top + rows, left : left + columns]
+    middle, (thin, thick), axes = _principal_axes(part)
+    centre = np.add(middle, (left, top))
     across = (hull - centre) @ DIRECTIONS.T
-    narrowest = np.ptp(across, axis=0).argmin()
-    ends = across[:, narrowest].min(), across[:, narrowest].max()
-    width = centre + np.outer(ends, DIRECTIONS[narrowest])
+    low, high = across.min(axis=0), across.max(axis=0)
+    narrowest = (high - low).argmin()
+    width = centre + [[low[narrowest]], [high[narrowest]]] * DIRECTIONS[narrowest]
     cut_off = _runs_off(solid, seen)
     long, short = (_distance(line, pixel, SPAN_ERROR, cut_off) for line in (length, width))
     short = Measure(short.number, short.uncertainty)
-    elongation = math.sqrt(variances[1] / variances[0])
+    elongation = math.sqrt(thick / thin)
     unsure = math.hypot(long.uncertainty / long.number, short.uncertainty / short.number)
-    mirrored = max(_mirror_overlap(solid, centre, axis) for axis in axes.T)
+    mirrored = max(_mirror_overlap(part, middle, axis) for axis in axes)
     measures = {
         "pixels": long,
         "length": long,
@@ -165,7 +175,17 @@ def _shape(solid: Mask, seen: Mask | None, pixel: float) -> tuple[dict[str, Meas
         "solidity": _share(_solidity(solid, hull), short.number),
         "symmetry": _share(mirrored, short.number),
     }
-    return measures, {"outline": polygons, "length": length + 0.5, "width": width + 0.5}
+    return measures, {"outline": _polygons(edges), "length": length + 0.5, "width": width + 0.5}
+
+
+def _principal_axes(solid: Mask) -> tuple[Points, Sequence[float], Points]:
+    """The centre, the variance along each axis, least first, and the axes."""
+    moments = cv2.moments(solid.view(np.uint8), binaryImage=True)
+    x, y, xx, xy, yy = (
+        moments[it] / moments["m00"] for it in ("m10", "m01", "mu20", "mu11", "mu02")
+    )
+    _, variances, axes = cv2.eigen(np.array([[xx + 1 / 12, xy], [xy, yy + 1 / 12]]))
+    return np.array([x, y]), variances[::-1, 0].tolist(), np.asarray(axes[::-1])
 
 
 def _cast_shadow(solid: Mask, shadow: Mask, away: Sequence[float] | None) -> Mask:
@@ -175,12 +195,13 @@ def _cast_shadow(solid: Mask, shadow: Mask, away: Sequence[float] | None) -> Mas
         rows, columns = np.ogrid[: len(solid), : solid.shape[1]]
         behind = columns * away[0] + rows * away[1]
         dark &= behind > behind[solid].min()
-    labels = _patches(dark)
     reach = int(math.sqrt(np.count_nonzero(solid)) / 2) + 3
-    touching = np.flatnonzero(np.bincount(labels[dark & _grown(solid, reach)]))
-    if not touching.size:
-        return np.zeros_like(solid)
-    return labels == touching[np.bincount(labels.ravel())[touching].argmax()]
+    near = dark & _grown(solid, reach | 1)
+    if not near.any():
+        return near
+    labels = _patches(dark)
+    touching = np.bincount(labels[near]).nonzero()[0].tolist()
+    return max((labels == each for each in touching), key=np.count_nonzero)
 
 
 def _shadow(
@@ -188,22 +209,25 @@ def _shadow(
 ) -> tuple[dict[str, Measure], dict]:
     if not cast.any():
         return {"shadow_length": Measure(0.0, math.sqrt(2))}, {}
-    lit, dark = (np.argwhere(each)[:, ::-1] for each in (solid, cast))
-    towards = dark.mean(axis=0) - lit.mean(axis=0) if away is None else away
+    dark = _cells(cast)
+    towards = _middle(dark) - _middle(_cells(solid)) if away is None else away
     angle = math.atan2(towards[1], towards[0])
     axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
     along, across = axes @ dark.T
     # The shadow is cut into strips along the beam. The longest few show the object's top.
-    strips = np.floor(across / 2)
-    names, cells = np.unique(strips, return_counts=True)
-    strip = strips == names[cells.argsort()[len(cells) * 9 // 10]]
-    ends = [[along[strip].min(), across[strip].mean()], [along[strip].max(), across[strip].mean()]]
-    line, tip = ends @ axes, np.zeros_like(cast)
-    far = dark[along >= along[strip].max() - 1]
+    strips = np.floor(across / 2).astype(int)
+    strips -= strips.min()
+    cells = np.bincount(strips)
+    names = cells.nonzero()[0]
+    strip = strips == names[cells[names].argsort()[len(names) * 9 // 10]]
+    inside, aside = along[strip], across[strip].mean()
+    start, end = inside.min(), inside.max()
+    line, tip = [[start, aside], [end, aside]] @ axes, np.zeros_like(cast)
+    far = dark[along >= end - 1].astype(int)
     tip[far[:, 1], far[:, 0]] = True
-    length = _distance(line, pixel, SHADOW_ERROR, _runs_off(tip, seen))
-    regularity = _share(_solidity(cast, _hull(cast)), math.sqrt(len(dark)) * pixel)
-    drawing = {"shadow": _polygons(cast), "shadow_length": line + 0.5}
+    length, edges = _distance(line, pixel, SHADOW_ERROR, _runs_off(tip, seen)), _edges(cast)
+    regularity = _share(_solidity(cast, _hull(edges)), math.sqrt(len(dark)) * pixel)
+    drawing = {"shadow": _polygons(edges), "shadow_length": line + 0.5}
     return {"shadow_length": length, "shadow_regularity": regularity}, drawing
 
 
@@ -217,8 +241,22 @@ def _share(number: float, pixels_across: float) -> Measure:
     return Measure(min(number, 1.0), min(math.hypot(SHARE_ERROR, 0.5 / pixels_across), 0.25))
 
 
-def _hull(mask: Mask) -> Points:
-    return cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))).reshape(-1, 2).astype(float)
+def _cells(mask: Mask) -> Points:
+    return cv2.findNonZero(mask.view(np.uint8)).reshape(-1, 2).astype(float)
+
+
+def _middle(points: Points) -> Points:
+    return (
+        np.ones(len(points)) @ points / len(points)
+    )  # ten times as fast as `mean` down two columns
+
+
+def _edges(mask: Mask) -> Sequence[Any]:
+    return cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
+def _hull(edges: Sequence[Any]) -> Points:
+    return cv2.convexHull(np.concatenate(edges)).reshape(-1, 2).astype(float)
 
 
 def _solidity(mask: Mask, hull: Points) -> float:
@@ -227,27 +265,35 @@ def _solidity(mask: Mask, hull: Points) -> float:
 
 
 def _mirror_overlap(solid: Mask, centre: Points, normal: Points) -> float:
-    mirror = np.eye(2) - 2 * np.outer(normal, normal)
-    matrix = np.column_stack([mirror, centre - mirror @ centre])
+    (x, y), twice = normal.tolist(), 2 * float(normal @ centre)
+    matrix = np.array(
+        [[1 - 2 * x * x, -2 * x * y, twice * x], [-2 * x * y, 1 - 2 * y * y, twice * y]]
+    )
     image = cv2.warpAffine(solid.view(np.uint8), matrix, solid.shape[::-1], flags=cv2.INTER_NEAREST)
-    return np.count_nonzero(image[solid]) / np.count_nonzero(solid)
+    return np.count_nonzero(image & solid) / np.count_nonzero(solid)
 
 
 def _patches(mask: Mask) -> NDArray[np.int32]:
     return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
 
 
-def _polygons(mask: Mask) -> list[Points]:
-    edges = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+def _count(mask: Mask) -> int:
+    """The number of patches. Tracing their edges is quicker than labelling their cells."""
+    _, links = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    return 0 if links is None else links[0, :, 3].tolist().count(-1)
+
+
+def _polygons(edges: Sequence[Any]) -> list[Points]:
     return [cv2.approxPolyDP(edge, 0.9, closed=True)[:, 0].astype(float) + 0.5 for edge in edges]
 
 
 def _runs_off(mask: Mask, seen: Mask | None) -> bool:
     """Whether it reaches the picture's edge, or a part with no data."""
-    if mask[[0, -1]].any() or mask[:, [0, -1]].any():
+    left, top, columns, rows = cv2.boundingRect(mask.view(np.uint8))
+    if 0 in (left, top, mask.shape[1] - left - columns, len(mask) - top - rows):
         return True
     return seen is not None and not seen[_grown(mask, 5)].all()
 
 
 def _grown(mask: Mask, side: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((side | 1,) * 2, np.uint8)).view(bool)
+    return cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)

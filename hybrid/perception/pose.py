@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,8 +27,8 @@ class Pose:
 def standard_pose(pixels: NDArray[np.uint8]) -> Pose:
     """The pose that lays a picture on its long side with its brighter half low and to the right."""
     rows, columns = pixels.shape[:2]
-    shades = pixels[..., 0].astype(np.float32)
-    down = (np.arange(rows) - (rows - 1) / 2) @ shades.sum(axis=1)
-    across = (np.arange(columns) - (columns - 1) / 2) @ shades.sum(axis=0)
+    moments = cv2.moments(pixels[..., 0])
+    down = moments["m01"] - moments["m00"] * (rows - 1) / 2
+    across = moments["m10"] - moments["m00"] * (columns - 1) / 2
     transposed = rows > columns if rows != columns else abs(down) > abs(across)
     return Pose(-1 if down < 0 else 1, -1 if across < 0 else 1, bool(transposed))

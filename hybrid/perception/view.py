@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -94,7 +95,9 @@ def filled(picture: Picture, *, grey: bool) -> NDArray[np.uint8]:
     """Grey or RGB pixels. Black would read as shadow, so a gap takes the picture's own average."""
     pixels = picture.pixels
     if (pixels.ndim == 2) != grey:
-        pixels = np.asarray(Image.fromarray(pixels).convert("L" if grey else "RGB"))
+        pixels = np.asarray(
+            cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY if grey else cv2.COLOR_GRAY2RGB)
+        )
     if picture.valid is not None and picture.valid.any():
         pixels = pixels.copy()
         pixels[~picture.valid] = pixels[picture.valid].mean(axis=0)
@@ -106,17 +109,17 @@ def level_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
     Black and white stay where they are, which keeps shadows dark and highlights bright.
     """
-    median = np.searchsorted(np.bincount(pixels.ravel()[::3]).cumsum(), pixels.size / 6)
-    shades = bytearray(np.ascontiguousarray(pixels).data).translate(_curve(int(median)))
-    return np.frombuffer(shades, np.uint8).reshape(pixels.shape)
+    counts = cv2.calcHist([pixels.ravel()[::3]], [0], None, [256], [0, 256])
+    median = counts.cumsum(dtype=float).searchsorted(pixels.size / 6)
+    return np.asarray(cv2.LUT(pixels, _curve(int(median)))).reshape(pixels.shape)
 
 
 @cache
-def _curve(median: int) -> bytes:
+def _curve(median: int) -> NDArray[np.uint8]:
     shade = np.linspace(0, 1, 256)
     gain = float(np.clip(0.6 * (255 - median) / max(median, 1), 0.4, 5.0))
     curve = gain * shade / (1 + (gain - 1) * shade)
-    return (curve * 255 + 0.5).astype(np.uint8).tobytes()
+    return (curve * 255 + 0.5).astype(np.uint8)
 
 
 def resize_mask(mask: NDArray[np.bool_], size: tuple[int, int]) -> NDArray[np.float32]:

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import ndimage
 
 from hybrid.perception.measures import (
     Scale,
@@ -10,6 +12,7 @@ from hybrid.perception.measures import (
     count_patches,
     main_patch,
     measure_object,
+    patch_in,
 )
 
 
@@ -84,3 +87,12 @@ def test_patches_are_counted_and_the_main_one_keeps_its_fragments():
 def test_neighbours_are_near_and_of_a_size():
     counts = count_neighbours([(0, 0), (50, 0), (0, 60), (10, 10), (900, 0)], [10, 12, 9, 80, 10])
     assert [each.number for each in counts] == [2, 2, 2, 0, 0]
+
+
+@given(arrays(bool, (9, 12)), st.sampled_from([1, 3]))
+def test_patches_are_counted_and_chosen_as_labelling_would(mask, reach):
+    assert count_patches(mask.astype(np.float32)).number == ndimage.label(mask, np.ones((3, 3)))[1]
+    labels = ndimage.label(ndimage.maximum_filter(mask, reach), np.ones((3, 3)))[0] * mask
+    patch, window = patch_in(mask, np.s_[2:6, 3:9], reach=reach), np.s_[2:6, 3:9]
+    assert patch[window].sum() == np.bincount(labels[window].ravel(), minlength=2)[1:].max()
+    assert np.array_equal(patch, mask & (labels == labels[patch].max(initial=-1)))
