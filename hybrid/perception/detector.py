@@ -35,6 +35,7 @@ class Readings:
     gate: NDArray[np.float64] | None  # (n, 1 + reasons): usable, then each reason why not
     novelty: NDArray[np.float32] | None  # (n,)
     negative: NDArray[np.float64] | None  # (n,): the chance that strong echoes are dark
+    rescoring: NDArray[np.float32] | None = None  # (n, 1)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Observation:
     unfamiliar: bool  # unlike the training images
     usable: float = 1.0  # the gate's probability that the image is this domain's kind
     negative: float = 0.0  # the probability that the view shows strong echoes as dark
+    rescoring: float = 0.0  # log-odds that reviewers' lessons add to a contact that looks like this
 
 
 class Detector:
@@ -72,12 +74,12 @@ class Detector:
         self._proposals = "proposals" if "proposals" in outputs else "maps"
         # NumPy's fixed cost for each call outweighs this arithmetic, so all cues share each call.
         seen, settings = vocabulary.of_kind("cue", "category"), self.settings
-        self._placements = {
+        self.placements = {
             each.name: self._placement(each.name, settings.categories[each.name], each.values)
             for each in seen
             if each.name in settings.categories
         }
-        cues = [v for v in seen if v.name in settings.maps and v.name not in self._placements]
+        cues = [v for v in seen if v.name in settings.maps and v.name not in self.placements]
         self._cues = [cue.name for cue in cues]
         self._channels = [settings.maps.index(name) for name in self._cues]
         self._cuts: Any = np.array([cue.cuts for cue in cues])
@@ -112,14 +114,17 @@ class Detector:
             levels = level_probabilities(shares.T, self._cuts, self._spreads)
             coverage = dict(zip(self._cues, shares, strict=True))
             probabilities = dict(zip(self._cues, levels.swapaxes(0, 1), strict=True))
-        for name, placement in self._placements.items():
+        for name, placement in self.placements.items():
             chances = softmax(outputs[f"fact_{name}"] / self.settings.temperatures.get(name, 1))
             weighed = chances @ placement
             probabilities[name] = weighed / weighed.sum(axis=-1, keepdims=True)
         gate = softmax(outputs["gate"]) if "gate" in outputs else None
         embedding, novelty = outputs["embedding"], outputs.get("novelty")
         negative = softmax(outputs["polarity"])[:, 1] if "polarity" in outputs else None
-        return Readings(maps, region, coverage, probabilities, embedding, gate, novelty, negative)
+        learnt = outputs.get("rescoring")
+        return Readings(
+            maps, region, coverage, probabilities, embedding, gate, novelty, negative, learnt
+        )
 
     def propose(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
         """The objects' map of a tile. A model of format 1 may hold a bolder map for this use."""
@@ -150,6 +155,7 @@ class Detector:
             unfamiliar=limit is not None and novelty is not None and bool(novelty[0] > limit),
             usable=1.0 if readings.gate is None else float(readings.gate[0, 0]),
             negative=0.0 if readings.negative is None else float(readings.negative[0]),
+            rescoring=0.0 if readings.rescoring is None else float(readings.rescoring[0, 0]),
         )
 
     def _region(

@@ -14,6 +14,7 @@ from hybrid.perception.boxes import Box
 from hybrid.perception.candidates import FROM_AFAR, large_candidates, patches, small_candidates
 from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.finder import distinct
+from hybrid.perception.rescoring import rescored
 from hybrid.perception.view import View, filled
 
 LOOKS = 3
@@ -162,7 +163,7 @@ def _confirmation(detector: Detector, observation: Observation) -> float:
 def _strength(detector: Detector, observation: Observation, proposed: float) -> float:
     confirmed = _confirmation(detector, observation)
     odds = _odds(proposed) * _odds(confirmed) ** CLOSE_LOOK_WEIGHT
-    return odds / (1 + odds)
+    return rescored(odds / (1 + odds), observation.rescoring)
 
 
 def _odds(chance: float) -> float:
