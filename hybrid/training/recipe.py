@@ -1,9 +1,9 @@
 """A recipe: the TOML file that says what a detector learns from, and how."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -119,11 +119,21 @@ class SearchSimulated(TomlTable):
 
 
 @dataclass(frozen=True)
+class SearchSketched(TomlTable):
+    """Mines to paste into the finder's crops, drawn at the size at which a survey shows them."""
+
+    paste: Positive
+    count: Count = 4000
+    span: ClassVar[Sequence[int]] = ()
+
+
+@dataclass(frozen=True)
 class Search(TomlTable):
     """The finder, which searches a picture at full size for the `focus`."""
 
     data: list[SearchData]
     simulated: list[SearchSimulated] = field(default_factory=list)
+    sketched: SearchSketched | None = None
     steps: Count = 4000
     batch: Count = 32
     learning_rate: Positive = 0.004

@@ -30,7 +30,11 @@ from hybrid.training.networks import Network, build_network
 from hybrid.training.plan import Plan
 from hybrid.training.sample import Sample
 from hybrid.training.search.fitting import fit_finder
-from hybrid.training.search.material import labelled_material, simulated_material
+from hybrid.training.search.material import (
+    labelled_material,
+    simulated_material,
+    sketched_material,
+)
 from hybrid.training.search.network import build_finder
 from hybrid.training.sources import SampleSource
 from hybrid.training.targets import BLACK_BOX
@@ -142,6 +146,7 @@ def _finder(plan: Plan, folder: Path, progress: Progress) -> keras.Model | None:
         entries = zip(search.data, plan.searched, strict=True)
         materials = [labelled_material(entry, images, recipe.focus) for entry, images in entries]
         materials += [simulated_material(e, recipe.focus, plan.beds) for e in search.simulated]
+        materials += [sketched_material(search.sketched)] if search.sketched else []
         checkpoint = folder / f"finder-{_fingerprint(plan, search, recipe.seed)}.npz"
         with progress("Training the finder") as report:
             fit_finder(

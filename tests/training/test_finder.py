@@ -6,10 +6,12 @@ from PIL import Image
 
 from hybrid.perception import boxes
 from hybrid.perception.finder import candidates_in
+from hybrid.simulation.sonar.sketches import sketch_mine
 from hybrid.training import crops
 from hybrid.training.plan import make_plan
 from hybrid.training.recipe import read_recipe
 from hybrid.training.search.batches import finder_target
+from hybrid.training.search.material import labelled_material
 
 RECIPE = """
 format = 2
@@ -29,6 +31,7 @@ rename = { 255 = "object" }
 [search]
 steps = 240
 batch = 8
+sketched = { paste = 0.2, count = 20 }
 [[search.data]]
 path = "frames"
 rename = { 255 = "object" }
@@ -71,6 +74,30 @@ def test_a_tile_of_bare_ground_misses_the_object(seed):
     spots = np.array([(525, 510), (100, 900), (800, 80)])
     left, top, across, down = crops.tile((1024, 1024), [56, 900], rng, spots=spots, avoid=[mine])
     assert not boxes.overlap((left, top, left + across, top + down), mine)
+
+
+@given(st.integers(0, 10**6))
+def test_a_sketched_mine_fills_its_box_and_has_its_shadow_behind_it(seed):
+    sketch = sketch_mine(np.random.default_rng(seed))
+    drawn = sketch.contrast * sketch.opacity
+    rows, columns = np.nonzero(sketch.opacity > 0.3)
+    extent = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    assert np.abs(np.subtract(extent, sketch.box)).max() <= 4
+    bright, dark = (each.clip(0).sum(axis=0) for each in (drawn, -drawn))
+    across = np.arange(len(dark))
+    assert np.average(across, weights=bright) < np.average(across, weights=dark)
+
+
+def test_a_box_of_plain_speckle_counts_for_less_and_is_not_pasted(recipe, sonar, tmp_path):
+    speckle = np.random.default_rng(0).rayleigh(50, (96, 96)).clip(0, 255).astype(np.uint8)
+    Image.fromarray(np.kron(speckle[:48, :48], np.ones((2, 2), np.uint8))).save(
+        tmp_path / "frames" / "images" / "0.png"
+    )
+    (images,) = make_plan(recipe, sonar.rulebook, tmp_path).searched
+    material = labelled_material(recipe.search.data[0], images, "object")
+    weights = sorted(weight for ground in material.grounds for _, weight in ground.objects)
+    assert weights[0] < 0.5 and weights[1:] == [1] * 7
+    assert len(material.cutouts) == 7
 
 
 def test_a_training_with_masks_finds_its_checkpoint_again(recipe, sonar, tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hybrid.perception.finder import CELL, FLAT
+from hybrid.simulation.sonar.noise import grid, log_uniform, smooth_noise
 from hybrid.training.augment import draw_panels
 from hybrid.training.recipe import SearchData
 from hybrid.training.search.material import Cutout, Ground, Material
@@ -16,7 +17,9 @@ from hybrid.training.search.material import Cutout, Ground, Material
 CROP = 128
 ON_OBJECT, ON_MISTAKE = 0.3, 0.4  # the shares of crops that are centred on each
 PASTED = (0.45, 0.35, 0.2)  # the chances of none, one and two objects pasted into a crop
-VISIBLE = 2.5  # times the ground's roughness
+VISIBLE = 3.0  # times the ground's roughness
+RIPPLED, MIXED = 0.2, 0.1  # the shares of crops that get ripples, and another ground's texture
+SLANT = 0.3  # how far a pasted object is sheared along the sound, which turns it and not its shadow
 ALONG = 0.12  # the share of crops in which sound comes from above or below
 
 Placed = tuple[NDArray[np.float64], float]  # a box in the crop, and its weight
@@ -35,6 +38,7 @@ class SearchBatches:
             for each in materials
         )
         self._paste_odds = _odds(each.entry.paste * bool(each.cutouts) for each in materials)
+        self._cutout_odds = [np.cumsum([it.weight for it in each.cutouts]) for each in materials]
         self._objects = [
             [(ground, box) for ground in each.grounds for box, weight in ground.objects if weight]
             for each in materials
@@ -48,10 +52,17 @@ class SearchBatches:
 
     def _example(self, rng: np.random.Generator) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
         planes, objects = _crop(*self._spot(rng), rng)
+        if rng.random() < MIXED:
+            other, hidden = _crop(*self._spot(rng), rng)
+            if not hidden:
+                _overlay(planes, other[..., 0].clip(-50, 50) * rng.uniform(0.3, 0.7))
         for _ in range(rng.choice(len(PASTED), p=PASTED) if self._paste_odds.any() else 0):
-            material = self._materials[rng.choice(len(self._materials), p=self._paste_odds)]
-            cutout = material.cutouts[int(rng.integers(len(material.cutouts)))]
+            index = rng.choice(len(self._materials), p=self._paste_odds)
+            material, odds = self._materials[index], self._cutout_odds[index]
+            cutout = material.cutouts[int(np.searchsorted(odds, rng.random() * odds[-1]))]
             objects += _paste(planes, cutout, material.entry.span, objects, rng)
+        if rng.random() < RIPPLED:
+            _overlay(planes, _ripples(rng))
         crop, target = _degraded(planes, rng), finder_target(objects)
         if rng.random() < ALONG:
             return crop.swapaxes(0, 1), target.swapaxes(0, 1)[..., [0, 1, 2, 4, 3, 6, 5]]
@@ -77,10 +88,10 @@ def _odds(shares: Any) -> NDArray[np.float64]:
     return odds / max(odds.sum(), 1e-9)
 
 
-def _stretch(rng: np.random.Generator, scale: float) -> NDArray[np.float64]:
+def _stretch(rng: np.random.Generator, scale: float, slant: float = 0.08) -> NDArray[np.float64]:
     """Another speed and range, either side and either heading, and a little crabbing."""
     factors = scale * np.exp(rng.normal(0, 0.14, 2)) * rng.choice([-1, 1], 2)
-    return np.array([[1, rng.normal(0, 0.08)], [rng.normal(0, 0.04), 1]]) @ np.diag(factors)
+    return np.array([[1, rng.normal(0, slant)], [rng.normal(0, 0.04), 1]]) @ np.diag(factors)
 
 
 def _moved(box: Any, matrix: NDArray[np.float64], offset: Any) -> NDArray[np.float64]:
@@ -102,6 +113,23 @@ def _crop(
     return planes.astype(np.float32) - FLAT, near
 
 
+def _ripples(rng: np.random.Generator) -> NDArray[np.float32]:
+    """Sand ripples that lie any way round, as contrast."""
+    shape, wavelength, angle = (CROP, CROP), log_uniform(rng, 4, 20), rng.uniform(0, math.pi)
+    y, x = grid(shape)
+    phase = (x * math.cos(angle) + y * math.sin(angle)) * (math.tau / wavelength)
+    phase += rng.uniform(0.6, 2) * smooth_noise(rng, shape, wavelength * rng.uniform(1.2, 4))
+    swell = (1 + 0.35 * smooth_noise(rng, shape, 3 * wavelength)) * log_uniform(rng, 6, 24)
+    wave = np.sin(phase)
+    return np.asarray(swell * (wave - rng.uniform(0, 0.5) * (wave**2 - 0.5)), np.float32)
+
+
+def _overlay(planes: NDArray[np.float32], texture: NDArray[np.float32]) -> None:
+    """Add a texture to the ground, and not to shadows or the water column."""
+    lit = (cv2.blur(planes.sum(axis=-1), (5, 5)) / 22 + 1.5).clip(0, 1)
+    planes[..., 0] += lit * texture
+
+
 def _paste(
     planes: NDArray[np.float32],
     cutout: Cutout,
@@ -114,7 +142,7 @@ def _paste(
     scale = math.exp(rng.uniform(-0.5, 0.25))
     if span:
         scale = math.exp(rng.uniform(*np.log(span))) / (high - low).max()
-    matrix, centre = _stretch(rng, scale), rng.uniform(10, CROP - 10, 2)
+    matrix, centre = _stretch(rng, scale, SLANT), rng.uniform(10, CROP - 10, 2)
     offset = centre - matrix @ (low + high) / 2
     box = _moved(cutout.box, matrix, offset)
     clash = any((box[:2] < each[2:]).all() and (box[2:] > each[:2]).all() for each, _ in taken)
@@ -125,9 +153,9 @@ def _paste(
     contrast, opacity, bed = laid[..., 0], laid[..., 1], planes[..., 0]
     # The bed's own grain stays in part, so that a change of grain does not give the object away.
     bright, dark = np.exp(rng.normal(-0.1, 0.22, 2)).tolist()
-    wanted = contrast * np.where(contrast > 0, bright, dark) + bed * rng.uniform(0, 0.4)
+    wanted = contrast * np.where(contrast > 0, bright, dark) + bed * rng.uniform(*cutout.grain)
     change = opacity * (wanted - bed)
-    smooth, grain = cv2.blur(opacity * wanted, (3, 3)), cv2.blur(bed, (3, 3))[opacity > 0.05]
+    smooth, grain = cv2.blur(opacity * contrast, (5, 3)), cv2.blur(bed, (5, 3))[opacity > 0.05]
     if not grain.size or np.abs(smooth).max() < VISIBLE * grain.std():
         return []  # an object that is lost in the grain would teach the network to guess
     bed += change
@@ -153,20 +181,20 @@ def _degraded(planes: Any, rng: np.random.Generator) -> NDArray[np.uint8]:
 def finder_target(objects: Sequence[Placed]) -> NDArray[np.float32]:
     """For each cell: its weight as bare ground, as an object's centre and for the box; the box."""
     cells = (np.arange(CROP // CELL) + 0.5) * CELL
-    grid = np.stack(np.meshgrid(cells, cells), axis=-1)
+    spots = np.stack(np.meshgrid(cells, cells), axis=-1)
     target = np.zeros((len(cells), len(cells), 7), np.float32)
     target[..., 0] = 1
     for box, weight in objects:
         centre, size = (box[:2] + box[2:]) / 2, np.maximum(box[2:] - box[:2], 2)
-        apart = (np.square((grid - centre) / (0.25 * size + 3))).sum(axis=-1)
+        apart = (np.square((spots - centre) / (0.25 * size + 3))).sum(axis=-1)
         bell = np.exp(-apart / 2)
         if not weight or (centre < 0).any() or (centre > CROP).any():
-            target[(np.abs(grid - centre) < 0.65 * size + CELL).all(axis=-1), 0] = 0
+            target[(np.abs(spots - centre) < 0.65 * size + CELL).all(axis=-1), 0] = 0
             continue
         target[..., 0] *= (1 - bell) ** 4
         core = bell**3 * (bell >= 0.7 * bell.max())
         target[..., 1] += weight * core / core.sum()
         own = bell > 0.35 * bell.max()
         target[own, 2] = bell[own] / bell[own].sum()
-        target[own, 3:5], target[own, 5:] = (centre - grid[own]) / (2 * CELL), np.log(size / 32)
+        target[own, 3:5], target[own, 5:] = (centre - spots[own]) / (2 * CELL), np.log(size / 32)
     return target

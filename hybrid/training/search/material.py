@@ -15,12 +15,14 @@ from hybrid.perception.boxes import Box
 from hybrid.perception.finder import FLAT, FLOOR, PER_LOG, evened, zoom_for, zoomed
 from hybrid.perception.view import filled
 from hybrid.simulation import SIMULATORS
-from hybrid.training.recipe import SearchData, SearchSimulated
+from hybrid.simulation.sonar.sketches import sketch_mine
+from hybrid.training.recipe import SearchData, SearchSimulated, SearchSketched
 from hybrid.training.sources import object_boxes
 
 LARGEST = 170  # pixels; a larger object is the detector's to find, and the finder may say either
 CUT_AT = 64  # the length at which an object is kept, if it is to be resized anyway
 SIMULATED_SIDE = 160
+LOST, PLAIN = 1.3, 2.0  # times the grain; a box that shows less would teach the finder to guess
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,14 @@ class Cutout:
     layers: NDArray[np.float32]  # (height, width, 2): contrast and opacity
     box: Box
     weight: float
+    grain: tuple[float, float] = (0, 0.45)  # the least and most of the new ground's that it keeps
 
 
 @dataclass(frozen=True)
 class Material:
     """All that one entry of the recipe gives."""
 
-    entry: SearchData | SearchSimulated
+    entry: SearchData | SearchSimulated | SearchSketched
     grounds: Sequence[Ground]
     cutouts: Sequence[Cutout]
 
@@ -62,10 +65,13 @@ def labelled_material(entry: SearchData, images: Sequence[Annotation], focus: st
                 entry.weights.get(label, 1.0),
                 boxes.placed(box, (0, 0), zoom, planes.shape),
             )
-            objects.append((there, weight * (boxes.longest(there) <= LARGEST)))
+            shown = float(boxes.longest(there) <= LARGEST)
+            if shown and not entry.span:
+                shown = float(np.interp(_standing(planes, there), (LOST, PLAIN), (0, 1)))
+            objects.append((there, weight * shown))
             if entry.paste and entry.span:
                 cutouts.append(_resized_cutout(grey, box, weight))
-            elif entry.paste and objects[-1][1]:
+            elif entry.paste and weight and shown == 1:
                 cutouts.append(_cutout(planes[..., 0] - np.float32(FLAT), there, weight))
         if objects or not (image.label and entry.paste):  # else it holds what nobody boxed
             grounds.append(Ground(planes, objects))
@@ -90,6 +96,28 @@ def simulated_material(entry: SearchSimulated, focus: str, beds: Sequence[Path])
                 grey, box = grey.T, (top, left, top + down, left + across)
             cutouts.append(_resized_cutout(grey, box, 1.0))
     return Material(entry, (), cutouts)
+
+
+def sketched_material(entry: SearchSketched) -> Material:
+    """Cutouts of mines that are drawn at the size at which they are pasted."""
+    sketches = (sketch_mine(np.random.default_rng([6, item])) for item in range(entry.count))
+    cutouts = [
+        Cutout(np.dstack([PER_LOG * each.contrast, each.opacity]), each.box, 1, (0.3, 0.85))
+        for each in sketches
+    ]
+    return Material(entry, (), cutouts)
+
+
+def _standing(planes: NDArray[np.uint8], box: Box) -> float:
+    """How many times more an object shows than the strongest grain round it."""
+    frame = boxes.grown(box, 48, planes.shape)
+    contrast = planes[boxes.window(frame)][..., 0] - np.float32(FLAT)
+    own = np.zeros(contrast.shape, bool)
+    own[boxes.window(tuple(np.subtract(box, frame[:2] * 2).tolist()))] = True
+    if own.all():
+        return PLAIN
+    signs = cv2.blur(contrast, (5, 3)), cv2.blur(contrast, (3, 7)), -cv2.blur(contrast, (9, 5))
+    return max(float(it[own].max() / max(np.quantile(it[~own], 0.99), 1)) for it in signs)
 
 
 def _objects(image: Annotation, focus: str) -> Iterator[tuple[Box, str]]:
