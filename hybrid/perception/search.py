@@ -41,6 +41,14 @@ class Detection:
     observation: Observation
     mask: NDArray[np.bool_]
 
+    def hull(self) -> NDArray[np.float64]:
+        """The corners of the outline's convex hull or, with no outline, of the box."""
+        if not self.mask.any():
+            return np.array(self.box, float)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+        corner, far = np.reshape(self.frame, (2, 2))
+        cells = cv2.convexHull(cv2.findNonZero(self.mask.view(np.uint8))).reshape(-1, 2) + 0.5
+        return cells * (far - corner) / self.mask.shape[::-1] + corner
+
 
 def search(
     detector: Detector,
@@ -193,7 +201,5 @@ def _touches(detection: Detection, point: tuple[float, float]) -> bool:
         return False
     if not detection.mask.any():
         return True
-    corner, far = np.reshape(detection.frame, (2, 2))
-    cells = cv2.convexHull(cv2.findNonZero(detection.mask.view(np.uint8))).reshape(-1, 2)
-    hull = (cells * (far - corner) / detection.mask.shape[::-1] + corner).astype(np.float32)
+    hull = detection.hull().astype(np.float32)
     return bool(cv2.pointPolygonTest(hull, point, measureDist=True) > -margin)

@@ -14,7 +14,7 @@ from hybrid.core.facts import LEVELS
 from hybrid.ontology.expressions import facets, members, parts
 from hybrid.ontology.rule import SWRLB, Atom, Rule, Term
 from hybrid.ontology.swrl_rdf import HY
-from hybrid.reasoning.theory import exact_number
+from hybrid.reasoning.numerals import exact_term
 
 MAX_CASES = 64
 _TESTS = {
@@ -190,6 +190,5 @@ def _link(predicate: URIRef, subject: Term, value: Node) -> Atom:
 
 def _term(node: Node) -> Term:
     if isinstance(node, Literal):
-        term = Term("literal", str(node), str(node.datatype or ""))
-        return Term("literal", *exact_number(term.value)) if term.is_number else term
+        return exact_term(Term("literal", str(node), str(node.datatype or "")))
     return Term("individual", str(node))

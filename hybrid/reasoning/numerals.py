@@ -39,9 +39,13 @@ def use_decimals(graph: Graph, knowledge: Knowledge) -> None:
                         graph.set((limit, facet, decimal))
 
 
+def exact_term(term: Term) -> Term:
+    """A number in its one spelling, and any other term as it is."""
+    return Term("literal", *exact_number(term.value)) if term.is_number else term
+
+
 def _exact(atom: Atom) -> Atom:
-    terms = (Term("literal", *exact_number(t.value)) if t.is_number else t for t in atom.arguments)
-    return replace(atom, arguments=tuple(terms))
+    return replace(atom, arguments=tuple(map(exact_term, atom.arguments)))
 
 
 def _runnable(atom: Atom, place: int) -> Iterator[Atom]:

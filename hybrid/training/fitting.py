@@ -1,6 +1,6 @@
 """The training loop, with early stopping and a checkpoint to resume from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import keras
 import numpy as np
 
 from hybrid.core.errors import HybridError
-from hybrid.core.parallel import ordered_map
+from hybrid.core.parallel import Report, ordered_map
 from hybrid.training.batches import Batch, Batches
 from hybrid.training.checkpoint import Checkpoint
 from hybrid.training.losses import total_loss
@@ -19,8 +19,6 @@ from hybrid.training.recipe import Recipe
 
 CHECKS = 15  # times in a run that the held-out loss is taken
 TRUNK_RATE = 0.25  # pretrained layers learn this much more slowly than new ones
-
-Report = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)

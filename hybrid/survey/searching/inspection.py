@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from hybrid.classification.evidence import Evidence
@@ -73,12 +72,8 @@ def _in_core(box: Box, core: Box) -> bool:
 def _inspection(
     detector: Detector, piece: Piece, seen: Detection, more: Mapping[str, Measure]
 ) -> Inspection:
-    corner, far = np.reshape(seen.frame, (2, 2))
-    size, geometry, vocabulary = far - corner, piece.geometry, detector.vocabulary
-    points: Points = np.array(seen.box, float)[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
-    if seen.mask.any():
-        cells = cv2.convexHull(cv2.findNonZero(seen.mask.view(np.uint8))).reshape(-1, 2) + 0.5
-        points = cells * size / seen.mask.shape[::-1] + corner
+    corner, geometry, vocabulary = seen.frame[:2], piece.geometry, detector.vocabulary
+    points = seen.hull()
     place = geometry.describe(Outline(points))
 
     def height(start: Points, end: Points) -> float:
