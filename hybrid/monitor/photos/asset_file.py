@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hybrid.classification.context import MISSING
 from hybrid.core import geodesy, geojson
 from hybrid.core.errors import HybridError
 from hybrid.core.positions import POSITION_ALIASES, read_position
@@ -51,6 +52,9 @@ def read_assets(path: Path, crs: str | None = None) -> list[Asset]:
         crs = crs or own_crs
     else:
         rows = read_table(path, required=["id"], aliases=ALIASES).rows
+    rows = [
+        row for row in map(_blanked, rows) if any(map(str.isalnum, "".join(row.cells.values())))
+    ]
     if not 0 < len(rows) <= MAX_ASSETS:
         raise HybridError(f"{path}: it lists {len(rows):,} assets. List 1 to {MAX_ASSETS:,}.")
     columns = {column for row in rows for column in row.cells}
@@ -71,6 +75,13 @@ def read_assets(path: Path, crs: str | None = None) -> list[Asset]:
         how = "A photo of such an asset needs the id in its file name."
         log.warning(row.error(f'"{asset.id}" has no position{more}. {how}'))
     return [asset for asset, _ in first.values()]
+
+
+def _blanked(row: Row) -> Row:
+    """A database exports NULL, or the like, for a number that it lacks."""
+    numbers = (*DEGREES, *GRID, *EITHER, "priority")
+    blank = {name: "" for name in numbers if row.cells.get(name, "").casefold() in MISSING[1:]}
+    return replace(row, cells={**row.cells, **blank}) if blank else row
 
 
 def _feature_rows(path: Path, features: Sequence[geojson.Feature]) -> Iterator[Row]:
@@ -154,8 +165,9 @@ def _from_grid(
     )
     places = []
     for row, pair, fits, place in zip(rows, pairs, inside, degrees.round(7).tolist(), strict=True):
-        in_degrees = pair and system.is_projected and abs(pair[0]) <= 180 and abs(pair[1]) <= 90
-        if pair and (in_degrees or not fits):
+        # Degrees, or thousands that were written with a point, would fall at the grid's origin.
+        tiny = pair and system.is_projected and max(map(abs, pair)) < 1000
+        if pair and (tiny or not fits):
             raise row.error(
                 f"{row[grid[0]]}, {row[grid[1]]} is not a position in {system.name}. Check it, "
                 "and --crs."

@@ -63,6 +63,7 @@ def test_every_form_gives_the_same_asset(tmp_path, content, crs):
         (layer(EAST, NORTH), None, "feature 1: .*--crs"),
         (f"id,x,y\nA,{LONGITUDE},{LATITUDE}", GRID, "not a position in OSGB36"),
         ("id,x,y\nA,500000,5900000", GRID, "not a position in OSGB36"),
+        ("id,x,y\nA,651.410,313.177", GRID, "not a position in OSGB36"),
         (f"id,x,y\nA,{EAST},", GRID, "half a position"),
         ("id,lat,lon\nA,53.1,1.1\na,53.2,1.1", None, 'line 3: "a" is listed twice'),
         ("id,lat,lon\n,53.1,1.1", None, "id is empty"),
@@ -70,7 +71,7 @@ def test_every_form_gives_the_same_asset(tmp_path, content, crs):
         (layer([0, 0], [1, 1], kind="LineString"), None, "one point for each drain"),
         ('{"features": 3}', None, "not valid GeoJSON"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_fault_is_named_with_its_place(tmp_path, content, crs, message):
     with pytest.raises(HybridError, match=message):
@@ -78,6 +79,6 @@ def test_a_fault_is_named_with_its_place(tmp_path, content, crs, message):
 
 
 def test_an_asset_with_no_position_is_kept_with_a_warning(tmp_path, caplog):
-    assets = read_assets(saved(tmp_path, "id,lat,lon\nA,53.1,1.1\nB,0,0\nC,,\nA,53.1,1.1"))
+    assets = read_assets(saved(tmp_path, "id,lat,lon\nA,53.1,1.1\nB,0,0\nC,NULL,n/a\nA,53.1,1.1"))
     assert [each.latitude for each in assets] == [53.1, None, None]
     assert '"B" has no position, nor have 1 more' in caplog.text
