@@ -33,9 +33,10 @@ def read_geojson(path: Path) -> tuple[list[Feature], str | None]:
 @contextmanager
 def reading_geojson(path: Path, *others: type[Exception]) -> Iterator[None]:
     """Name the file in the errors that a part of the wrong shape causes."""
+    malformed = (ValueError, LookupError, TypeError, AttributeError, RecursionError, *others)
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, *others) as error:
+    except malformed as error:
         raise HybridError(f"{path}: it is not valid GeoJSON: {error}. Export it again.") from error
 
 

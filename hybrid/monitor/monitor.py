@@ -68,7 +68,7 @@ class Monitor:
             )
         if crs and not assets:
             raise UsageError("--crs names the grid of a register. Give that with --assets.")
-        self._assets, self._crs, self._fix_error_m = assets and Path(assets), crs, fix_error_m
+        self._assets, self._crs, self._fix_error_m = assets, crs, fix_error_m
         domain = as_domain(domain).for_run(out)
         self._policy = Policy(domain, Severity.of(domain), agree, 60 * stale_minutes)
         self._cameras: Sequence[Camera] = () if self._of_photos else read_register(self._source)
@@ -143,7 +143,7 @@ class Monitor:
                 log.warning("%s Until then, the file's last good version is used.", error)
 
     def _asset_register(self) -> AssetRegister | None:
-        return AssetRegister(self._assets, self._crs) if self._assets else None
+        return AssetRegister(Path(self._assets), self._crs) if self._assets else None
 
     def _keep_inputs(self, listed: AssetRegister | None) -> None:
         if listed:

@@ -32,6 +32,7 @@ class Reading:
     record: str = ""  # as JSON, cut down to what is needed to decide it again
     values: str = ""  # what the rules set, such as a priority
     reviewer: str = ""  # if this is a person's decision
+    doubt: str = ""  # why it is uncertain
 
     @classmethod
     def of(cls, record: Record, time: float, picture: str) -> "Reading":
@@ -55,6 +56,7 @@ class Reading:
             " ".join(step.rule for step in record.trace if step.concludes == record.label),
             record.why,
             values=concluded(record),
+            doubt=" ".join(each.message for each in record.doubts) if record.label else "",
         )
 
 

@@ -70,7 +70,8 @@ def row_of(status: CameraStatus, severity: Severity) -> dict[str, Any]:
     """A drain's row, without its rank."""
     camera, track = status.camera, status.track
     shown, since = _shown(track, severity)
-    sound = shown.state in severity.clear and not track.faults
+    sound = shown.state in severity.clear and shown.status != "uncertain" and not track.faults
+    why = f"{shown.why} In doubt: {shown.doubt}" if shown.doubt else shown.why
     return {
         "camera": camera.id,
         "name": camera.name,
@@ -79,7 +80,7 @@ def row_of(status: CameraStatus, severity: Severity) -> dict[str, Any]:
         "since": timestamp(since),
         "cause": severity.worded(shown.cause),
         "rule": shown.rule,
-        "why": without_paths(shown.why, status),
+        "why": without_paths(why, status),
         "probability": shown.probability,
         "priority": camera.priority,
         "rain": status.rain,

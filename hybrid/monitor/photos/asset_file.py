@@ -60,11 +60,11 @@ def read_assets(path: Path, crs: str | None = None) -> list[Asset]:
     columns = {column for row in rows for column in row.cells}
     warn_of_typos(path, sorted(columns), ["priority"])
     first: dict[str, tuple[Asset, Row]] = {}
-    for row, place in zip(rows, _positions(path, rows, columns, crs), strict=True):
+    for row, (latitude, longitude) in zip(rows, _positions(path, rows, columns, crs), strict=True):
         id, name = (" ".join(row[column].split()) for column in ("id", "name"))
         if not id:
             raise row.error("id is empty. Fill it in, or delete the asset.")
-        asset = Asset(id, name, *place, read_priority(row))
+        asset = Asset(id, name, latitude, longitude, read_priority(row))
         if (earlier := first.setdefault(id.casefold(), (asset, row)))[0] != asset:
             raise row.error(
                 f'"{id}" is listed twice, here and at {earlier[1].line}. Give each its own id.'

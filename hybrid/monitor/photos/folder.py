@@ -19,6 +19,7 @@ from hybrid.monitor.results import Round
 from hybrid.runs import Run
 
 ASTRAY_M = 1000  # if no photo is this near an asset, the register's positions are suspect
+TRIED = 50  # of the photos
 
 
 class AssetRegister:
@@ -80,4 +81,6 @@ def _is_astray(run: Run, done: Round) -> bool:
     matched = run.query(
         "SELECT 1 FROM monitor_photos WHERE drain NOT NULL AND latitude NOT NULL LIMIT 1"
     )
-    return not matched and not any(drains.neighbours(run, *each, ASTRAY_M) for each in places)
+    return not matched and not any(
+        drains.neighbours(run, *each, ASTRAY_M) for each in places[:TRIED]
+    )

@@ -102,7 +102,9 @@ def _statuses(
     for id, own in by_drain.items():
         asset, state = drains.asset(run, id) or Asset(id), standing(own, severity)
         latest = _reading(run, own[-1])
-        confirmed = latest if state.photo is own[-1] else state.photo and _reading(run, state.photo)
+        confirmed = None
+        if state.photo:
+            confirmed = latest if state.photo is own[-1] else _reading(run, state.photo)
         track = Track(confirmed, state.since, latest, faults=state.faults)
         shown = state.photo if state.photo and track.rests_on(severity) is confirmed else own[-1]
         found.append((CameraStatus(asset, track, rain_at(asset, rains)), shown, own))

@@ -29,6 +29,7 @@ FIX_ERROR_M = 10.0  # of a photo that states none
 ROUGHEST_M = 100.0  # a fix that may be further out picks no asset
 ROUGHEST_ALONE_M = 25.0  # and with no register to say where drains are, this
 STALE_FIX_M = 250.0  # a phone may still hold the fix of the last stop; further is a mistyped id
+TOLD_M = 300.0  # the nearest drain is named only if it is within this
 AT_ONCE = 200
 
 
@@ -158,9 +159,9 @@ def _by_position(run: Run, fix: Fix) -> Match:
         return _listed(
             f"It could be {' or '.join(options + ['others'] * (len(near) > 3))}: {error}."
         )
-    for asset, metres in drains.nearby(run, fix.latitude, fix.longitude, 1):
+    for asset, metres, _ in drains.neighbours(run, fix.latitude, fix.longitude, TOLD_M)[:1]:
         return _listed(f"The nearest drain is {asset.id}, {_length(metres)} away, and {error}.")
-    return _listed(f"No drain is within {_length(drains.SEARCHED_M[-1])}.")
+    return _listed(f"No drain is within {_length(TOLD_M)}.")
 
 
 def _listed(reason: str) -> Match:

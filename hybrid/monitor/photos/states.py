@@ -9,7 +9,7 @@ from hybrid.monitor.tracking import CANNOT_SEE, Fault
 
 MOMENT_S = 20  # no drain is cleared so fast, so photos this close together show one state
 VISIT_S = 1800  # a longer pause between two photos is another visit
-UNCERTAIN, UNDATED = "uncertain", "undated"
+UNDATED = "undated"
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,6 @@ def standing(photos: Sequence[Photo], severity: Severity) -> Standing:
     is_job = shown is not None and shown.state in severity.work
     if shown not in latest or (is_job and latest[-1].time - shown.time > MOMENT_S):
         faults[CANNOT_SEE] = Fault(latest[-1].time, "The latest photo does not show its state.")
-    if shown and shown.status == "uncertain":
-        faults[UNCERTAIN] = Fault(shown.time, "The verdict is in doubt, so a person should look.")
     if shown and job_open and shown.state in severity.clear:
         message = "The photo has no date, so it may be older than the blockage."
         faults[UNDATED] = Fault(shown.time, f"{message} Accept it in review to close the job.")

@@ -4,12 +4,14 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
 import hybrid
 from hybrid.core.errors import HybridError, UsageError
+from hybrid.core.record import UNFAMILIAR
 from hybrid.monitor import Monitor, photos, refresh_work_list
 from hybrid.runs import Run
 
@@ -239,3 +241,15 @@ def test_a_bad_register_makes_no_run_and_one_run_holds_one_form(town, street):
         town.round(assets=None)
     with pytest.raises(UsageError, match="go with a folder of photos"):
         Monitor(town.domain, street.register, street.out, assets=town.assets)
+
+
+def test_a_clear_verdict_in_doubt_is_to_be_checked_until_a_person_accepts_it(town):
+    after = town.take("clear", 0)
+    town.round()
+    with Run.open(town.out) as run:
+        (entry,) = run.entries()
+        doubted = replace(entry.record, doubts=(UNFAMILIAR,))
+        run.update(entry.id, town.domain.decide(doubted))
+    assert town.shown("action")["G1"] == "check" and UNFAMILIAR.message in town.table()[0]["why"]
+    town.review(after, "accept")
+    assert town.shown("action")["G1"] == "none"

@@ -26,7 +26,6 @@ def photos(text):
         ("0 full, 5 clear", "full", 0, []),
         ("0 full, 5 clear!", "clear", 5, []),
         ("0 full!, 60 clear", "clear", 60, []),
-        ("0 full, 60 clear?", "clear", 60, ["uncertain"]),
         ("0 clear, 5 clear?", "clear", 0, []),
         ("0 full, 60 unusable", "full", 0, ["cannot_see"]),
         ("0 full, 60 no_rule", "full", 0, ["cannot_see"]),
