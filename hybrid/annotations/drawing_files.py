@@ -65,7 +65,8 @@ class DrawingFiles:
 
     def add_again(self, image: Path, file: Path) -> None:
         """Read one of an image's files as it is now. It may be new, or gone."""
-        self.drawings[image] = [each for each in self.drawings[image] if each.file != file]
+        for each in {image, *self.index.beside(file)}:
+            self.drawings[each] = [filed for filed in self.drawings[each] if filed.file != file]
         if file.is_file():
             self.add(file, own=True)
 

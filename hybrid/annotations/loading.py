@@ -154,7 +154,7 @@ class LabelReader:
     ) -> None:
         self.files, self.names, self.root, self.images = files, names, root, images
         self._cues_given = cues is not None
-        self._marked = set(cues or ())  # the cues that a stroke of background speaks of
+        self.marked = set(cues or ())  # the cues that a stroke of background speaks of
         self._unknown: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         self._drawn: dict[str, set[str]] = defaultdict(lambda: set(cues or ()))
         for drawings in files.drawings.values():
@@ -188,7 +188,7 @@ class LabelReader:
                 shapes, finished = shapes + tuple(self._shapes(filed)), finished | strokes.finished
         cues = finished | {shape.cue for shape in (*shapes, *absent)}
         if exclusive((*shapes, *absent)):
-            cues |= self._marked
+            cues |= self.marked
         cues -= {IGNORE, NOTHING}
         labels, stated = self._flagged(flags, image)
         observed = {each.name for each in self.names.variables if each.kind in ("cue", "category")}
@@ -223,7 +223,7 @@ class LabelReader:
             return
         filed, strokes = self._split(filed)
         drawn = {shape.cue for shape in self._shapes(filed)}
-        self._marked |= drawn
+        self.marked |= drawn - set(self.names.extra)
         if not strokes:
             self._drawn[filed.form] |= drawn
 

@@ -77,7 +77,7 @@ class Marks:
 
     def painted(self, area: Area, cue: str, *, alone: bool) -> Self:
         """The cue is in the area. If it is `alone` there, other cues' marks give way."""
-        contrary = denial(cue), NOTHING, IGNORE
+        contrary = denial(cue), NOTHING
         kept = self._without(area, cue.__ne__ if alone else contrary.__contains__)
         return kept._with(area, cue, {ALONE} if alone else set())
 
@@ -121,7 +121,7 @@ class Marks:
         )
 
     def _without(self, area: Area, gives_way: Callable[[str], bool]) -> Self:
-        """`gives_way` is asked of each shape's cue, its denial of one, NOTHING or IGNORE."""
+        """`gives_way` is asked of each shape's cue, its denial of one, or NOTHING."""
         size = canvas_size(self.size)
         left, top, width, height = np.divide(cv2.boundingRect(area.view(np.uint8)), size * 2)
         shapes, entries = read_labelme(self.path, self.document, self.size).shapes, []
@@ -133,7 +133,8 @@ class Marks:
                 -1,
             )
             near = gaps.max() <= shape.thickness * max(size) / min(size)
-            held = draw([shape], size) > 0.5 if near and gives_way(self._meaning(shape)) else None
+            meaning = self._meaning(shape) if near else None
+            held = draw([shape], size) > 0.5 if meaning is not None and gives_way(meaning) else None
             if held is None or not (held & area).any():
                 entries.append(entry)
                 continue
@@ -142,10 +143,12 @@ class Marks:
             entries += [piece | about for piece in pieces]
         return replace(self, document=self.document | {"shapes": entries})
 
-    def _meaning(self, shape: Shape) -> str:
+    def _meaning(self, shape: Shape) -> str | None:
+        """None for a shape that speaks of no cue, such as a region. Strokes leave those alone."""
         if denied := denied_cue(shape.label, self.names):
             return denial(denied)
-        return IGNORE if (cue := self.names.cue(shape.label)) is None else cue
+        cue = self.names.cue(shape.label)
+        return None if cue in (IGNORE, *self.names.extra) else cue
 
     def _traced(self, area: Area, like: Shape) -> Iterator[dict[str, Any]]:
         written = read_labelme(self.path, self.document | {"shapes": []}, self.size).size

@@ -26,7 +26,8 @@ class Names:
     ) -> None:
         self.vocabulary = vocabulary
         self.variables = vocabulary.variables if vocabulary else ()
-        self.cues = (*(each.name for each in self.variables if each.kind == "cue"), *extra)
+        self.extra = tuple(extra)
+        self.cues = (*(each.name for each in self.variables if each.kind == "cue"), *self.extra)
         self.classes = vocabulary.classes if vocabulary else ()
         self._rename = {column_key(str(old)): new for old, new in rename.items()}
 

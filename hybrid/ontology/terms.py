@@ -1,4 +1,4 @@
-"""The statements that give a vocabulary a new class, measurement or context, or move a cut."""
+"""The statements that give a vocabulary a new class, cue, measurement or context, or move a cut."""
 
 import re
 from collections.abc import Iterable
@@ -14,9 +14,11 @@ from hybrid.core.facts import CERTAINTY, LEVELS, UNKNOWN
 from hybrid.core.measures import BY_USER, MEASURES
 from hybrid.ontology.implied import CUE_MEASURES, unknown_class
 from hybrid.ontology.knowledge import CUTS, Knowledge
+from hybrid.ontology.rule import local_name
 from hybrid.ontology.swrl_rdf import HY, Triple
+from hybrid.ontology.writer import cue_entities
 
-TermKind = OneOf["class", "measurement", "context", "cut"]
+TermKind = OneOf["class", "cue", "measurement", "context", "cut"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def statements_for(term: NewTerm, knowledge: Knowledge) -> tuple[list[Triple], l
         raise UsageError(
             f'A {term.kind} takes only a name, so "{term.values[0]}" was not expected.'
         )
-    makers = {"class": _class, "measurement": _measurement, "context": _context}
+    makers = {"class": _class, "cue": _cue, "measurement": _measurement, "context": _context}
     if term.kind not in makers:
         raise UsageError(f'"{term.kind}" cannot be defined. {suggest(term.kind, [*makers, "cut"])}')
     return makers[term.kind](term, knowledge), []
@@ -56,6 +58,16 @@ def statements_for(term: NewTerm, knowledge: Knowledge) -> tuple[list[Triple], l
 def _class(term: NewTerm, knowledge: Knowledge) -> list[Triple]:
     node, order = _new(term.name, knowledge), len(knowledge.verdicts) + 1
     return _entity(node, OWL.Class, [(RDFS.subClassOf, HY.Verdict), *_about(term, order)])
+
+
+def _cue(term: NewTerm, knowledge: Knowledge) -> list[Triple]:
+    _check_free(term, knowledge)
+    entities = cue_entities(term.name, _about(term, len(knowledge.variables) + 1))
+    return [
+        triple
+        for kind, node, said in entities
+        for triple in _entity(_new(local_name(str(node)), knowledge), kind, said)
+    ]
 
 
 def _measurement(term: NewTerm, knowledge: Knowledge) -> list[Triple]:
@@ -127,11 +139,17 @@ def _named(kind: str, name: str, knowledge: Knowledge) -> URIRef:
     return known[name]
 
 
-def _new(name: str, knowledge: Knowledge) -> URIRef:
+def check_name(name: str) -> str:
+    """The name, if rules can spell it."""
     if not re.fullmatch(r"[^\W\d_]\w*", name) or name in ("true", "false"):
         raise UsageError(
             f'"{name}" cannot be a name in a rule. Start with a letter, and write "_" for a space.'
         )
+    return name
+
+
+def _new(name: str, knowledge: Knowledge) -> URIRef:
+    check_name(name)
     if (
         any(name in own for own in knowledge.names.values())
         or (HY[name], None, None) in knowledge.graph
@@ -145,10 +163,15 @@ def _new(name: str, knowledge: Knowledge) -> URIRef:
 def _fact(
     term: NewTerm, parent: URIRef, values: URIRef, knowledge: Knowledge
 ) -> list[tuple[URIRef, Node]]:
-    if term.name.casefold() in map(str.casefold, knowledge.variables):
-        raise UsageError(f'There is a fact "{term.name}" already, in another letter case.')
+    _check_free(term, knowledge)
     ends = [(RDFS.subPropertyOf, parent), (RDFS.domain, HY.Image), (RDFS.range, values)]
     return [*ends, *_about(term, len(knowledge.variables) + 1)]
+
+
+def _check_free(term: NewTerm, knowledge: Knowledge) -> None:
+    others = set(knowledge.variables) - {term.name}
+    if term.name.casefold() in map(str.casefold, others):
+        raise UsageError(f'There is a fact "{term.name}" already, in another letter case.')
 
 
 def _about(term: NewTerm, order: int) -> list[tuple[URIRef, Node]]:

@@ -13,7 +13,7 @@ from rdflib import OWL, RDF, RDFS, XSD, Literal, URIRef
 from rdflib.term import Node
 
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import UNKNOWN, Variable, Vocabulary
+from hybrid.core.facts import UNKNOWN, Vocabulary
 from hybrid.core.files import write
 from hybrid.core.text import read_text
 from hybrid.core.workspace import DomainFiles, domains_in
@@ -27,6 +27,9 @@ from hybrid.ontology.swrl_rdf import ENABLED, HY, SWRL, term_node
 from hybrid.ontology.swrl_text import parse_rules
 
 Said = list[tuple[URIRef, Node]]
+
+STARTER = "Starter rule, to be edited:"
+NOTHING_SHOWS = "nothing_shows"  # the starter rule for a picture without any cue
 
 
 def write_domain(
@@ -188,7 +191,7 @@ def _vocabulary_blocks(
         if variable.cue:
             said.append((HY.measured_on, HY[names.variables[variable.cue]]))
         if variable.kind == "cue":
-            yield from _cue_blocks(variable, local, said)
+            yield from (xml.entity(*each) for each in cue_entities(local, said, variable.cuts))
             continue
         said += [(RDFS.subPropertyOf, PARENTS[variable.kind]), (RDFS.domain, HY.Image)]
         if variable.kind == "measurement":
@@ -206,16 +209,24 @@ def _vocabulary_blocks(
                 yield xml.entity(OWL.NamedIndividual, HY[each], said)
 
 
-def _cue_blocks(cue: Variable, local: str, said: Said) -> Iterator[xml.Lines]:
-    shares = [np.format_float_positional(cut, trim="0") for cut in cue.cuts or DEFAULT_CUTS]
-    cuts = zip(CUTS, (Literal(share, datatype=XSD.decimal) for share in shares), strict=True)
-    yield xml.entity(OWL.NamedIndividual, HY[local], [(RDF.type, HY.Cue), *said, *cuts])
+def cue_entities(
+    local: str, said: Said, cuts: Sequence[float] = ()
+) -> Iterator[tuple[URIRef, URIRef, Said]]:
+    """The type, IRI and statements of a cue, and of each property that rules read it by."""
+    shares = [np.format_float_positional(cut, trim="0") for cut in cuts or DEFAULT_CUTS]
+    stated = zip(CUTS, (Literal(share, datatype=XSD.decimal) for share in shares), strict=True)
+    yield OWL.NamedIndividual, HY[local], [(RDF.type, HY.Cue), *said, *stated]
     for suffix in CUE_PROPERTIES:
         ends = [(RDFS.domain, HY.Image), (RDFS.range, HY.Level)]
         functional = [(RDF.type, OWL.FunctionalProperty)] if suffix == "level" else []
-        yield xml.entity(OWL.ObjectProperty, HY[f"{local}_{suffix}"], [*functional, *ends])
+        yield OWL.ObjectProperty, HY[f"{local}_{suffix}"], [*functional, *ends]
     for measure in CUE_MEASURES:
-        yield xml.entity(OWL.DatatypeProperty, HY[f"{local}_{measure}"])
+        yield OWL.DatatypeProperty, HY[f"{local}_{measure}"], []
+
+
+def some_shows(cue: str) -> str:
+    """The sentence of a cue's starter rule."""
+    return f"{STARTER} some {cue} shows."
 
 
 def _about(name: str, local: str, order: int, comment: str) -> Said:
@@ -257,9 +268,9 @@ def _starter_rules(vocabulary: Vocabulary, names: _Names) -> str:
     for place, cue in enumerate(cues):
         local = names.variables[cue.name]
         label = by_folded.get(cue.name.casefold(), others[min(place, len(others) - 1)])
-        sentence = f"Starter rule, to be edited: some {cue.name} shows."
+        sentence = some_shows(cue.name)
         add(f"some_{local}", [*absent, f"{local}_at_least(?i, one)"], label, sentence)
         absent.append(f"{local}_level(?i, zero)")
     if absent:
-        add("nothing_shows", absent, empty, "Starter rule, to be edited: no cue shows.")
+        add(NOTHING_SHOWS, absent, empty, f"{STARTER} no cue shows.")
     return "".join(lines)

@@ -14,9 +14,20 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from hybrid.core.errors import HybridError
 from hybrid.core.failures import describe
 from hybrid.review.guard import STATIC, Guard
-from hybrid.review.routes import case, decisions, export, imagery, queue, rules, survey
+from hybrid.review.routes import (
+    case,
+    decisions,
+    drawing,
+    export,
+    imagery,
+    queue,
+    rules,
+    survey,
+    teach,
+)
 from hybrid.review.routes.site import MAX_UPLOAD, Site
 from hybrid.review.session import BrokenRules, ReviewSession
+from hybrid.review.teaching.teacher import Teacher
 from hybrid.workbench.draft import ChangedMeanwhile
 
 
@@ -35,8 +46,10 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.site = Site(session, token)
-    for routes in queue, case, decisions, rules, export, survey, imagery:
+    app.state.site, app.state.teacher = Site(session, token), Teacher(session)
+    if session.is_workspace:
+        app.add_api_route("/", teach.show_teaching)
+    for routes in queue, case, decisions, rules, export, survey, imagery, drawing, teach:
         app.include_router(routes.router)
     app.mount(STATIC + token, StaticFiles(packages=[("hybrid.review", "static")]))
     for kind in HybridError, OSError, HTTPException, RequestValidationError:

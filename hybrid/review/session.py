@@ -39,6 +39,9 @@ class BrokenRules(HybridError):
 class ReviewSession:
     """Threads may share it. It follows the rules files, so an edit in Protégé shows at once."""
 
+    is_workspace = False  # the app was opened on a workspace, and the run is only for trying it
+    has_domain = True
+
     def __init__(self, run: Run, *, reviewer: str, workspace: Path | None = None) -> None:
         self.run, self.reviewer, self.about = run, reviewer, run.about
         own = own_domains(workspace or _path(self.about.get("workspace")))
@@ -180,7 +183,9 @@ def domain_files(domain: Domain) -> dict[str, Path]:
 
 
 def _stamp(domain: Domain) -> list[int]:
-    found = [path.stat() for path in domain_files(domain).values()]
+    found = [
+        path.stat() for path in (*domain_files(domain).values(), domain.model) if path.exists()
+    ]
     return [number for each in found for number in (each.st_mtime_ns, each.st_size)]
 
 

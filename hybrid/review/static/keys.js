@@ -20,7 +20,8 @@ function press({ key, repeat }) {
   }
   // A list takes no letters: A would choose "airframe" where the reviewer meant Accept.
   if (target.matches(TEXT) || (key.length > 1 && target.matches("select, input"))) return false;
-  const element = $$("[data-key]").find(
+  // A view's own keys come before those of the tabs.
+  const element = [...$$("main [data-key]"), ...$$("[data-key]")].find(
     (each) => each.closest("dialog") === dialog && each.dataset.key.split(" ").includes(key.toLowerCase()),
   );
   if (!element) return key.trim().length === 1 && target.matches("select");

@@ -1,4 +1,6 @@
 import "./decisions.js";
+import "./draw.js";
+import "./jobs.js";
 import "./picture.js";
 import "./rules.js";
 import "./survey.js";

@@ -57,24 +57,27 @@ hooks.shown.push(() => {
 addEventListener("change", ({ target }) => {
   if (target.matches(".filters select")) target.form.requestSubmit();
   if (target.id === "upload") upload([...target.files]);
+  if (target.id === "add-pictures") upload([...target.files], teachingFolder());
 });
 
-// Uploads
+// Uploads are classified, unless the page is for teaching: then they join the pictures to draw on.
 
-function upload(files) {
+const teachingFolder = () => $("[data-adds]")?.dataset.adds;
+
+function upload(files, folder) {
   const limit = Number($("#drop").dataset.limit), cases = [], failures = [];
   inTurn(async () => {
     for (const [index, file] of files.entries()) {
-      say(`Classifying ${file.name} (${index + 1} of ${files.length})…`);
+      say(`${folder ? "Adding" : "Classifying"} ${file.name} (${index + 1} of ${files.length})…`);
       try {
-        if (file.size > limit) throw new Error(`${file.name} is over ${limit / 2 ** 20} MB. Use hybrid classify.`);
-        cases.push((await send(address("/upload", { name: file.name }), file)).go);
+        if (file.size > limit) throw new Error(`${file.name} is over ${limit / 2 ** 20} MB. ${folder ? "Copy it into the folder" : "Use hybrid classify"}.`);
+        cases.push((await send(address(folder ?? "/upload", { name: file.name }), file)).go);
       } catch (error) {
         failures.push(error.message);
       }
     }
     if (cases.length) {
-      keep("order", { cases: [...new Set(cases)], list: $("#to-queue").href });
+      if (!folder) keep("order", { cases: [...new Set(cases)], list: $("#to-queue").href });
       await visit(cases[0]);
     }
     say([`Added ${cases.length} of ${files.length}.`, ...failures].join(" "), failures.length ? "error" : "");
@@ -84,6 +87,7 @@ function upload(files) {
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
+  $("#drop p").textContent = teachingFolder() ? "Drop pictures to draw on them" : "Drop images to classify them";
   $("#drop").hidden = false;
 });
 addEventListener("dragleave", () => ($("#drop").hidden = true));
@@ -91,5 +95,5 @@ addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
   $("#drop").hidden = true;
-  upload([...event.dataTransfer.files]);
+  upload([...event.dataTransfer.files], teachingFolder());
 });

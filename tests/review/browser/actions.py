@@ -56,3 +56,25 @@ def drop(page, *paths):
     }"""
     page.evaluate(script, [[path.name, b64encode(path.read_bytes()).decode()] for path in paths])
     settle(page)
+
+
+def on_canvas(page, points):
+    """Where points in shares of the picture are on the screen."""
+    box = page.locator("#canvas").bounding_box()
+    return [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
+
+
+def paint(page, *points, button="left"):
+    """Drag through the points, which for one point is a click."""
+    first, *others = on_canvas(page, points)
+    page.mouse.move(*first)
+    page.mouse.down(button=button)
+    for point in others:
+        page.mouse.move(*point)
+    page.mouse.up(button=button)
+
+
+def wait_for_map(page):
+    """Until every stroke is stored and the map has followed."""
+    busy = "#sketch .sent, [aria-busy=true]"
+    page.wait_for_function("busy => !document.querySelector(busy)", arg=busy, polling=50)

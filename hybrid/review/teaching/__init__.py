@@ -1,0 +1,1 @@
+"""Teaching a detector by drawing in the browser."""
