@@ -225,7 +225,8 @@ def _write_recipe(
         place = "images" if root.name == files.name else f"images/{files.name}"
         (files.root / place).mkdir(parents=True)
     else:
-        place = images.resolve().as_posix() if images.is_absolute() else route(images, root)
+        apart = images.is_absolute() and not images.resolve().is_relative_to(root.resolve())
+        place = images.resolve().as_posix() if apart else route(images, root)
     recipe = {"format": RECIPE_FORMAT, **settings, "data": [{"path": place}]}
     header = "# What `hybrid train` learns from, and how. Paths start at the workspace.\n"
     write(files.recipe, header + tomlkit.dumps(recipe))

@@ -59,11 +59,11 @@ class ReviewSession:
     def domain(self, name: str) -> Domain:
         """The domain as its files are now. If they changed, the run is first decided again."""
         stamp, domain = self._domains.get(name, ([], None))
-        if domain is not None and stamp == _stamp(domain):
+        if domain is not None and stamp == self._stamp(domain):
             return domain
         with self.editing:
             domain = self.unread_domain(name)
-            stamp = _stamp(domain)
+            stamp = self._stamp(domain)
             try:
                 _ = domain.rulebook
             except HybridError as error:
@@ -166,6 +166,13 @@ class ReviewSession:
         move_picture(self.run, id, self.domain(name), reviewer=reviewer)
         self.changed(self.domain(name))
 
+    def _stamp(self, domain: Domain) -> list[int]:
+        """It also changes when the model does, or when `hybrid learn` makes the domain's copy."""
+        copy = self.workspace / "rules" / domain.files.rules.name
+        paths = (*domain_files(domain).values(), domain.model, copy)
+        found = [path.stat() for path in paths if path.exists()]
+        return [number for each in found for number in (each.st_mtime_ns, each.st_size)]
+
     def _observe(self, id: int, domain: Domain, sha256: str | None, look: str) -> Evidence:
         """The last two arguments only tell the cache when the picture or the look has changed."""
         return observe_again(domain.detector, self.source(id), self.run.entry(id).record)
@@ -180,13 +187,6 @@ def domain_files(domain: Domain) -> dict[str, Path]:
     """The domain's `rules` file and, if it has one, its `ontology`."""
     paths = {"rules": rules_file(domain), "ontology": domain.files.ontology}
     return {role: path for role, path in paths.items() if path.exists()}
-
-
-def _stamp(domain: Domain) -> list[int]:
-    found = [
-        path.stat() for path in (*domain_files(domain).values(), domain.model) if path.exists()
-    ]
-    return [number for each in found for number in (each.st_mtime_ns, each.st_size)]
 
 
 def _path(text: str | None) -> Path | None:

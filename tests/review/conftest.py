@@ -63,17 +63,17 @@ def client(run):
 
 
 @pytest.fixture
-def start_server(folder):
+def start_server(request):
     """Start `hybrid review` on a free port, and give its process and link."""
     with ExitStack() as stack:
 
-        def start(*options):
+        def start(*options, folder=None):
             command = [
                 sys.executable,
                 "-m",
                 "hybrid",
                 "review",
-                folder,
+                folder or request.getfixturevalue("folder"),
                 "--reviewer",
                 "analyst",
                 *options,

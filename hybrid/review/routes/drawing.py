@@ -16,24 +16,23 @@ from hybrid.reports.overlays import cue_colour, fitted
 from hybrid.reports.wording import title_of
 from hybrid.review.routes.site import Name, Site, TheEntry, TheSite
 from hybrid.review.teaching.layers import marked_layers, path_of
-from hybrid.review.teaching.lesson import Lesson, MapSource
+from hybrid.review.teaching.lesson import Lesson, Lessons, MapSource
 from hybrid.review.teaching.strokes import Stroke
-from hybrid.review.teaching.teacher import Teacher
 
 router = APIRouter()
 STRIP = 40  # pictures on either side of this one
 THUMBNAIL = 160
 
 
-async def _teacher(request: Request) -> Teacher:
-    return request.app.state.teacher
+async def _lessons(request: Request) -> Lessons:
+    return request.app.state.lessons
 
 
-TheTeacher = Annotated[Teacher, Depends(_teacher)]
+TheLessons = Annotated[Lessons, Depends(_lessons)]
 
 
-def _lesson(teacher: TheTeacher, domain: Name = "") -> Lesson:
-    return teacher.lesson(domain)
+def _lesson(lessons: TheLessons, domain: Name = "") -> Lesson:
+    return lessons.of(domain)
 
 
 TheLesson = Annotated[Lesson, Depends(_lesson)]
@@ -52,14 +51,14 @@ class Passed(BaseModel):
 
 
 @router.post("/case/{id}/draw")
-def draw_on_case(site: TheSite, teacher: TheTeacher, entry: TheEntry) -> dict[str, str]:
-    lesson = teacher.lesson(entry.record.domain)
+def draw_on_case(site: TheSite, lessons: TheLessons, entry: TheEntry) -> dict[str, str]:
+    lesson = lessons.of(entry.record.domain)
     return {"go": picture_url(site, lesson, lesson.add_record(entry.id))}
 
 
 @router.get("/draw/{key}")
-def show_drawing(site: TheSite, teacher: TheTeacher, lesson: TheLesson, key: str) -> Response:
-    return page_of(site, teacher, lesson, key)
+def show_drawing(site: TheSite, lesson: TheLesson, key: str) -> Response:
+    return page_of(site, lesson, key)
 
 
 @router.get("/draw/{key}/picture")
@@ -123,7 +122,7 @@ def picture_url(site: Site, lesson: Lesson, key: str) -> str:
     return site.url(f"/draw/{key}", domain=lesson.name)
 
 
-def page_of(site: Site, teacher: Teacher, lesson: Lesson, key: str) -> Response:
+def page_of(site: Site, lesson: Lesson, key: str) -> Response:
     """The page for drawing on a picture."""
     shown, pictures = _state(lesson, key), lesson.pictures.all()
     keys, record = list(pictures), lesson.record_of(key)
@@ -142,7 +141,6 @@ def page_of(site: Site, teacher: Teacher, lesson: Lesson, key: str) -> Response:
         findings=[each for each in lesson.pictures.findings if each.kind != "unknown_class"],
         has_model=has_model,
         corrects=corrects,
-        job=teacher.job,
         **shown,
     )
 

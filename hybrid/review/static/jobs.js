@@ -2,14 +2,14 @@
 
 import { $, actions, complain, get, hooks, send, swap } from "./page.js";
 
-const PAUSE_MS = 400;
+const pause = () => new Promise((resolve) => setTimeout(resolve, 500, true));
 
 async function follow(element) {
-  for (let running = true; running && element.isConnected; ) {
-    const answer = await get(element.dataset.url);
-    if (element.isConnected) swap("job", answer.job);
-    if ((running = answer.running)) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-  }
+  do {
+    const { job } = await get(element.dataset.url);
+    if (!element.isConnected) return;
+    swap("job", job);
+  } while ($("[data-running]", element) && (await pause()));
 }
 
 actions.startJob = async (button) => {

@@ -6,7 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from secrets import token_hex
 from typing import Literal, TypeVar
@@ -28,6 +28,7 @@ from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
 from hybrid.perception.view import in_whole
 from hybrid.review.session import DISPLAY_SIDE, ReviewSession
+from hybrid.review.teaching.jobs import BackgroundJob
 from hybrid.review.teaching.pictures import PictureSet, key_of
 from hybrid.review.teaching.strokes import Stroke
 from hybrid.review.teaching.workspace import images_in
@@ -57,8 +58,9 @@ class Lesson:
     """In a workspace the pictures are the recipe's. In a run they are copies of its records'."""
 
     def __init__(self, session: ReviewSession, name: str) -> None:
-        self.session, self.name = session, name
+        self.session, self.name, self.job = session, name, BackgroundJob()
         self._pictures, self._read_for = PictureSet([]), object()
+        self._live, self._fitted = LiveLearner(), object()
         self._reading, self._fitting = threading.Lock(), threading.Lock()
         self._shown: OrderedDict[str, ShownMap] = OrderedDict()
         self._decoded = lru_cache(4)(_decoded)
@@ -181,15 +183,13 @@ class Lesson:
             left = self._learnt(self._live.most_useful, left)
         return key_of(left[0].image) if left else None
 
-    @cached_property
-    def _live(self) -> LiveLearner:
-        return LiveLearner()
-
     def _learnt(self, ask: Callable[[T], R], subject: T) -> R:
         """The learner's answer, once it has seen all that people have marked."""
         with self._fitting:
             drawn = [it for it in self.pictures.all().values() if it.cues and not it.model_labelled]
-            self._live.fit(drawn, self.cues)
+            if self._fitted != (lessons := (drawn, self.cues)):
+                self._live.fit(*lessons)
+                self._fitted = lessons
             return ask(subject)
 
     def _saved(self, key: str) -> dict[str, NDArray[np.float32]]:
@@ -225,6 +225,19 @@ class Lesson:
             for entry in recipe.data
             if not entry.unusable and (Path(entry.path).is_file() or images_in(Path(entry.path)))
         ]
+
+
+class Lessons:
+    """One for each domain that is taught while the app runs."""
+
+    def __init__(self, session: ReviewSession) -> None:
+        self.session, self._lessons = session, dict[str, Lesson]()
+
+    def of(self, domain: str = "") -> Lesson:
+        """Without a name, that of the workspace's domain or of the run's first."""
+        own = self.session.about["domain"] if self.session.is_workspace else self.session.names[0]
+        name = self.session.domain(domain or own).name
+        return self._lessons.get(name) or self._lessons.setdefault(name, Lesson(self.session, name))
 
 
 def stored_picture(folder: Path, content: bytes, name: str) -> Path:
