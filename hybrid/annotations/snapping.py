@@ -75,8 +75,9 @@ def _cut_out(pixels: NDArray[np.uint8], part: Box, size: Size, guess: Guess) -> 
     labels = guess(np.asarray(colour, np.uint8), place)
     if 0 < (labels & 1).mean() < 1:
         cv2.setRNGSeed(0)
-        cv2.grabCut(colour, labels, (0, 0, 0, 0), *np.zeros((2, 1, 65)), 2, cv2.GC_INIT_WITH_MASK)
-    smooth = cv2.GaussianBlur(_largest(labels & 1).astype(np.float32), (0, 0), 1)
+        outside, inside = np.zeros((2, 1, 65))  # its models of the colours
+        cv2.grabCut(colour, labels, (0, 0, 0, 0), outside, inside, 2, cv2.GC_INIT_WITH_MASK)
+    smooth = cv2.GaussianBlur(_largest(labels & np.uint8(1)).astype(np.float32), (0, 0), 1)
     target[:] = cv2.resize(smooth, target.shape[::-1], interpolation=cv2.INTER_LINEAR) > 0.5
     return area
 

@@ -40,7 +40,6 @@ class ReviewSession:
     """Threads may share it. It follows the rules files, so an edit in Protégé shows at once."""
 
     is_workspace = False  # the app was opened on a workspace, and the run is only for trying it
-    has_domain = True
 
     def __init__(self, run: Run, *, reviewer: str, workspace: Path | None = None) -> None:
         self.run, self.reviewer, self.about = run, reviewer, run.about
@@ -55,6 +54,11 @@ class ReviewSession:
         self._seen = lru_cache(8)(self._observe)
         self._drawing = threading.Lock()
         self.outputs = OutputWriter(lambda: write_run_files(run, self.domain(self.names[0])))
+
+    @property
+    def has_domain(self) -> bool:
+        """A run always has."""
+        return True
 
     def domain(self, name: str) -> Domain:
         """The domain as its files are now. If they changed, the run is first decided again."""

@@ -127,7 +127,6 @@ def page_of(site: Site, lesson: Lesson, key: str) -> Response:
     shown, pictures = _state(lesson, key), lesson.pictures.all()
     keys, record = list(pictures), lesson.record_of(key)
     place, has_model = keys.index(key), lesson.domain.model.is_file()
-    corrects = has_model and (not site.session.is_workspace or bool(lesson.recipe.start))
     return site.page(
         "draw.html",
         title=title_of(site.session.run.entry(record).record)
@@ -140,14 +139,17 @@ def page_of(site: Site, lesson: Lesson, key: str) -> Response:
         strip={each: pictures[each] for each in keys[max(place - STRIP, 0) : place + STRIP]},
         findings=[each for each in lesson.pictures.findings if each.kind != "unknown_class"],
         has_model=has_model,
-        corrects=corrects,
         **shown,
     )
 
 
 def _changed(site: Site, lesson: Lesson, key: str) -> dict[str, Any]:
     shown = _state(lesson, key)
-    return {"parts": {name: site.part(f"draw_{name}.html", **shown) for name in ("marks", "state")}}
+    parts = {name: site.part(f"draw_{name}.html", **shown) for name in ("marks", "state")}
+    if site.session.is_workspace and lesson.job.result:  # the saved model lacks this change
+        lesson.job.result = None
+        parts["job"] = site.part("teach_model.html", lesson=lesson)
+    return {"parts": parts}
 
 
 def _state(lesson: Lesson, key: str) -> dict[str, Any]:

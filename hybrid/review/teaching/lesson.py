@@ -83,6 +83,12 @@ class Lesson:
         return located(read_recipe(self.domain.files.recipe), self.domain.files.root)
 
     @property
+    def corrects(self) -> bool:
+        """Whether marks go to improve the saved model, and not to make one from nothing."""
+        adapts = not self.session.is_workspace or bool(self.recipe.start)
+        return adapts and self.domain.model.is_file()
+
+    @property
     def pictures(self) -> PictureSet:
         """They are read again when the cues change, or after `look_again`."""
         with self._reading:
@@ -165,8 +171,8 @@ class Lesson:
         for cue in filter(maps.__contains__, self.cues):
             areas[cue] = enlarged(maps[cue], annotation.size)
             if cue in annotation.partial:
-                areas[cue] |= enlarged(np.float32(said[cue] == 1), annotation.size)
-                areas[cue] &= ~enlarged(np.float32(said[cue] == 0), annotation.size)
+                areas[cue] |= enlarged((said[cue] == 1).astype(np.float32), annotation.size)
+                areas[cue] &= ~enlarged((said[cue] == 0).astype(np.float32), annotation.size)
         shown = ShownMap(token_hex(8), key, areas)
         self._shown[shown.id] = shown
         if len(self._shown) > MAPS_KEPT:
