@@ -27,7 +27,7 @@ from hybrid.review.routes import (
 )
 from hybrid.review.routes.site import MAX_UPLOAD, Site
 from hybrid.review.session import BrokenRules, ReviewSession
-from hybrid.review.teaching.lesson import Lessons
+from hybrid.review.teaching.drawing_session import DrawingSessions
 from hybrid.workbench.draft import ChangedMeanwhile
 
 
@@ -46,7 +46,7 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.site, app.state.lessons = Site(session, token), Lessons(session)
+    app.state.site, app.state.drawings = Site(session, token), DrawingSessions(session)
     if session.is_workspace:
         app.add_api_route("/", teach.show_teaching)
     for routes in queue, case, decisions, rules, export, survey, imagery, drawing, teach:

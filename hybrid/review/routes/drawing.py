@@ -15,27 +15,27 @@ from hybrid.images.encode import encode
 from hybrid.reports.overlays import cue_colour, fitted
 from hybrid.reports.wording import title_of
 from hybrid.review.routes.site import Name, Site, TheEntry, TheSite
+from hybrid.review.teaching.drawing_session import DrawingSession, DrawingSessions, MapSource
 from hybrid.review.teaching.layers import marked_layers, path_of
-from hybrid.review.teaching.lesson import Lesson, Lessons, MapSource
-from hybrid.review.teaching.strokes import Stroke
+from hybrid.review.teaching.strokes import SentStroke
 
 router = APIRouter()
 STRIP = 40  # pictures on either side of this one
 THUMBNAIL = 160
 
 
-async def _lessons(request: Request) -> Lessons:
-    return request.app.state.lessons
+async def _drawings(request: Request) -> DrawingSessions:
+    return request.app.state.drawings
 
 
-TheLessons = Annotated[Lessons, Depends(_lessons)]
+TheDrawings = Annotated[DrawingSessions, Depends(_drawings)]
 
 
-def _lesson(lessons: TheLessons, domain: Name = "") -> Lesson:
-    return lessons.of(domain)
+def _drawing(drawings: TheDrawings, domain: Name = "") -> DrawingSession:
+    return drawings.of(domain)
 
 
-TheLesson = Annotated[Lesson, Depends(_lesson)]
+TheDrawing = Annotated[DrawingSession, Depends(_drawing)]
 
 
 class Finish(BaseModel):
@@ -51,54 +51,54 @@ class Passed(BaseModel):
 
 
 @router.post("/case/{id}/draw")
-def draw_on_case(site: TheSite, lessons: TheLessons, entry: TheEntry) -> dict[str, str]:
-    lesson = lessons.of(entry.record.domain)
-    return {"go": picture_url(site, lesson, lesson.add_record(entry.id))}
+def draw_on_case(site: TheSite, drawings: TheDrawings, entry: TheEntry) -> dict[str, str]:
+    drawing = drawings.of(entry.record.domain)
+    return {"go": picture_url(site, drawing, drawing.add_record(entry.id))}
 
 
 @router.get("/draw/{key}")
-def show_drawing(site: TheSite, lesson: TheLesson, key: str) -> Response:
-    return page_of(site, lesson, key)
+def show_drawing(site: TheSite, drawing: TheDrawing, key: str) -> Response:
+    return page_of(site, drawing, key)
 
 
 @router.get("/draw/{key}/picture")
-def picture(lesson: TheLesson, key: str) -> Response:
-    return _jpeg(encode(Image.fromarray(lesson.picture(key).pixels), "jpeg"))
+def picture(drawing: TheDrawing, key: str) -> Response:
+    return _jpeg(encode(Image.fromarray(drawing.picture(key).pixels), "jpeg"))
 
 
 @router.get("/draw/{key}/thumbnail")
-def thumbnail(lesson: TheLesson, key: str) -> Response:
-    return _jpeg(_thumbnail(lesson.pictures.image(key)))
+def thumbnail(drawing: TheDrawing, key: str) -> Response:
+    return _jpeg(_thumbnail(drawing.pictures.image(key)))
 
 
 @router.post("/draw/{key}/strokes")
-def add_stroke(site: TheSite, lesson: TheLesson, key: str, stroke: Stroke) -> dict[str, Any]:
-    lesson.draw(key, stroke)
-    return _changed(site, lesson, key)
+def add_stroke(site: TheSite, drawing: TheDrawing, key: str, stroke: SentStroke) -> dict[str, Any]:
+    drawing.draw(key, stroke)
+    return _changed(site, drawing, key)
 
 
 @router.post("/draw/{key}/undo")
-def undo(site: TheSite, lesson: TheLesson, key: str, redo: bool = False) -> dict[str, Any]:
-    if lesson.pictures.undo(key, redo=redo):
-        return _changed(site, lesson, key)
+def undo(site: TheSite, drawing: TheDrawing, key: str, redo: bool = False) -> dict[str, Any]:
+    if drawing.pictures.undo(key, redo=redo):
+        return _changed(site, drawing, key)
     return {"message": f"There is nothing to {'redo' if redo else 'undo'} in this picture."}
 
 
 @router.post("/draw/{key}/finish")
-def finish(site: TheSite, lesson: TheLesson, key: str, sent: Finish) -> dict[str, Any]:
-    lesson.finish(key, finished=sent.finished)
-    return _changed(site, lesson, key)
+def finish(site: TheSite, drawing: TheDrawing, key: str, sent: Finish) -> dict[str, Any]:
+    drawing.finish(key, finished=sent.finished)
+    return _changed(site, drawing, key)
 
 
 @router.post("/draw/{key}/accept")
-def accept(site: TheSite, lesson: TheLesson, key: str, sent: Acceptance) -> dict[str, Any]:
-    lesson.accept(key, sent.map)
-    return _changed(site, lesson, key)
+def accept(site: TheSite, drawing: TheDrawing, key: str, sent: Acceptance) -> dict[str, Any]:
+    drawing.accept(key, sent.map)
+    return _changed(site, drawing, key)
 
 
 @router.get("/draw/{key}/map")
-def cue_maps(site: TheSite, lesson: TheLesson, key: str, source: MapSource) -> dict[str, Any]:
-    shown, colours = lesson.map_of(key, source), _colours(lesson)
+def cue_maps(site: TheSite, drawing: TheDrawing, key: str, source: MapSource) -> dict[str, Any]:
+    shown, colours = drawing.map_of(key, source), _colours(drawing)
     paths = {cue: path_of(area) for cue, area in shown.areas.items()}
     shares = {cue: float(area.mean()) for cue, area in shown.areas.items()}
     parts = {
@@ -109,24 +109,24 @@ def cue_maps(site: TheSite, lesson: TheLesson, key: str, source: MapSource) -> d
 
 
 @router.post("/draw/{key}/next")
-def next_picture(site: TheSite, lesson: TheLesson, key: str, passed: Passed) -> dict[str, str]:
+def next_picture(site: TheSite, drawing: TheDrawing, key: str, passed: Passed) -> dict[str, str]:
     """One that was passed over is offered again only when no other is left."""
     for but in ({key, *passed.keys}, {key}):
-        if best := lesson.most_useful(but):
-            return {"go": picture_url(site, lesson, best)}
+        if best := drawing.most_useful(but):
+            return {"go": picture_url(site, drawing, best)}
     return {"message": "Every other picture has marks already."}
 
 
-def picture_url(site: Site, lesson: Lesson, key: str) -> str:
+def picture_url(site: Site, drawing: DrawingSession, key: str) -> str:
     """The address of the page for drawing on a picture."""
-    return site.url(f"/draw/{key}", domain=lesson.name)
+    return site.url(f"/draw/{key}", domain=drawing.name)
 
 
-def page_of(site: Site, lesson: Lesson, key: str) -> Response:
+def page_of(site: Site, drawing: DrawingSession, key: str) -> Response:
     """The page for drawing on a picture."""
-    shown, pictures = _state(lesson, key), lesson.pictures.all()
-    keys, record = list(pictures), lesson.record_of(key)
-    place, has_model = keys.index(key), lesson.domain.model.is_file()
+    shown, pictures = _state(drawing, key), drawing.pictures.all()
+    keys, record = list(pictures), drawing.record_of(key)
+    place, has_model = keys.index(key), drawing.domain.model.is_file()
     return site.page(
         "draw.html",
         title=title_of(site.session.run.entry(record).record)
@@ -137,24 +137,24 @@ def page_of(site: Site, lesson: Lesson, key: str) -> Response:
         place=place,
         neighbours=(keys[place - 1], keys[(place + 1) % len(keys)]),
         strip={each: pictures[each] for each in keys[max(place - STRIP, 0) : place + STRIP]},
-        findings=[each for each in lesson.pictures.findings if each.kind != "unknown_class"],
+        findings=[each for each in drawing.pictures.findings if each.kind != "unknown_class"],
         has_model=has_model,
         **shown,
     )
 
 
-def _changed(site: Site, lesson: Lesson, key: str) -> dict[str, Any]:
-    shown = _state(lesson, key)
+def _changed(site: Site, drawing: DrawingSession, key: str) -> dict[str, Any]:
+    shown = _state(drawing, key)
     parts = {name: site.part(f"draw_{name}.html", **shown) for name in ("marks", "state")}
-    if site.session.is_workspace and lesson.job.result:  # the saved model lacks this change
-        lesson.job.result = None
-        parts["job"] = site.part("teach_model.html", lesson=lesson)
+    if site.session.is_workspace and drawing.job.result:  # the saved model lacks this change
+        drawing.job.result = None
+        parts["job"] = site.part("teach_model.html", drawing=drawing)
     return {"parts": parts}
 
 
-def _state(lesson: Lesson, key: str) -> dict[str, Any]:
-    annotation, cues = lesson.pictures.annotation(key), lesson.cues
-    everyone = list(lesson.pictures.all().values())
+def _state(drawing: DrawingSession, key: str) -> dict[str, Any]:
+    annotation, cues = drawing.pictures.annotation(key), drawing.cues
+    everyone = list(drawing.pictures.all().values())
     painted = Counter(cue for each in everyone for cue in {shape.cue for shape in each.shapes})
 
     def standing(each: Annotation) -> str:
@@ -162,9 +162,9 @@ def _state(lesson: Lesson, key: str) -> dict[str, Any]:
         return "finished" if finished else "marked" if each.cues or each.absent else ""
 
     return {
-        "lesson": lesson,
+        "drawing": drawing,
         "key": key,
-        "colours": _colours(lesson),
+        "colours": _colours(drawing),
         "layers": marked_layers(annotation, cues),
         "standing": standing,
         "annotation": annotation,
@@ -177,8 +177,8 @@ def _state(lesson: Lesson, key: str) -> dict[str, Any]:
     }
 
 
-def _colours(lesson: Lesson) -> dict[str, str]:
-    return {cue: cue_colour(index) for index, cue in enumerate(lesson.cues)}
+def _colours(drawing: DrawingSession) -> dict[str, str]:
+    return {cue: cue_colour(index) for index, cue in enumerate(drawing.cues)}
 
 
 @lru_cache(1000)

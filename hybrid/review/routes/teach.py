@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from hybrid.annotations import load
 from hybrid.core.errors import UsageError
 from hybrid.reports.wording import words
-from hybrid.review.routes.drawing import TheLesson, TheLessons, page_of, picture_url
+from hybrid.review.routes.drawing import TheDrawing, TheDrawings, page_of, picture_url
 from hybrid.review.routes.site import Name, Signed, TheSite
 from hybrid.review.teaching.cues import add_cue, class_for, cue_name
-from hybrid.review.teaching.lesson import stored_picture
+from hybrid.review.teaching.drawing_session import stored_picture
 from hybrid.review.teaching.workspace import WorkspaceSession, images_in
 from hybrid.training.job import train
 
@@ -40,12 +40,12 @@ TheWorkspace = Annotated[WorkspaceSession, Depends(_workspace)]
 
 
 @router.get("")
-def show_teaching(site: TheSite, lessons: TheLessons, session: TheWorkspace) -> Response:
+def show_teaching(site: TheSite, drawings: TheDrawings, session: TheWorkspace) -> Response:
     """The first picture, or the page that asks for pictures and for what to look for."""
     if session.has_domain:
-        (lesson := lessons.of()).look_again()
-        for key in lesson.pictures.all():
-            return page_of(site, lesson, key)
+        (drawing := drawings.of()).look_again()
+        for key in drawing.pictures.all():
+            return page_of(site, drawing, key)
         return site.page("teach_start.html", count=0, previews=[], cues=[])
     found = load(folder, None).annotations if images_in(folder := session.first_folder) else ()
     return site.page(
@@ -69,7 +69,7 @@ def start(site: TheSite, session: TheWorkspace, sent: FirstCues) -> dict[str, st
 
 @router.post("/pictures")
 async def add_picture(
-    site: TheSite, lessons: TheLessons, session: TheWorkspace, request: Request, name: Name
+    site: TheSite, drawings: TheDrawings, session: TheWorkspace, request: Request, name: Name
 ) -> dict[str, str]:
     """The body is the image file."""
 
@@ -77,28 +77,28 @@ async def add_picture(
         if not session.has_domain:
             stored_picture(session.first_folder, content, name)
             return site.url("/teach")
-        return picture_url(site, lesson := lessons.of(), lesson.add_picture(content, name))
+        return picture_url(site, drawing := drawings.of(), drawing.add_picture(content, name))
 
     return {"go": await run_in_threadpool(keep, await request.body())}
 
 
 @router.post("/cues")
-def new_cue(site: TheSite, lesson: TheLesson, sent: NewCue) -> dict[str, str]:
+def new_cue(site: TheSite, drawing: TheDrawing, sent: NewCue) -> dict[str, str]:
     cue = cue_name(sent.cue)
-    has_rule = add_cue(site.session, lesson.name, cue, reviewer=sent.reviewer)
+    has_rule = add_cue(site.session, drawing.name, cue, reviewer=sent.reviewer)
     use = f"A picture that shows only this is {words(class_for(cue))}."
     advice = use if has_rule else "No rule reads it yet: write one on the Rules page."
     return {"cue": cue, "message": f"Added {words(cue)}. {advice}"}
 
 
 @router.post("/save", dependencies=[Depends(_workspace)])
-def save_model(lesson: TheLesson) -> dict[str, Any]:
-    if not any(each.shapes or each.label or each.facts for each in lesson.pictures.all().values()):
+def save_model(drawing: TheDrawing) -> dict[str, Any]:
+    if not any(each.shapes or each.label or each.facts for each in drawing.pictures.all().values()):
         raise UsageError("There is nothing to learn from yet. Paint a cue and some background.")
-    lesson.job.start(lambda progress: train(lesson.domain, progress=progress))
+    drawing.job.start(lambda progress: train(drawing.domain, progress=progress))
     return {}
 
 
 @router.get("/job")
-def show_job(site: TheSite, lesson: TheLesson) -> dict[str, Any]:
-    return {"job": site.part("teach_model.html", lesson=lesson)}
+def show_job(site: TheSite, drawing: TheDrawing) -> dict[str, Any]:
+    return {"job": site.part("teach_model.html", drawing=drawing)}

@@ -2,14 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from hybrid.core.errors import UsageError
 from hybrid.core.failures import describe
 from hybrid.core.parallel import Report
-
-Progress = Callable[[str], AbstractContextManager[Report]]
+from hybrid.training.trained import Progress
 
 
 class BackgroundJob:

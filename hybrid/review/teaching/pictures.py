@@ -22,7 +22,7 @@ UNDOS = 100  # of the last changes, in all pictures together
 
 
 @dataclass(frozen=True)
-class Change:
+class LabelChange:
     """A label file's content before and after. None is no file."""
 
     file: Path
@@ -40,8 +40,8 @@ class PictureSet:
 
     def __init__(self, readers: Sequence[LabelReader]) -> None:
         self._lock = threading.RLock()
-        self._done: deque[Change] = deque(maxlen=UNDOS)
-        self._undone: dict[Path, list[Change]] = defaultdict(list)
+        self._done: deque[LabelChange] = deque(maxlen=UNDOS)
+        self._undone: dict[Path, list[LabelChange]] = defaultdict(list)
         self.read(readers)
 
     def read(self, readers: Sequence[LabelReader]) -> None:
@@ -83,7 +83,7 @@ class PictureSet:
                 marks = edit(Marks.open(file, annotation, self._readers[key].names))
                 write_document(file, marks.document)
             if (after := _content(file)) != before:
-                self._done.append(Change(file, before, after))
+                self._done.append(LabelChange(file, before, after))
                 self._undone.pop(file, None)
 
     def undo(self, key: str, *, redo: bool = False) -> bool:
@@ -104,7 +104,7 @@ class PictureSet:
             else:
                 write(file, change.before)
             stacks[0].remove(change)
-            stacks[1].append(Change(file, change.after, change.before))
+            stacks[1].append(LabelChange(file, change.after, change.before))
             return True
 
     def _file(self, key: str) -> Path:

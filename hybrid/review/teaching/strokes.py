@@ -15,7 +15,7 @@ MAX_POINTS = 10_000
 Share = Annotated[float, Field(ge=-50, le=50)]  # a stroke may start or end off the picture
 
 
-class Stroke(BaseModel):
+class SentStroke(BaseModel):
     """Points and the width are in shares of the picture. No cue means the background."""
 
     tool: Literal["brush", "polygon", "snap", "eraser"]

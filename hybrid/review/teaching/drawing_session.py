@@ -30,7 +30,7 @@ from hybrid.perception.view import in_whole
 from hybrid.review.session import DISPLAY_SIDE, ReviewSession
 from hybrid.review.teaching.jobs import BackgroundJob
 from hybrid.review.teaching.pictures import PictureSet, key_of
-from hybrid.review.teaching.strokes import Stroke
+from hybrid.review.teaching.strokes import SentStroke
 from hybrid.review.teaching.workspace import images_in
 from hybrid.runs import queue
 from hybrid.runs.outlines import outline_folder
@@ -54,7 +54,7 @@ class ShownMap:
     areas: Mapping[str, Area]
 
 
-class Lesson:
+class DrawingSession:
     """In a workspace the pictures are the recipe's. In a run they are copies of its records'."""
 
     def __init__(self, session: ReviewSession, name: str) -> None:
@@ -134,7 +134,7 @@ class Lesson:
             else None
         )
 
-    def draw(self, key: str, stroke: Stroke) -> None:
+    def draw(self, key: str, stroke: SentStroke) -> None:
         """The stroke is on the disk when this returns."""
         if stroke.cue and stroke.cue not in self.cues:
             raise UsageError(f'There is no cue "{stroke.cue}" now. Load the page again.')
@@ -193,9 +193,9 @@ class Lesson:
         """The learner's answer, once it has seen all that people have marked."""
         with self._fitting:
             drawn = [it for it in self.pictures.all().values() if it.cues and not it.model_labelled]
-            if self._fitted != (lessons := (drawn, self.cues)):
-                self._live.fit(*lessons)
-                self._fitted = lessons
+            if self._fitted != (marked := (drawn, self.cues)):
+                self._live.fit(*marked)
+                self._fitted = marked
             return ask(subject)
 
     def _saved(self, key: str) -> dict[str, NDArray[np.float32]]:
@@ -233,17 +233,19 @@ class Lesson:
         ]
 
 
-class Lessons:
+class DrawingSessions:
     """One for each domain that is taught while the app runs."""
 
     def __init__(self, session: ReviewSession) -> None:
-        self.session, self._lessons = session, dict[str, Lesson]()
+        self.session, self._drawings = session, dict[str, DrawingSession]()
 
-    def of(self, domain: str = "") -> Lesson:
+    def of(self, domain: str = "") -> DrawingSession:
         """Without a name, that of the workspace's domain or of the run's first."""
         own = self.session.about["domain"] if self.session.is_workspace else self.session.names[0]
         name = self.session.domain(domain or own).name
-        return self._lessons.get(name) or self._lessons.setdefault(name, Lesson(self.session, name))
+        return self._drawings.get(name) or self._drawings.setdefault(
+            name, DrawingSession(self.session, name)
+        )
 
 
 def stored_picture(folder: Path, content: bytes, name: str) -> Path:
