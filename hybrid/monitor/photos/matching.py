@@ -28,6 +28,7 @@ from hybrid.runs import Run
 FIX_ERROR_M = 10.0  # of a photo that states none
 ROUGHEST_M = 100.0  # a fix that may be further out picks no asset
 ROUGHEST_ALONE_M = 25.0  # and with no register to say where drains are, this
+APART_M = 10.0  # a photo nearer than this to a place may be of it, however good its fix
 STALE_FIX_M = 250.0  # a phone may still hold the fix of the last stop; further is a mistyped id
 TOLD_M = 300.0  # the nearest drain is named only if it is within this
 AT_ONCE = 200
@@ -84,7 +85,7 @@ def _fix(photo: Photo, default_m: float) -> Fix | None:
 def _found_place(run: Run, photo: Photo, fix: Fix | None) -> None:
     """With no register, a photo that is near no earlier one marks a new drain."""
     usable = fix and fix.error_m <= ROUGHEST_ALONE_M and not _standing_placing(run, photo)
-    if fix and usable and not _contenders(run, fix):
+    if fix and usable and not (_contenders(run, fix) or drains.neighbours(run, *fix[:2], APART_M)):
         drains.add_place(run, fix, by_person=False)
 
 

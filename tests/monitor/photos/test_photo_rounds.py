@@ -134,6 +134,11 @@ def test_with_no_register_photos_are_grouped_by_place_until_there_is_one(town):
     assert town.shown() == {"G1": BLOCKED, "G2": CLEAR, "G3": UNSEEN}
 
 
+def test_with_no_register_a_photo_just_out_of_reach_starts_no_second_drain(town):
+    names = [town.take("night", metres, minute=metres).name for metres in (0, 9, 20)]
+    assert town.places(assets=None) == dict(zip(names, ["place-1", "", "place-2"], strict=True))
+
+
 def test_a_person_adds_a_drain_sets_a_photo_aside_and_takes_both_back(town, drain):
     town.take("leaves", 50)
     town.take("leaves", 52, minute=1)
