@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from hybrid.evaluation.evaluate import evaluate as evaluate
     from hybrid.explanation.options import LimeOptions as LimeOptions
     from hybrid.fusion.fuse import fuse as fuse
+    from hybrid.learning.learn import learn as learn
     from hybrid.monitor import Monitor as Monitor
     from hybrid.runs import Run as Run
     from hybrid.runs.export import to_dataframe as to_dataframe
@@ -43,6 +44,7 @@ _HOMES = {
     "edit_rules": "workbench.jobs",
     "evaluate": "evaluation.evaluate",
     "fuse": "fusion.fuse",
+    "learn": "learning.learn",
     "load": "classification.loading",
     "new": "authoring.new",
     "scan": "survey.scan",

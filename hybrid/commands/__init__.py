@@ -24,6 +24,7 @@ COMMANDS = {
         "scan": "Find contacts in sonar recordings, or map the seabed.",
         "monitor": "Turn drain cameras' pictures into a ranked work list.",
         "review": "Check and correct a run in the browser.",
+        "learn": "Teach a run's detector what its reviewers said.",
     },
     "Edit the rules": {
         "rules": "Show, check, edit, compare and score rules.",

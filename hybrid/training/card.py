@@ -19,13 +19,8 @@ def model_card(
     steps: int,
     scores: Mapping[str, HeldOutScore],
 ) -> str:
-    blank = f"# The {domain} detector\n\n{START}{END}\n"
-    written = path.read_text(encoding="utf-8") if path.exists() else blank
-    before, _, rest = written.partition(START)
     total = sum(source.share for source in sources if source.train)
     lines = [
-        "## Training",
-        "",
         f"{_network(recipe)} It sees about {recipe.size} x {recipe.size} pixels "
         + ("in grey" if recipe.grey else "in colour")
         + (
@@ -62,7 +57,16 @@ def model_card(
         ]
     else:
         lines.append("Nothing was held out, so the model is neither calibrated nor tested.")
-    return "\n".join([before + START, "", *lines, "", END + (rest.partition(END)[2] or "\n")])
+    return with_training(path, domain, lines)
+
+
+def with_training(path: Path, domain: str, lines: Sequence[str]) -> str:
+    """The card at `path`, or a new one, with these lines as its section on training."""
+    blank = f"# The {domain} detector\n\n{START}{END}\n"
+    written = path.read_text(encoding="utf-8") if path.exists() else blank
+    before, _, rest = written.partition(START)
+    section = ["", "## Training", "", *lines, ""]
+    return "\n".join([before + START, *section, END + (rest.partition(END)[2] or "\n")])
 
 
 def _network(recipe: Recipe) -> str:

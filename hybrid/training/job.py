@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from hybrid.core.facts import Vocabulary
 from hybrid.core.files import PathLike, as_paths
 from hybrid.core.workspace import BUILT_IN
 from hybrid.ontology.cuts import set_first_cut
+from hybrid.training.adaptation import class_folders
 from hybrid.training.plan import Plan, make_plan
 from hybrid.training.recipe import read_recipe
 from hybrid.training.trained import Progress, Trained
@@ -46,14 +48,7 @@ def train(
     plan = plan_training(opened, **options)
     for line in plan.summary.lines() if plan.recipe.data else ():
         log.info(line)
-    if plan.recipe.architecture == "linear":
-        from hybrid.training.linear.train import train as follow
-    else:
-        require_extra("train", "keras", "tf2onnx")
-        _load_keras_quietly()
-        from hybrid.training.train import train as follow
-
-    trained = follow(plan, Path(out or opened.files.detector), progress=progress)
+    trained = _trainer(plan, opened)(plan, Path(out or opened.files.detector), progress=progress)
     _move_cuts(opened, plan.vocabulary)
     opened.close_detector()
     return trained
@@ -76,6 +71,18 @@ def plan_training(
         changes["keep_cuts"] = True
     written = read_recipe(Path(recipe or domain.files.recipe), changes)
     return make_plan(written, domain.rulebook, domain.files.root)
+
+
+def _trainer(plan: Plan, domain: Domain) -> Callable[..., Trained]:
+    if start := class_folders.start_to_adapt(plan):
+        return partial(class_folders.train, start=start, rulebook=domain.rulebook)
+    if plan.recipe.architecture == "linear":
+        from hybrid.training.linear.train import train as follow
+    else:
+        require_extra("train", "keras", "tf2onnx")
+        _load_keras_quietly()
+        from hybrid.training.train import train as follow
+    return follow
 
 
 def _move_cuts(domain: Domain, fitted: Vocabulary) -> None:

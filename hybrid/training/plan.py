@@ -47,6 +47,7 @@ class Plan:
     stamp: str  # changes when an image or a label does
     searched: Sequence[Sequence[Annotation]] = ()  # the finder's images, for each of its entries
     beds: Sequence[Path] = ()  # real pictures of the background
+    images: Sequence[Annotation] = ()  # all the usable ones that are not left for testing
 
 
 def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
@@ -132,7 +133,11 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     ]
     stamp = hashlib.sha256(repr(labels).encode()).hexdigest()
     settings = replace(settings, training=provenance)
-    return Plan(recipe, vocabulary, names, settings, sources, summary, stamp, searched, beds)
+    own = (part for entry, part in zip(recipe.data, parts, strict=True) if not entry.unusable)
+    images = list({each.image: each for part in own for each in (*part.train, *part.val)}.values())
+    return Plan(
+        recipe, vocabulary, names, settings, sources, summary, stamp, searched, beds, images
+    )
 
 
 def _read(recipe: Recipe, vocabulary: Vocabulary) -> list[Dataset]:

@@ -1,0 +1,1 @@
+"""Correct a finished model from a few lessons, in seconds and without Keras."""

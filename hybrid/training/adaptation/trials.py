@@ -1,0 +1,165 @@
+"""Try what lessons teach on scenes that were held out from them, and keep only what helps."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal
+
+from hybrid.core.parallel import Report, ordered_map, reported
+from hybrid.perception.detector import Detector
+from hybrid.perception.rescoring import rescored
+from hybrid.reasoning.rulebook import Rulebook
+from hybrid.training.adaptation import scoring
+from hybrid.training.adaptation.adapter import Adapter
+from hybrid.training.adaptation.correction import Correction, corrected
+from hybrid.training.adaptation.lessons import LabelledLook
+from hybrid.training.adaptation.rehearsal import Rehearsal
+from hybrid.training.adaptation.scoring import Faults, Score, fact_faults
+
+FOLDS, MOST_LESSONS = 4, 500
+AMOUNTS = (1.0, 0.6, 0.3)  # a correction that does harm is tried again, weaker
+MOST_FORGOTTEN = 0.02  # of the old scenes' facts
+# No gain elsewhere makes up for a loss in one of these.
+HARMS = {
+    scoring.CLEARED: "it took more targets for background",
+    scoring.MISSED: "it missed more contacts",
+    scoring.CLASSES: "it got more classes wrong",
+    scoring.FALSE_ALARMS: "it listed more false alarms",
+}
+
+Part = Literal["facts", "contacts"]  # each is learnt, tried and kept by itself
+Folds = Sequence[Sequence[LabelledLook]]
+
+
+@dataclass(frozen=True)
+class TriedCorrection:
+    """The corrections from all the lessons, and how such corrections did on held-out ones."""
+
+    corrections: Sequence[Correction]
+    amount: float
+    scores: Mapping[str, Score]
+    objection: str | None  # why they should not be used
+
+
+def folds(lessons: Sequence[LabelledLook]) -> list[list[LabelledLook]]:
+    """Even groups of whole scenes or, with too few scenes, of whole records. Else none."""
+    for key in ("scene", "source"):
+        groups: dict[str, list[LabelledLook]] = {}
+        for each in lessons:
+            groups.setdefault(getattr(each, key), []).append(each)
+        if len(groups) >= FOLDS:
+            parts: list[list[LabelledLook]] = [[] for _ in range(FOLDS)]
+            for group in sorted(groups.values(), key=len, reverse=True):
+                min(parts, key=len).extend(group)
+            return parts
+    return []
+
+
+class Trials:
+    """Corrections are made to `base`, and must do better than `current`."""
+
+    def __init__(
+        self,
+        base: Detector,
+        current: Detector,
+        rulebook: Rulebook,
+        rehearsal: Callable[[], Rehearsal],
+    ) -> None:
+        self._rehearsal = cache(rehearsal)  # drawn only if facts are learnt
+        self.adapter = Adapter(base, rulebook, lambda: self._rehearsal().practised)
+        self._base, self._current, self._rulebook = base, current, rulebook
+
+    def corrections(
+        self, part: Part, lessons: Sequence[LabelledLook], amount: float
+    ) -> list[Correction]:
+        """What these lessons teach, untried."""
+        fit = self.adapter.for_facts if part == "facts" else self.adapter.for_contacts
+        return _weighed(fit(lessons), amount)
+
+    def model(self, corrections: Sequence[Correction], notes: Mapping[str, Any]) -> bytes:
+        """The base with these corrections, and with more notes on its training."""
+        settings = self._base.settings
+        settings = replace(settings, training={**settings.training, **notes})
+        return corrected(self.adapter.reader.model, settings, corrections)
+
+    def of_facts(
+        self, lessons: Sequence[LabelledLook], tested: Folds, report: Report
+    ) -> TriedCorrection:
+        """Each group of `tested` is scored by a model that learnt all the other lessons."""
+        before = fact_faults(self._current, self._rulebook, [*chain.from_iterable(tested)])
+        if before and not _total(before):
+            return TriedCorrection((), 0, scoring.scores(before, before), "it gets them all right")
+        whole, remembered = self.adapter.for_facts(lessons), self._forgotten(self._current)
+        for amount in AMOUNTS:
+            after = self._forgotten(self._detector(_weighed(whole, amount)))
+            if not (forgets := _total(after) - _total(remembered) > MOST_FORGOTTEN * len(after)):
+                break
+        report(1, len(tested) + 1)
+        for done, fold in enumerate(tested, 2):
+            learnt = self.corrections("facts", _without(lessons, fold), amount)
+            after += fact_faults(self._detector(learnt), self._rulebook, fold)
+            report(done, len(tested) + 1)
+        scores = scoring.scores(before + remembered, after)
+        objection = "it did worse on scenes of the old kind" if forgets else _objection(scores)
+        return TriedCorrection(_weighed(whole, amount), amount, scores, objection)
+
+    def of_contacts(
+        self, lessons: Sequence[LabelledLook], tested: Folds, report: Report
+    ) -> TriedCorrection:
+        """As `of_facts`, for the strength of contacts."""
+        adapter, current, judged = self.adapter, self._current, [*chain.from_iterable(tested)]
+
+        def faults(changes: Iterable[float]) -> Faults:
+            strengths = map(rescored, (each.strength or 0 for each in judged), changes)
+            return scoring.contact_faults(judged, strengths, current.settings.listed_from)
+
+        before = faults(ordered_map(lambda it: current.observe(it.view(current)).rescoring, judged))
+        learnt = [
+            (fold, *adapter.for_contacts(_without(lessons, fold)))
+            for fold in reported(tested, len(tested), report)
+        ]
+        for amount in AMOUNTS:
+            changes = (adapter.rescoring(fold, replace(it, amount=amount)) for fold, it in learnt)
+            scores = scoring.scores(before, faults(chain.from_iterable(changes)))
+            if not (objection := _objection(scores)):
+                break
+        return TriedCorrection(
+            self.corrections("contacts", lessons, amount), amount, scores, objection
+        )
+
+    def _forgotten(self, detector: Detector) -> Faults:
+        scenes = [replace(each, maps={}) for each in self._rehearsal().checked]
+        faults = fact_faults(detector, self._rulebook, scenes)
+        return [(scoring.OLD_SCENES, size) for name, size in faults if name != scoring.CLEARED]
+
+    def _detector(self, corrections: Sequence[Correction]) -> Detector:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "model.onnx")
+            path.write_bytes(self.model(corrections, {}))
+            return Detector(path, self._base.vocabulary)
+
+
+def _objection(scores: Mapping[str, Score]) -> str | None:
+    for name, harm in HARMS.items():
+        if name in scores and scores[name].after > scores[name].before:
+            return harm
+    if scores.keys() <= {scoring.OLD_SCENES}:
+        return "it could not be tested"
+    own = [each for name, each in scores.items() if name != scoring.OLD_SCENES]
+    return None if sum(each.after - each.before for each in own) < 0 else "it did no better"
+
+
+def _weighed(corrections: Sequence[Correction], amount: float) -> list[Correction]:
+    return [replace(each, amount=amount) for each in corrections]
+
+
+def _without(lessons: Sequence[LabelledLook], fold: Sequence[LabelledLook]) -> list[LabelledLook]:
+    held = {id(each) for each in fold}
+    return [each for each in lessons if id(each) not in held]
+
+
+def _total(faults: Faults) -> float:
+    return sum(size for _, size in faults)
