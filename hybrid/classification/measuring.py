@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from hybrid.classification.evidence import Evidence
 from hybrid.core.facts import COUNT, Fact, Variable, Vocabulary
 from hybrid.core.measures import IN_METRES, OF_AN_OUTLINE, Measure, measure_of
-from hybrid.perception.detector import Observation
+from hybrid.perception.detector import MIN_REGION, Observation
+from hybrid.perception.levels import covered
 from hybrid.perception.measures import (
     Measured,
     Scale,
@@ -72,6 +73,19 @@ def with_measurements(
         if measured.drawing:
             extra.setdefault("outline", measured.drawing)
     return replace(evidence, facts=facts, extra=extra)
+
+
+def region_measures(view: View, seen: Observation, outline: str | None) -> dict[str, Measure]:
+    """How large the measured region is, and how much of it is no cue. `outline` names its map."""
+    measures = {}
+    if shares := [fact.coverage for fact in seen.facts.values() if fact.coverage is not None]:
+        measures["unexplained"] = Measure(max(1 - sum(shares), 0))
+    if view.region is not None:
+        measures["given_region"] = Measure(float(view.region.mean()))
+    elif outline in seen.maps:
+        share = float(covered(seen.maps[outline]).mean())
+        measures["found_region"] = Measure(share if share >= MIN_REGION else 0)
+    return measures
 
 
 def measured_outline(

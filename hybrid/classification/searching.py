@@ -7,7 +7,7 @@ import numpy as np
 
 from hybrid.classification.evidence import NOT_OUTLINED, Evidence
 from hybrid.classification.looks import look_at, with_look
-from hybrid.classification.measuring import measured_outline, with_measurements
+from hybrid.classification.measuring import measured_outline, region_measures, with_measurements
 from hybrid.core.facts import Vocabulary
 from hybrid.core.measures import Measure
 from hybrid.images.picture import Picture
@@ -29,7 +29,8 @@ def with_contacts(detector: Detector, evidence: Evidence) -> Evidence:
     """The first look at a picture, completed. A detector with no finder only measures it."""
     picture, view, seen = evidence.picture, evidence.view, evidence.observation
     if evidence.failure or not (detector.searches and picture and view and seen):
-        return with_measurements(evidence, detector.vocabulary)
+        more = region_measures(view, seen, detector.settings.region) if view and seen else None
+        return with_measurements(evidence, detector.vocabulary, more=more)
     is_crop = max(picture.size or picture.pixels.shape) <= CROP_SIDE and view.region is None
     if is_crop and (evident := evident_object(detector, picture, view, seen)):
         return _led_by(detector, evidence, picture, [evident])

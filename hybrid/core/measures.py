@@ -13,7 +13,9 @@ OF_AN_OUTLINE = (
 )
 BY_USER = "user"  # given with --set or in a context table
 OF_A_SEARCH = ("strength", "neighbours", "known_distance")
-MEASURES = (COVERAGE, COUNT, CERTAINTY, *OF_AN_OUTLINE, *OF_A_SEARCH, BY_USER)
+OF_THE_REGION = ("found_region", "given_region", "unexplained")  # in which coverage is measured
+MEASURES = (COVERAGE, COUNT, CERTAINTY, *OF_AN_OUTLINE, *OF_A_SEARCH, *OF_THE_REGION, BY_USER)
+OF_NO_CUE = (*OF_THE_REGION, BY_USER)
 
 
 @dataclass(frozen=True)
@@ -47,5 +49,5 @@ def unsupplied(vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
             yield variable.name, f"{start}. {fix} if it comes from --set or a context table."
         elif measure not in MEASURES:
             yield variable.name, f'{start}: "{measure}" is no measure. {suggest(measure, MEASURES)}'
-        elif measure != BY_USER and cue not in [each.name for each in vocabulary.of_kind(kind)]:
+        elif measure not in OF_NO_CUE and cue not in [it.name for it in vocabulary.of_kind(kind)]:
             yield variable.name, f"{start}. Name its {kind} in a measured_on annotation."

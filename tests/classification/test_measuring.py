@@ -97,3 +97,14 @@ def test_a_number_shows_no_more_digits_than_its_error_allows():
     assert fact_value(height) == "1.8 ± 0.4 m"
     assert fact_value(replace(height, at_least=True)) == "at least 1.8 m"
     assert fact_value(replace(height, uncertainty=0)) == "1.837 m"
+
+
+def test_the_region_is_measured_as_found_or_as_given(repository):
+    drain, picture = hybrid.load("drain"), repository / "data/drain/clear.jpg"
+    found = drain.classify(picture).facts
+    assert 0.02 < found["found_region"].number < 0.6 and found["unexplained"].number < 0.2
+    assert found["given_region"].number is None
+    given = drain.classify(picture, region="0,0 0.5,0.1").facts
+    assert given["given_region"].number == pytest.approx(0.05, abs=0.01)
+    assert given["found_region"].number is None and given["unexplained"].number > 0.8
+    assert drain.classify(repository / "data/drain/car.jpg").facts["found_region"].number == 0

@@ -98,6 +98,24 @@ def test_the_published_drain_verdicts_hold_whenever_some_grate_shows(levels, lab
         assert drain.reason(facts, grate=grate, rain=rain).label == label
 
 
+def test_cover_that_no_cue_explains_is_never_a_decided_all_clear():
+    drain = hybrid.load("drain")
+    clean = dict.fromkeys(("leaves", "mud"), "zero")
+    for litter, water, grate, rain in product(LEVELS[:2], LEVELS[:3], LEVELS, ("heavy", "none")):
+        record = drain.reason(clean, plastic_bottle=litter, water=water, grate=grate, rain=rain)
+        if (record.label, record.status) == ("No_Blockage", "decided"):
+            assert grate == "three" or grate == water == "two"
+
+
+@pytest.mark.parametrize("found", [0, 0.005, 0.3])
+def test_debris_alone_is_never_a_decided_blockage(found):
+    drain = hybrid.load("drain")
+    for levels in product(LEVELS, repeat=4):
+        facts = dict(zip(("leaves", "mud", "plastic_bottle", "water"), levels, strict=True))
+        record = drain.reason(facts, grate="zero", found_region=found)
+        assert record.label == "Drain_Not_Visible" or (found and record.status == "uncertain")
+
+
 def test_no_grate_is_never_a_clear_drain():
     drain = hybrid.load("drain")
     assert (
