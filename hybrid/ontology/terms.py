@@ -11,7 +11,7 @@ from rdflib.term import Node
 
 from hybrid.core.errors import UsageError, suggest
 from hybrid.core.facts import CERTAINTY, LEVELS, UNKNOWN
-from hybrid.core.measures import BY_USER, MEASURES
+from hybrid.core.measures import BY_USER, MEASURES, OF_NO_CUE
 from hybrid.ontology.implied import CUE_MEASURES, unknown_class
 from hybrid.ontology.knowledge import CUTS, Knowledge
 from hybrid.ontology.rule import local_name
@@ -80,7 +80,7 @@ def _measurement(term: NewTerm, knowledge: Knowledge) -> list[Triple]:
     if term.unit:
         said.append((HY.unit, Literal(term.unit)))
     kind = "category" if measure == CERTAINTY else "cue"
-    implied = measure == BY_USER or (kind == "cue" and knowledge.vocabulary.playing("object"))
+    implied = measure in OF_NO_CUE or (kind == "cue" and knowledge.vocabulary.playing("object"))
     if term.measured_on or not implied or measure in CUE_MEASURES:
         said.append((HY.measured_on, _named(kind, term.measured_on, knowledge)))
     return [

@@ -107,7 +107,8 @@ def test_where_no_one_fact_changes_the_verdict_two_are_offered(facts_of):
         "grate": "one",
     }
     assert {tuple(each.changes) for each in drain.alternatives(facts_of(drain, given))} == {
-        ("leaves", "mud")
+        ("leaves", "mud"),
+        ("grate", "found_region"),
     }
 
 

@@ -142,7 +142,8 @@ def test_a_faulty_term_is_refused_with_its_cause(files, term, message):
 def test_an_override_is_written_and_taken_away(files, tmp_path, as_text):
     (path := tmp_path / "a.swrl").write_text(RULE)
     pairs = [("Fully_Blocked", "No_Blockage"), ("Fully_Blocked", "Partially_Blocked")]
-    draft = RuleDraft.open(files, path if as_text else None).override(pairs)
-    left = draft.override(pairs[:1], on=False).add(RULE, name="next")
-    assert [tuple(map(local_name, each)) for each in left.document.overrides] == pairs[1:]
+    opened = RuleDraft.open(files, path if as_text else None)
+    left = opened.override(pairs).override(pairs[:1], on=False).add(RULE, name="next")
+    added = [each for each in left.document.overrides if each not in opened.document.overrides]
+    assert [tuple(map(local_name, each)) for each in added] == pairs[1:]
     assert left.rules[-1].comment == "" and left.faults() == []

@@ -33,7 +33,7 @@ def test_rules_are_scored_and_each_error_is_traced_to_its_cause(drain):
         ],
     )
     fired = {each.name: (each.fired, each.right) for each in score.rules if each.fired}
-    assert fired == {"silted": (2, 1), "no_debris": (2, 0), "clear": (2, 0)}
+    assert fired == {"silted": (2, 1), "no_debris": (2, 0), "clear": (2, 0), "half_hidden": (2, 0)}
     assert [(each.cause, each.detail) for each in score.mistakes] == [
         ("detector", "mud is three, read as zero"),
         ("rule", 'the labelled facts give Fully_Blocked, by "silted"'),
