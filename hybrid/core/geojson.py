@@ -12,6 +12,8 @@ from hybrid.core.tables import column_key
 from hybrid.core.text import read_text
 
 SUFFIXES = (".geojson", ".json")
+_MALFORMED: tuple[type[Exception], ...]
+_MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def read_geojson(path: Path) -> tuple[list[Feature], str | None]:
 @contextmanager
 def reading_geojson(path: Path, *others: type[Exception]) -> Iterator[None]:
     """Name the file in the errors that a part of the wrong shape causes."""
-    malformed = (ValueError, LookupError, TypeError, AttributeError, RecursionError, *others)
+    malformed = _MALFORMED + others
     try:
         yield
     except malformed as error:

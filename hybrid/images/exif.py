@@ -81,9 +81,9 @@ def _soft(read: Callable[[], T]) -> T | None:
 
 
 def _time(tags: Tags, gps: Tags) -> datetime | None:
-    text = tags.get(Tag.DateTimeOriginal) or tags[Tag.DateTime]
+    text = (tags.get(Tag.DateTimeOriginal) or tags[Tag.DateTime]).strip(" \0")
     zone = tags.get(Tag.OffsetTimeOriginal, "").strip(" :\0")
-    taken = datetime.fromisoformat(text.strip(" \0").replace(":", "-", 2) + zone)
+    taken = datetime.fromisoformat(text[:10].replace(":", "-").replace("/", "-") + text[10:] + zone)
     if taken.tzinfo is None:
         taken = taken.replace(tzinfo=_soft(lambda: _zone(taken, gps)))
     return taken if taken.year >= FIRST_YEAR else None

@@ -63,6 +63,13 @@ def test_a_fresh_fix_tells_the_zone(fixed, zone):
     assert read_image(saved(exif)).capture.time.utcoffset() == (zone and timedelta(hours=zone))
 
 
+@pytest.mark.parametrize("day", ["2025:10:20 ", "2025-10-20T", "2025/10/20 "])
+def test_a_date_is_read_however_an_editor_spelt_it(day):
+    exif = Image.Exif()
+    exif[Tag.DateTime] = f"{day}09:30:05"
+    assert read_image(saved(exif)).capture.time == TAKEN
+
+
 def test_a_tag_of_the_wrong_type_does_not_stop_a_photo_being_turned():
     exif = to_exif(SOUND)
     exif.update({Tag.Orientation: 6, Tag.Make: "Phone"})

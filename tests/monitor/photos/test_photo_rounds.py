@@ -258,3 +258,20 @@ def test_a_clear_verdict_in_doubt_is_to_be_checked_until_a_person_accepts_it(tow
     assert town.shown("action")["G1"] == "check" and UNFAMILIAR.message in town.table()[0]["why"]
     town.review(after, "accept")
     assert town.shown("action")["G1"] == "none"
+
+
+def test_the_rules_are_told_of_an_asset_only_while_a_register_or_a_person_vouches_for_one(town):
+    def told(**options):
+        town.round(**options)
+        with Run.open(town.out) as run:
+            (record,) = run.records()
+        return record.facts["asset"].value, record.extra.get("camera")
+
+    photo = town.take("mat", 0)
+    assert told(assets=None) == ("unknown", "place-1")
+    assert told() == ("present", "G1")
+    town.list(G2=100)
+    assert told() == ("unknown", None)
+    with town.monitor() as monitor:
+        monitor.place(photo.name, town.at(0), reviewer="Bo")
+    assert told() == ("present", "place-2")
