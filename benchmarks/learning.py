@@ -19,8 +19,8 @@ from PIL import Image
 
 import hybrid
 from hybrid.annotations import load
-from hybrid.evaluation.search_scores import _matched, score_search
-from hybrid.evaluation.searches import _search
+from hybrid.evaluation.search_scores import matched, score_search
+from hybrid.evaluation.searches import search_with
 from hybrid.runs.reviews import add_review
 from hybrid.simulation.drain import DrainSimulator
 from hybrid.simulation.drain.scenes import STREETS
@@ -106,10 +106,10 @@ def sonar(options, folder):
     images = [
         replace(it, group=scenes[it.image.name]) for it in labelled if it.image.name in scenes
     ]
-    frames, _ = _search(domain, images, None)
+    frames, _ = search_with(domain, images, None)
     totals = np.zeros(8)
     print("| Split | Mines listed | False alarms listed | At the same recall | At full recall |")
-    for split in range(options.splits):
+    for split in range(options.first, options.splits):
         order = np.random.default_rng(split).permutation(len(images))
         taught, tested = order[:REVIEWED_FRAMES], order[REVIEWED_FRAMES:]
         out = folder / f"run-{split}"
@@ -118,7 +118,7 @@ def sonar(options, folder):
             for at in taught:
                 review_frame(run, domain, images[at].image, frames[at])
             learnt, cost = timed_learning(run)
-        after, _ = _search(
+        after, _ = search_with(
             hybrid.load("sonar", model=learnt.model), [images[i] for i in tested], None
         )
         pair = [score_search("", each) for each in ([frames[at] for at in tested], after)]
@@ -137,10 +137,10 @@ def sonar(options, folder):
 
 def review_frame(run, domain, image, frame):
     """Judge each listed contact by the frame's boxes, and mark each box that the search missed."""
-    matches, _ = _matched(frame, frame.contacts)
+    matches, _ = matched(frame, frame.contacts)
     for entry in [it for it in run.entries() if Path(it.record.extra["source"]).name == image.name]:
         contact = next(it for it in frame.contacts if it.box == entry.record.extra["box"])
-        boxes = [box for box, hit in _matched(frame, [contact])[0] if hit]
+        boxes = [box for box, hit in matched(frame, [contact])[0] if hit]
         action, label = ("relabel", CLASSES[boxes[0].label]) if boxes else ("reject", None)
         add_review(run, entry.id, reviewer="script", action=action, label=label)
     for box in (box for box, hit in matches if hit is None):
@@ -171,6 +171,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--year", default="2017")
     parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--first", type=int, default=0, help="the split to start from")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         {"drain": drain, "sonar": sonar}[options.job](options, Path(scratch))

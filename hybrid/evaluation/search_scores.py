@@ -73,7 +73,7 @@ Match = tuple[BoxInFrame, BoxInFrame | None]  # a labelled box, and its stronges
 
 def score_search(name: str, frames: Sequence[SearchedFrame]) -> SearchScores:
     """A contact finds each box that holds its centre. One that lies in no box is a false alarm."""
-    results = [_matched(frame, frame.contacts) for frame in frames]
+    results = [matched(frame, frame.contacts) for frame in frames]
     matches = [match for found, _ in results for match in found]
     scenes = [f.scene for f, (found, _) in zip(frames, results, strict=True) for _ in found]
     alarms = sorted((each for _, false in results for each in false), key=lambda c: -c.strength)
@@ -97,7 +97,7 @@ def score_search(name: str, frames: Sequence[SearchedFrame]) -> SearchScores:
     )
 
 
-def _matched(
+def matched(
     frame: SearchedFrame, contacts: Sequence[BoxInFrame]
 ) -> tuple[list[Match], list[BoxInFrame]]:
     """Each box with its contact, and the false alarms."""
@@ -117,7 +117,7 @@ def _matched(
 
 
 def _curve(frames: Sequence[SearchedFrame], labels: Sequence[str]) -> list[CurvePoint]:
-    results = [_matched(frame, frame.candidates) for frame in frames]
+    results = [matched(frame, frame.candidates) for frame in frames]
     alarms = np.array([each.strength for _, false in results for each in false])
     found = {label: list[float]() for label in labels}
     for box, contact in (match for matches, _ in results for match in matches):

@@ -37,11 +37,11 @@ def search_frames(
     """Each model's frames, and those that were not searched. A refused frame's boxes are missed."""
     if not can_search(domain := tested[0].domain):
         raise UsageError(f"The {domain.name} domain searches for no objects. Leave out --search.")
-    results = [_search(model.domain, annotations, report) for model in tested]
+    results = [search_with(model.domain, annotations, report) for model in tested]
     return [frames for frames, _ in results], [each for _, failed in results for each in failed]
 
 
-def _search(
+def search_with(
     domain: Domain, annotations: Sequence[Annotation], report: Report | None
 ) -> tuple[list[SearchedFrame], list[LabelProblem]]:
     with TemporaryDirectory() as folder:

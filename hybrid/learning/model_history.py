@@ -77,6 +77,8 @@ def install(
 ) -> None:
     """Replace the domain's model, and keep only what it and its predecessor need."""
     earlier = lineage_of(domain.detector)
+    if name_of(domain.detector) != lineage.previous:
+        raise HybridError(f"{domain.model} was replaced meanwhile, and stays. Learn again.")
     write(_file(domain.model, f"{lineage.previous}.onnx"), domain.model.read_bytes())
     for key, lesson in lessons.items():
         if not (path := _file(domain.model, f"{key}.npz")).is_file():

@@ -24,6 +24,7 @@ from hybrid.runs import Entry, Run
 from hybrid.runs.decisions import Review, corrections, decision, given_label
 from hybrid.runs.outlines import outlined
 from hybrid.runs.reviews import all_reviews
+from hybrid.survey.reading.pieces import TILE
 from hybrid.survey.searching.ledger import Ledger
 from hybrid.training.adaptation.lessons import (
     LabelledLook,
@@ -96,6 +97,10 @@ def reviewed_lessons(run: Run, domain: Domain, report: Report | None = None) -> 
             source, scene = record.provenance["image_sha256"], record.extra["source"]
             with suppress(Unteachable):
                 found.add([_look(domain, picture, record)], source=source, scene=scene)
+    if domain.vocabulary.exclusive and run.about.get("kind") == "scan":
+        # A map is read in windows of several tiles, so a tile is learnt at that scale too.
+        times = domain.detector.settings.size / TILE
+        found.lessons = {key: each.repeated(times) for key, each in found.lessons.items()}
     return found
 
 

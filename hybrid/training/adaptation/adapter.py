@@ -17,9 +17,11 @@ from hybrid.training.adaptation.losses import StatementLoss
 from hybrid.training.adaptation.restyling import restyled
 
 MIRRORED_UP_TO = 150  # with more lessons than this, their mirror images add little
-GATE_PENALTY, CONTACT_PENALTY = 0.02, 0.1
+GATE_PENALTY, CONTACT_PENALTY = 0.02, 0.01
 KIND_REACH, KIND_SHARPNESS = 2.3, 2.0  # in the lessons' standard deviations, and for each of them
-CONTACT_WORTH, UNREVIEWED_WORTH = 2.0, 0.3  # beside 1 for a false alarm
+CONTACT_WORTH = 3.0  # beside 1 for a false alarm
+UNSEEN_STRENGTH = 0.4  # stands in for that of a contact that the search never proposed
+IDLE_RISE = 1.0  # log-odds; a smaller rise would only list more of what is faintly like a contact
 
 
 class Adapter:
@@ -66,24 +68,23 @@ class Adapter:
         looks = self._read([*judged, *others])
         embeddings = _embeddings(looks)
         kernel = Kernel.round(embeddings[: len(judged)], embeddings[len(judged) :])
-        strengths = np.clip([each.strength or 0 for each in (*judged, *others)], 0.02, 0.98)
+        strengths = np.minimum([it.lesson.strength or UNSEEN_STRENGTH for it in looks], 0.98)
         margins = logit(strengths) + _rescoring(looks) - logit(self.detector.settings.listed_from)
         logits = np.column_stack([np.zeros_like(margins), margins])
         wanted = softmax(logits)
         wanted[: len(judged)] = [(not each.is_contact, each.is_contact) for each in judged]
-        worth = [CONTACT_WORTH if each.is_contact else 1 for each in judged]
-        weights = np.array(worth + [UNREVIEWED_WORTH] * len(others))
+        weights = np.array([CONTACT_WORTH if it.lesson.is_contact else 1 for it in looks])
         both = fit_choice(
             kernel.features(embeddings), logits, wanted, weights, penalty=CONTACT_PENALTY
         )
-        return [OutputCorrection(kernel, {"rescoring": np.diff(both)})]
+        return [OutputCorrection(kernel, {"rescoring": np.diff(both)}, idle=IDLE_RISE)]
 
     def rescoring(self, lessons: Sequence[LabelledLook], correction: OutputCorrection) -> Array:
         """What a model with this correction would add to each contact's log-odds."""
         looks = self._read(lessons)
         likeness = correction.kernel.features(_embeddings(looks))
         change = correction.amount * likeness @ correction.weights["rescoring"][:, 0]
-        return _rescoring(looks) + change
+        return _rescoring(looks) + change - change.clip(0, correction.idle)
 
     def _read(
         self, lessons: Sequence[LabelledLook], *, mirrored: bool = False

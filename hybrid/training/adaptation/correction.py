@@ -40,6 +40,7 @@ class OutputCorrection:
     kernel: Kernel
     weights: Mapping[str, Array]  # for each output, (centres, values)
     amount: float = 1.0
+    idle: float = 0.0  # this much is taken off every rise
 
 
 Correction = MapCorrection | OutputCorrection
@@ -124,4 +125,5 @@ def _correct_outputs(graph: _Appending, learnt: OutputCorrection) -> None:
     likeness = graph.add("Exp", graph.add("Sub", nearness, square))
     for output, weights in learnt.weights.items():
         change = graph.add("MatMul", likeness, learnt.amount * kernel.whitening @ weights)
+        change = graph.add("Sub", change, graph.add("Clip", change, 0.0, learnt.idle))
         graph.add("Sum", change, *filter(None, [graph.taken_over(output)]), into=output)

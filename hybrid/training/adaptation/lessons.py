@@ -1,6 +1,6 @@
 """A lesson: one look at a picture, with what a person said of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -54,12 +54,24 @@ class LabelledLook:
 
     def mirrored(self) -> "LabelledLook":
         """The same lesson, with left and right exchanged."""
-        pixels, valid = self.picture.pixels[:, ::-1].copy(), self.picture.valid
+        return self._rearranged(lambda plane: plane[:, ::-1].copy())
+
+    def repeated(self, times: float) -> "LabelledLook":
+        """The lesson beside its own reflections, so many times as long and as wide."""
+
+        def repeat(plane: NDArray) -> NDArray:
+            added = [(0, round(side * max(times - 1, 0))) for side in plane.shape[:2]]
+            return np.pad(plane, added + [(0, 0)] * (plane.ndim - 2), "symmetric")
+
+        return self._rearranged(repeat)
+
+    def _rearranged(self, change: Callable[[NDArray], NDArray]) -> "LabelledLook":
+        valid = self.picture.valid
         return replace(
             self,
-            picture=Picture(pixels, None if valid is None else valid[:, ::-1]),
-            region=None if self.region is None else self.region[:, ::-1],
-            maps={name: drawn[:, ::-1] for name, drawn in self.maps.items()},
+            picture=Picture(change(self.picture.pixels), None if valid is None else change(valid)),
+            region=None if self.region is None else change(self.region),
+            maps={name: change(drawn) for name, drawn in self.maps.items()},
         )
 
 
