@@ -113,6 +113,8 @@ FEW, RULES = (inputs.images, 1, "image"), (inputs.rules, 20, "rules")
 OWN, RUN = (inputs.ontology, 20, "rules"), (inputs.run, 1000, "records")
 LINE, BED = (inputs.recording, 100, "metres"), (inputs.seabed, 1, "megapixel")
 CAMERAS = inputs.cameras, 30, "cameras"
+CREWS, SURVEY = (inputs.crews, 100, "photos"), (inputs.survey, 3, "lines")
+VIEW = "west=-2&south=52&east=-1&north=54"
 OLD = "-d drain --rules {input}/old.swrl"
 ADDED = "'more: Image(?i) ^ mud_level(?i, three) ^ water_level(?i, three) -> Fully_Blocked(?i)'"
 EDIT = {"domain": "sonar", "rule": "", "swrl": inputs.NEW_RULE, "comment": ""}
@@ -171,6 +173,21 @@ ROWS = [
     Row("review: export CSV", *RUN, "GET /export/reviewed.csv"),
     Row("review: export KML", *RUN, "GET /export/reviewed.kml"),
     Row("review: export labels", *RUN, "GET /export/labels?domain=sonar"),
+    Row("review: work list", *CREWS, "GET /drains"),
+    Row("review: search for a drain", *CREWS, "GET /drains?search=street+77"),
+    Row("review: map of drains", *CREWS, f"GET /drains/points?{VIEW}"),
+    Row("review: drain", *CREWS, "GET /drain?id=G100"),
+    Row("review: accept a drain", *CREWS, "POST /case/2/reviews", {"action": "accept"}, True),
+    Row("review: photo to place", *CREWS, "GET /place/1"),
+    Row("review: place a photo", *CREWS, "POST /place/1", {"drain": "G1"}, changes=True),
+    Row("review: work list's file", *CREWS, "GET /export/files/gpx", changes=True),
+    Row("review: survey", *SURVEY, "GET /survey"),
+    Row("review: contacts", *SURVEY, "GET /survey/contacts"),
+    Row("review: contact", *SURVEY, "GET /case/{first}"),
+    Row("review: passes", *SURVEY, "GET /survey/passes/{first}"),
+    Row("review: looked at", *SURVEY, "GET /survey/looked-at?on_map=true"),
+    Row("review: sensitivity", *SURVEY, "POST /survey/sensitivity", {"threshold": 0.3}, True),
+    Row("review: survey's report", *SURVEY, "GET /export/files/html", changes=True),
     Row("review: export all", *RUN, "review {input} --export out"),
 ]
 
@@ -213,7 +230,7 @@ def request(row: Row, folder: Path) -> Callable[[], object]:
     if row.body is EDIT:
         body = {"json": {**EDIT, "version": open_draft(opened).sha256}}
     client = TestClient(create_app(session, "t"), "http://127.0.0.1")
-    method, path = row.job.split()
+    method, path = row.job.format(first=next((it.id for it in session.run.entries()), 0)).split()
     client.get("/?token=t")
     path += "&token=t" if "?" in path else "?token=t"
     return lambda: client.request(method, path, **body).raise_for_status()

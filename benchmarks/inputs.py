@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import cycle, islice, product
 from pathlib import Path
@@ -109,6 +110,38 @@ def cameras(folder: Path, count: int) -> None:
         shutil.copyfile(path, folder / f"G{number}" / "latest.jpg")
         lines.append(f"G{number},G{number},53.79,{-1.75 + number / 1e4}")
     (folder / "cameras.csv").write_text("\n".join(lines))
+
+
+def crews(folder: Path, count: int) -> None:
+    """A monitor's run of so many photos, each of its own drain, and 100 times as many assets.
+
+    The first photo has no position.
+    """
+    from hybrid.images.exif import Capture, to_exif
+
+    places = [(53 + n // 300 / 1e3, -1.75 + n % 300 / 1e3) for n in range(100 * count)]
+    lines = (f"G{n},Street {n // 30},{north},{east}" for n, (north, east) in enumerate(places))
+    (folder / "assets.csv").write_text("\n".join(["id,street,latitude,longitude", *lines]))
+    (folder / "photos").mkdir()
+    for n, name in zip(range(count), cycle(["clear", "leaves", "silt", "litter"])):
+        taken = datetime(2025, 10, 1, tzinfo=UTC) + timedelta(minutes=5 * n)
+        exif = to_exif(Capture(taken, *places[100 * n], 5) if n else Capture(taken))
+        with Image.open(DATA / f"drain/{name}.jpg") as image:
+            image.save(folder / f"photos/IMG_{n}.jpg", exif=exif)
+    with hybrid.Monitor(
+        "drain", folder / "photos", folder, assets=folder / "assets.csv"
+    ) as monitor:
+        monitor.round()
+
+
+def survey(folder: Path, count: int) -> None:
+    """A scan's run of so many lines of 40 metres."""
+    from hybrid.simulation.sonar.recording import SimulatedLine, record_line
+
+    (folder / "lines").mkdir()
+    for n in range(count):
+        record_line(np.random.default_rng(n), folder / f"lines/{n}.xtf", SimulatedLine(40))
+    hybrid.scan("sonar", folder / "lines", folder)
 
 
 def run(folder: Path, count: int) -> None:

@@ -17,9 +17,11 @@ from hybrid.review.guard import STATIC, Guard
 from hybrid.review.routes import (
     case,
     decisions,
+    drains,
     drawing,
     export,
     imagery,
+    placing,
     queue,
     rules,
     survey,
@@ -49,7 +51,8 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
     app.state.site, app.state.drawings = Site(session, token), DrawingSessions(session)
     if session.is_workspace:
         app.add_api_route("/", teach.show_teaching)
-    for routes in queue, case, decisions, rules, export, survey, imagery, drawing, teach:
+    of_any_run = queue, case, decisions, rules, export, drawing, teach
+    for routes in *of_any_run, survey, imagery, drains, placing:
         app.include_router(routes.router)
     app.mount(STATIC + token, StaticFiles(packages=[("hybrid.review", "static")]))
     for kind in HybridError, OSError, HTTPException, RequestValidationError:

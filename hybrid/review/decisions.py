@@ -46,7 +46,7 @@ def store_review(
         comment=comment.strip(),
         shown=shown,
     )
-    session.changed(domain)
+    session.changed(domain, entry.record.extra.get("camera"))
     return review
 
 
@@ -58,10 +58,11 @@ def take_back(session: ReviewSession, id: int, *, reviewer: str) -> Review:
             raise UsageError(
                 f"Only {review.reviewer} can undo this. To overrule it, give your own decision."
             )
-    domain = session.domain(session.run.entry(review.record).record.domain)
+    record = session.run.entry(review.record).record
+    domain = session.domain(record.domain)
     if review.action == "mark":
         update_contacts(session.run, domain)
-    session.changed(domain)
+    session.changed(domain, record.extra.get("camera"))
     return review
 
 

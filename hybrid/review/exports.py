@@ -12,6 +12,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.files import replacing, write
 from hybrid.core.record import Record
 from hybrid.images.encode import to_png
+from hybrid.monitor.list_files import FILES as WORK_LIST_FILES
 from hybrid.reports.wording import title_of, words
 from hybrid.review.session import ReviewSession
 from hybrid.runs import Entry, export
@@ -42,17 +43,25 @@ def write_list(session: ReviewSession, format: str, file: IO[bytes]) -> None:
     elif format == "csv":
         export.write_as(text, format, map(_row, run.current_entries()), columns=COLUMNS)
     elif session.is_survey and format in export.FORMATS:
-        file.write(survey_files(session)[format].read_bytes())
+        file.write(run_files(session)[format].read_bytes())
     else:
         rows = ({"name": _title(each.current), **_row(each)} for each in run.current_entries())
         export.write_as(text, format, rows, name="name")
     text.detach()
 
 
-def survey_files(session: ReviewSession) -> dict[str, Path]:
-    """The files that a scan has written, by kind, once they hold every decision."""
+def run_files(session: ReviewSession) -> dict[str, Path]:
+    """The files of a scan or of a monitor's work list, by kind, once they hold every decision."""
     session.outputs.flush()
-    return {kind: path for kind, path in output_paths(session.run).items() if path.is_file()}
+    return written_files(session)
+
+
+def written_files(session: ReviewSession) -> dict[str, Path]:
+    """The same at once, when they may be a decision behind."""
+    paths = output_paths(session.run) if session.is_survey else {}
+    if session.work_list:
+        paths = {name.rpartition(".")[2]: session.run.folder / name for name in WORK_LIST_FILES}
+    return {kind: path for kind, path in paths.items() if path.is_file()}
 
 
 def opinions(session: ReviewSession, domain: str) -> str:

@@ -19,6 +19,9 @@ from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
+from hybrid.review.drains.cameras import CameraDrains
+from hybrid.review.drains.photos import PhotoDrains
+from hybrid.review.drains.work_list import WorkList
 from hybrid.review.outputs import OutputWriter, write_run_files
 from hybrid.runs import Item, Job, Run
 from hybrid.runs.origin import RUN_WORKSPACE
@@ -48,12 +51,17 @@ class ReviewSession:
         self.workspace = next((files.root for files in own.values()), run.folder / RUN_WORKSPACE)
         self.names = sorted(run.domains()) or [self.about.get("domain") or load().name]
         self.is_survey = "scan_format" in self.about  # a search for contacts, not a seabed map
+        self.has_photos = self.about.get("form") == "photos"  # a monitor of crews' photos
         self.editing = threading.RLock()
         self.runnable: object = None  # the last edit that a preview showed Pellet able to run
         self._domains: dict[str, tuple[list[int], Domain]] = {}
         self._seen = lru_cache(8)(self._observe)
         self._drawing = threading.Lock()
         self.outputs = OutputWriter(lambda: write_run_files(run, self.domain(self.names[0])))
+        self.work_list: WorkList | None = None
+        if self.about.get("kind") == "monitor":
+            source = PhotoDrains(run) if self.has_photos else CameraDrains(run)
+            self.work_list = WorkList(run, source, lambda: self.domain(self.names[0]))
 
     @property
     def has_domain(self) -> bool:
@@ -92,10 +100,15 @@ class ReviewSession:
         """The domains that a picture of this run could belong to."""
         return listed_with(self.names, self.workspace)
 
-    def changed(self, domain: Domain) -> None:
-        """Bring the run up to date after a decision, an undo, an upload or a change of rules."""
+    def changed(self, domain: Domain, *drains: str | None) -> None:
+        """Bring the run up to date after a decision, an undo, an upload or a change of rules.
+
+        `drains` are the ids of those on a monitor's list that the change is about.
+        """
         self.names = sorted({*self.names, domain.name})
         domain.refresh(self.run)
+        if self.work_list and drains:
+            self.work_list.revise(*drains)
         self.outputs.request()
 
     def signature(self, name: str) -> str:
@@ -151,6 +164,8 @@ class ReviewSession:
                 f"{name} would be in this survey's report. Search it with `hybrid scan`, or "
                 "classify it alone with `hybrid classify`."
             )
+        if self.has_photos:
+            raise UsageError(f"Copy {name} into the crews' folder, and run `hybrid monitor` again.")
         domains = [self.domain(each) for each in self.choices()]
         prepared = prepare(domains[0].detector, image, name=name, region=None)
         seen = choose_domain(domains, prepared, run=preference_of(self.run))

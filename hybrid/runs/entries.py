@@ -139,7 +139,7 @@ def write_entry(
         return write_entry(db, id, replace(record, explanation=None), corrected)
     current = entry.current
     comments = (each["text"] for each in said.get("comments", ()))
-    words = [current.image, current.label, current.message, *comments]
+    words = [current.image, current.extra.get("camera"), current.label, current.message, *comments]
     columns = {
         "domain": record.domain,
         "rules": UNDECIDED if awaits_rules else record.provenance.get("rules"),

@@ -14,6 +14,7 @@ from hybrid.reports.case import reasoning, strongest_regions
 from hybrid.reports.overlays import LimeLayers, cue_colour, cue_layer, fitted_size
 from hybrid.reports.panels import numbered
 from hybrid.reports.wording import words
+from hybrid.review.drains.story import Story, story_of
 from hybrid.review.routes.imagery import line_scene, map_scene
 from hybrid.review.routes.site import Id, Site, TheEntry, TheSite
 from hybrid.runs import Entry
@@ -82,10 +83,17 @@ def panel(site: Site, entry: Entry) -> dict[str, Any]:
     domains = site.session.choices() if movable else []
     return {
         "entry": entry,
+        "story": story(site, entry),
         "other_domains": [name for name in domains if name != entry.record.domain],
         "reviews": reviews_of(site.session.run, entry.id),
         **reasoning(entry.corrected, site.session.domain(entry.record.domain).rulebook),
     }
+
+
+def story(site: Site, entry: Entry) -> Story | None:
+    """The drain that the record is a picture of, if the run is a monitor's."""
+    work_list, drain = site.session.work_list, entry.record.extra.get("camera")
+    return story_of(work_list, drain, entry.id) if work_list and drain else None
 
 
 def _scene(site: Site, entry: Entry) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from hybrid.reports.wording import title_of, words
 from hybrid.review.decisions import store_review, take_back
 from hybrid.review.fixture_making import make_fixture
-from hybrid.review.routes.case import panel
+from hybrid.review.routes.case import panel, story
 from hybrid.review.routes.site import MAX_TEXT, Id, Name, Signed, TheEntry, TheSite
 from hybrid.runs.decisions import OUTCOMES, Action
 from hybrid.survey.searching.contacts import sightings_of
@@ -31,11 +31,17 @@ class Move(Signed):
 @router.post("/case/{id}/reviews")
 def add(site: TheSite, entry: TheEntry, sent: SentReview) -> dict[str, Any]:
     review = store_review(site.session, entry, **dict(sent))
+    answer = {"review": review.id, "undo": f"/reviews/{review.id}/undo"}
     if review.action in ("correct", "comment"):
-        shown = site.part("panel.html", **panel(site, site.session.run.entry(entry.id)))
-        return {"review": review.id, "parts": {"panel": shown}}
+        shown = panel(site, site.session.run.entry(entry.id))
+        parts = ["panel", *["standing", "filmstrip"] * bool(shown["story"])]
+        return answer | {"parts": {name: site.part(f"{name}.html", **shown) for name in parts}}
     done = OUTCOMES[review.action].capitalize() + f" as {words(review.label)}" * bool(review.label)
-    return {"review": review.id, "message": f"{done}: {title_of(entry.record)}. Press U to undo."}
+    subject = title_of(entry.record)
+    if told := story(site, entry):
+        drain = told.drain
+        subject = f"{drain.id} is {words(drain.state).lower()}, number {told.rank:,} on the list"
+    return answer | {"message": f"{done}: {subject}. Press U to undo."}
 
 
 @router.post("/case/{id}/domain")

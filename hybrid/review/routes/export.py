@@ -18,7 +18,6 @@ from hybrid.runs import queue
 from hybrid.runs.decisions import person
 from hybrid.runs.export import SPOOL_BYTES
 from hybrid.runs.reviews import all_reviews
-from hybrid.survey.outputs.contact_files import output_paths
 from hybrid.survey.outputs.report import report_details, set_report_details
 
 router = APIRouter(prefix="/export")
@@ -40,9 +39,9 @@ def show_exports(site: TheSite) -> Response:
     outcomes = queue.counts(run)["status"]
     formats = exports.list_formats(site.session)
     shown: dict[str, Any] = {"outcomes": outcomes, "people": sorted(people), "formats": formats}
+    shown["files"] = {kind: path.name for kind, path in exports.written_files(site.session).items()}
     if site.session.is_survey:
-        files = {kind: path.name for kind, path in output_paths(run).items() if path.is_file()}
-        shown |= {"details": report_details(run), "files": files}
+        shown["details"] = report_details(run)
     return site.page("export.html", **shown)
 
 
@@ -52,11 +51,11 @@ def set_details(site: TheSite, details: ReportDetails) -> None:
     site.session.outputs.request()
 
 
-@router.get("/files/{kind}", dependencies=[Depends(only_surveys)])
-def survey_file(site: TheSite, kind: str) -> Response:
+@router.get("/files/{kind}")
+def run_file(site: TheSite, kind: str) -> Response:
     site.session.follow_rules()
-    if not (path := exports.survey_files(site.session).get(kind)):
-        raise HTTPException(404, "The scan has written no such file.")
+    if not (path := exports.run_files(site.session).get(kind)):
+        raise HTTPException(404, "The run has no such file.")
     # Read at once, since the next decision replaces the file.
     headers = {"content-disposition": f"inline; filename*=UTF-8''{quote(path.name)}"}
     media_type = "text/html" if kind == "html" else "application/octet-stream"

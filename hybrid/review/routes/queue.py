@@ -4,16 +4,16 @@ from pathlib import PureWindowsPath
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from hybrid.reports.plot import plot
-from hybrid.review.routes.site import TheSite
+from hybrid.review.routes.drains import Listed, show_work_list
+from hybrid.review.routes.site import Text, TheSite
 from hybrid.review.routes.survey import show_survey
 from hybrid.runs import queue
 
 router = APIRouter()
-Text = Annotated[str, Field(max_length=300)]
 PLOTTED = 500
 
 
@@ -32,6 +32,8 @@ TheFilters = Annotated[Filters, Query()]
 
 @router.get("/")
 def show_home(site: TheSite, filters: TheFilters) -> Response:
+    if site.session.work_list and filters == Filters():
+        return show_work_list(site, site.session.work_list.now(), Listed())
     is_map = site.session.is_survey and filters == Filters()
     return show_survey(site) if is_map else show_queue(site, filters)
 

@@ -18,6 +18,7 @@ MAX_UPLOAD = 64 * 2**20
 MAX_TEXT = 20_000
 
 Name = Annotated[str, Field(max_length=200)]
+Text = Annotated[str, Field(max_length=300)]
 
 
 class Signed(BaseModel):

@@ -119,7 +119,8 @@ def mark(site: TheSite, stroke: Stroke, line: str = "") -> dict[str, Any]:
     answer = {"go": site.url(f"/case/{id}"), "message": "This contact is listed already."}
     for review in reviews_of(run, id):
         if review.action == "mark" and review.time >= started:
-            return answer | {"review": review.id, "message": "Marked. Press U to undo."}
+            undo = {"review": review.id, "undo": f"/reviews/{review.id}/undo"}
+            return answer | undo | {"message": "Marked. Press U to undo."}
     return answer
 
 

@@ -5,16 +5,17 @@ import { keyHandlers } from "./keys.js";
 import { $, $$, actions, address, hooks, inTurn, keep, post, recall, reviewer, say, send, swap, visit } from "./page.js";
 import { neighbour } from "./queue.js";
 
-export const undoable = (review) => review && keep("undo", [...recall("undo", []), review]);
+// `path` is where to post to take it back.
+export const undoable = (path) => path && keep("undo", [...recall("undo", []), path]);
 
 async function review(decision) {
   const answer = await send($("#case").dataset.reviews, { shown: $("#accept").dataset.label || null, ...decision });
-  undoable(answer.review);
+  undoable(answer.undo);
   return answer;
 }
 
 async function reviewInPlace(decision) {
-  swap("panel", (await review(decision)).parts.panel);
+  for (const [id, html] of Object.entries((await review(decision)).parts)) swap(id, html);
   if (decision.facts) dispatchEvent(new Event("corrected"));
 }
 
@@ -29,10 +30,10 @@ actions.decide = async ({ dataset: { action, label } }) => {
 
 actions.undo = async ({ dataset }) => {
   const mine = recall("undo", []);
-  const id = Number(dataset.review ?? mine.at(-1));
-  if (!id) return say("This tab has nothing to undo. Your older decisions have Undo in their history.");
-  keep("undo", mine.filter((each) => each !== id));
-  await post(address(`/reviews/${id}/undo`));
+  const path = dataset.undo ?? mine.at(-1);
+  if (!path) return say("This tab has nothing to undo. Your older decisions have Undo in their history.");
+  keep("undo", mine.filter((each) => each !== path));
+  await post(address(path));
 };
 
 const person = (name) => name.toLowerCase().split(/\s+/).join(" ");

@@ -163,7 +163,10 @@ addEventListener("submit", (event) => {
   if (name in controls) controls[name](form);
   else if (name) inTurn(() => actions[name](form));
   else if (url) inTurn(() => post(url, fields));
-  else inTurn(() => visit(address(form.getAttribute("action"), fields)));
+  else {
+    $("input:focus", form)?.blur(); // the next key is for the results
+    inTurn(() => visit(address(form.getAttribute("action"), fields)));
+  }
 });
 
 hooks.swapped.push(() => {

@@ -4,7 +4,11 @@
 import { $, $$, actions, address, fetchPage, hooks, inTurn, keep, recall, say, send, visit } from "./page.js";
 
 const links = (page) => $$("[data-cases] a[data-case]", page).map((link) => link.getAttribute("href"));
-const here = () => location.pathname + location.search;
+// A drain has one place in the order, whichever of its pictures is open.
+function here() {
+  const { cases = [] } = recall("order", {}), { place, id } = $("[data-place]")?.dataset ?? {};
+  return [place, address(`/case/${id}`)].find((link) => cases.includes(link)) ?? location.pathname + location.search;
+}
 
 function remember(page, url, earlier = []) {
   const cases = [...earlier, ...links(page).filter((link) => !earlier.includes(link))];
@@ -15,17 +19,17 @@ function remember(page, url, earlier = []) {
 export async function neighbour(by) {
   const { cases = [], list, next } = recall("order", {});
   const at = cases.indexOf(here());
-  if (at < 0) return list ?? $("#to-queue").href;
+  if (at < 0) return list ?? $("#to-drains, #to-queue").href;
   if (at + by === cases.length && next) {
     remember(await fetchPage(next), next, cases);
-    keep("to-queue", next);
+    keep(`to-${new URL(next, location).pathname.slice(1)}`, next);
   }
   return recall("order").cases[at + by] ?? list;
 }
 
 actions.step = async ({ dataset }) => {
   const by = Number(dataset.by);
-  if ($("#case")) return visit(await neighbour(by));
+  if ($("[data-place]")) return visit(await neighbour(by));
   const cases = $$("[data-cases] a[data-case]");
   cases[Math.max(cases.indexOf(document.activeElement) + by, 0)]?.focus();
 };
@@ -41,14 +45,14 @@ export function rememberList() {
 }
 
 hooks.shown.push(() => {
-  const { cases = [] } = recall("order", {});
-  if ($("#case")) {
+  const { cases = [], next } = recall("order", {});
+  if ($("[data-place]")) {
     keep("place", here());
-    if (cases.includes(here())) $("#place").textContent = `${cases.indexOf(here()) + 1} of ${cases.length}`;
+    if (cases.includes(here())) $("#place").textContent = `${cases.indexOf(here()) + 1} of ${cases.length}${next ? "+" : ""}`;
   }
   if ($("#tiles")) rememberList();
   // Q and G lead back to the queue and to the survey as they were left.
-  for (const link of $$("#to-queue, #to-survey")) {
+  for (const link of $$("#to-drains, #to-queue, #to-survey")) {
     if (link.ariaCurrent) keep(link.id, here());
     else link.href = recall(link.id, link.href);
   }

@@ -39,7 +39,7 @@ function finish(map, end) {
   const stroke = { start: pixel(start), end: pixel(end) }, { line } = map;
   start = null;
   if (tool === "mark") {
-    inTurn(async () => undoable((await post(address("/survey/marks", { line }), stroke).finally(() => drawn.remove())).review));
+    inTurn(async () => undoable((await post(address("/survey/marks", { line }), stroke).finally(() => drawn.remove())).undo));
   } else if (line) {
     drawn.unbindTooltip(); // the reading allows for the track's bends, so it may differ
     inTurn(async () => {

@@ -199,7 +199,7 @@ def test_the_queue_keeps_its_page_filters_and_place(link, tabs, monkeypatch):
     page.fill("[name=search]", "-")
     press(page, "Enter", "Escape", "j", "Enter", "j", "j", "j")
     last = title(page)
-    expect(page.locator("#place")).to_have_text("4 of 4")
+    expect(page.locator("#place")).to_have_text("4 of 4+")  # a third page is to come
     press(page, "b", "q")
     expect(page.locator("[name=search]")).to_have_value("-")
     expect(page.get_by_role("link", name="First page")).to_be_visible()
