@@ -13,7 +13,7 @@ from hybrid.annotations import Annotation
 from hybrid.annotations.marking import canvas_size
 from hybrid.images.encode import encode
 from hybrid.reports.overlays import cue_colour, fitted
-from hybrid.reports.wording import title_of
+from hybrid.reports.wording import percent, title_of
 from hybrid.review.routes.site import Name, Site, TheEntry, TheSite
 from hybrid.review.teaching.drawing_session import DrawingSession, DrawingSessions, MapSource
 from hybrid.review.teaching.layers import marked_layers, path_of
@@ -100,12 +100,11 @@ def accept(site: TheSite, drawing: TheDrawing, key: str, sent: Acceptance) -> di
 def cue_maps(site: TheSite, drawing: TheDrawing, key: str, source: MapSource) -> dict[str, Any]:
     shown, colours = drawing.map_of(key, source), _colours(drawing)
     paths = {cue: path_of(area) for cue, area in shown.areas.items()}
-    shares = {cue: float(area.mean()) for cue, area in shown.areas.items()}
-    parts = {
+    return {
+        "map": shown.id if shown.areas else None,
         "guess": site.part("draw_map.html", paths=paths, colours=colours),
-        "shares": site.part("draw_shares.html", shares=shares, colours=colours),
+        "shares": {cue: percent(float(area.mean())) for cue, area in shown.areas.items()},
     }
-    return {"map": shown.id if shown.areas else None, "parts": parts}
 
 
 @router.post("/draw/{key}/next")
@@ -146,6 +145,7 @@ def page_of(site: Site, drawing: DrawingSession, key: str) -> Response:
 def _changed(site: Site, drawing: DrawingSession, key: str) -> dict[str, Any]:
     shown = _state(drawing, key)
     parts = {name: site.part(f"draw_{name}.html", **shown) for name in ("marks", "state")}
+    parts["marked"] = str(shown["marked"])
     if site.session.is_workspace and drawing.job.result:  # the saved model lacks this change
         drawing.job.result = None
         parts["job"] = site.part("teach_model.html", drawing=drawing)

@@ -90,9 +90,10 @@ async function refreshMap() {
   try {
     while (own.stale && own === board) {
       own.stale = false;
-      const { map, parts } = await get(here("/map", { source: own.settings.source }));
+      const { map, guess, shares } = await get(here("/map", { source: own.settings.source }));
       if (own !== board) return;
-      for (const [id, html] of Object.entries(parts)) swap(id, html);
+      swap("guess", guess);
+      for (const output of $$(".palette output")) output.value = shares[output.parentElement.dataset.value] ?? "";
       $("#accept-map").disabled = !(own.map = map);
     }
   } catch (error) {

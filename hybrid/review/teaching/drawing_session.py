@@ -26,7 +26,7 @@ from hybrid.images.encode import to_png
 from hybrid.images.find import SUFFIXES
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
-from hybrid.perception.view import in_whole
+from hybrid.perception.view import WHOLE, in_whole
 from hybrid.review.session import DISPLAY_SIDE, ReviewSession
 from hybrid.review.teaching.jobs import BackgroundJob
 from hybrid.review.teaching.pictures import PictureSet, key_of
@@ -199,16 +199,20 @@ class DrawingSession:
             return ask(subject)
 
     def _saved(self, key: str) -> dict[str, NDArray[np.float32]]:
-        id, size = self.record_of(key), fitted(self.pictures.all()[key].size, MAP_SIDE)
-        seen = (
-            self.session.case(id)
-            if id
-            else observe(self.domain.detector, self.picture(key), vouched=True)
-        )
+        """The whole picture's maps, in which a close look's take the place of their part."""
+        detector, picture, id = self.domain.detector, self.picture(key), self.record_of(key)
+        seen = self.session.case(id) if id else observe(detector, picture, vouched=True)
         if not (seen.observation and seen.view):
             return {}
+        maps, frame = dict(seen.observation.maps), seen.view.frame
+        if frame == WHOLE:
+            return maps
+        size = fitted(self.pictures.all()[key].size, MAP_SIDE)
+        inside = in_whole(np.ones((1, 1), np.float32), frame, size) > 0
+        whole = detector.observe(detector.view(picture, inverted=seen.view.inverted)).maps
         return {
-            cue: in_whole(it, seen.view.frame, size) for cue, it in seen.observation.maps.items()
+            cue: np.where(inside, in_whole(close, frame, size), in_whole(whole[cue], WHOLE, size))
+            for cue, close in maps.items()
         }
 
     def _first_in_queue(self, but: set[str]) -> str | None:

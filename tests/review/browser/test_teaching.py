@@ -21,7 +21,7 @@ def marks(folder, name):
 
 def share(page, cue):
     wait_for_map(page)
-    return float(re.search(r"[\d.]+", page.locator("#shares .chip", has_text=cue).inner_text())[0])
+    return float(re.search(r"[\d.]+", page.inner_text(f".palette [data-value={cue}] output"))[0])
 
 
 def test_from_an_empty_folder_to_a_classified_new_image(tmp_path, start_server, tabs, run_hybrid):
