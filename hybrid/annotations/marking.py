@@ -63,14 +63,15 @@ class Marks:
     document: dict[str, Any]
     size: Size  # of the image
     names: Names
+    elsewhere: Sequence[Shape] = ()  # in the image's other files, where they can only be denied
 
     @classmethod
     def open(cls, path: Path, annotation: Annotation, names: Names) -> Self:
         """As a partly drawn file that says all that the file did, or nothing if there is none."""
-        if not path.is_file():
-            blank = empty_document(annotation.image.name, annotation.size, {PARTIAL: True})
-            return cls(path, blank, annotation.size, names)
-        marks = cls(path, read_json(path), annotation.size, names)
+        blank = empty_document(annotation.image.name, annotation.size, {PARTIAL: True})
+        marks = cls(path, read_json(path) if path.is_file() else blank, annotation.size, names)
+        own = {shape.points for shape in marks._shapes}
+        marks = replace(marks, elsewhere=[it for it in annotation.shapes if it.points not in own])
         if marks._flags.get(PARTIAL):
             return marks
         return marks.finished(set(annotation.cues) - set(annotation.partial))
@@ -114,6 +115,10 @@ class Marks:
     def _flags(self) -> dict[str, bool]:
         return self.document.get("flags") or {}
 
+    @property
+    def _shapes(self) -> tuple[Shape, ...]:
+        return read_labelme(self.path, self.document, self.size).shapes
+
     def _with(self, area: Area, label: str, flags: Iterable[str] = ()) -> Self:
         added = self._traced(area, Shape(label, "polygon", (), flags=frozenset(flags)))
         return replace(
@@ -122,26 +127,29 @@ class Marks:
 
     def _without(self, area: Area, gives_way: Callable[[str], bool]) -> Self:
         """`gives_way` is asked of each shape's cue, its denial of one, or NOTHING."""
-        size = canvas_size(self.size)
+        size, entries = canvas_size(self.size), []
         left, top, width, height = np.divide(cv2.boundingRect(area.view(np.uint8)), size * 2)
-        shapes, entries = read_labelme(self.path, self.document, self.size).shapes, []
-        for entry, shape in zip(self.document["shapes"], shapes, strict=True):
-            gaps = np.subtract(shape.bounds, (left + width, top + height, left, top)) * (
-                1,
-                1,
-                -1,
-                -1,
-            )
-            near = gaps.max() <= shape.thickness * max(size) / min(size)
-            meaning = self._meaning(shape) if near else None
+
+        def hit(shape: Shape) -> Area | None:
+            """All of the shape, if some of it must go."""
+            x0, y0, x1, y1 = shape.bounds
+            gap = max(x0 - left - width, y0 - top - height, left - x1, top - y1)
+            meaning = self._meaning(shape) if gap * min(size) <= shape.thickness * SIDE else None
             held = draw([shape], size) > 0.5 if meaning is not None and gives_way(meaning) else None
-            if held is None or not (held & area).any():
+            return held if held is not None and (held & area).any() else None
+
+        for entry, shape in zip(self.document["shapes"], self._shapes, strict=True):
+            if (held := hit(shape)) is None:
                 entries.append(entry)
                 continue
             about = {key: entry[key] for key in entry.keys() - {"points", "shape_type", "mask"}}
             pieces = self._traced(held & ~area, replace(shape, kind="polygon"))
             entries += [piece | about for piece in pieces]
-        return replace(self, document=self.document | {"shapes": entries})
+        marks = replace(self, document=self.document | {"shapes": entries})
+        for shape in self.elsewhere:
+            if (held := hit(shape)) is not None:
+                marks = marks._with(held & area, denial(shape.cue))
+        return marks
 
     def _meaning(self, shape: Shape) -> str | None:
         """None for a shape that speaks of no cue, such as a region. Strokes leave those alone."""

@@ -110,6 +110,17 @@ def test_painting_keeps_what_labelme_wrote(put, edit):
     assert annotation.coverage() == pytest.approx({"moss": 0.375}, abs=0.005)
 
 
+def test_erasing_a_part_of_another_formats_shape_leaves_its_file_alone(put, edit):
+    folder = put({"a.jpg": None, "a.txt": "0 0.25 0.5 0.5 1", "classes.txt": "moss"})
+    for change, share in [
+        (lambda marks: marks.erased(strip(0.25, 1)), 0.25),
+        (lambda marks: marks.erased(strip(0.25, 1)), 0.25),
+        (lambda marks: marks.painted(strip(0.4, 0.6), "moss", alone=True), 0.45),
+    ]:
+        assert edit(folder, change).coverage() == pytest.approx({"moss": share}, abs=0.01)
+    assert (folder / "a.txt").read_text() == "0 0.25 0.5 0.5 1"
+
+
 CHANGES = {
     "moss": lambda marks, area: marks.painted(area, "moss", alone=False),
     "not": lambda marks, area: marks.denied(area, "moss"),

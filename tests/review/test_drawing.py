@@ -20,9 +20,12 @@ DAB = {"tool": "brush", "points": [[0.3, 0.5]], "width": 0.1, "cue": "moss"}
 
 @pytest.fixture
 def root(tmp_path):
-    """The pictures lie in the folder itself, and two of them share a name."""
+    """The pictures lie in the folder itself, two of them share a name, and one is damaged."""
     for seed, name in enumerate(["a.png", "a.jpg", "north/b.png"]):
         roof(tmp_path / "my roofs" / name, seed, moss=(0.3, 0.5))
+    (tmp_path / "my roofs/cut off.jpg").write_bytes(
+        (tmp_path / "my roofs/a.jpg").read_bytes()[:900]
+    )
     return (tmp_path / "my roofs").resolve()
 
 
@@ -32,6 +35,7 @@ def app(root):
         session = WorkspaceSession(stack.enter_context(workspace_run(root, None)), reviewer="me")
         client = stack.enter_context(TestClient(create_app(session, "t"), "http://127.0.0.1"))
         client.params = {"token": "t"}
+        assert "4 so far" in client.get("/").text
         assert client.get("/rules").status_code == 400
         assert client.post("/teach/start", json={"name": "roofs", "cues": "moss; "}).is_success
         yield client
@@ -50,7 +54,7 @@ def test_each_picture_keeps_its_own_marks_and_undo_spares_another_programs_edit(
     app.post(f"{first}/strokes", json=DAB)
     app.post(f"{second}/strokes", json=DAB | {"denies": True})
     said = {each.image.name: (len(each.shapes), len(each.absent)) for each in load(root, None)}
-    assert said == {"a.png": (1, 0), "a.jpg": (0, 1), "b.png": (0, 0)}
+    assert said == {"a.png": (1, 0), "a.jpg": (0, 1), "b.png": (0, 0), "cut off.jpg": (0, 0)}
 
     drawn = (root / "a.json").read_bytes()
     app.post(f"{first}/undo")

@@ -158,7 +158,7 @@ def _state(drawing: DrawingSession, key: str) -> dict[str, Any]:
     painted = Counter(cue for each in everyone for cue in {shape.cue for shape in each.shapes})
 
     def standing(each: Annotation) -> str:
-        finished = set(each.cues) - set(each.partial) >= set(cues)
+        finished = set(each.cues) - set(each.partial) >= set(cues) and not each.model_labelled
         return "finished" if finished else "marked" if each.cues or each.absent else ""
 
     return {

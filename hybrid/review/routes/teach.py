@@ -1,13 +1,17 @@
 """A workspace's first steps: its pictures, its cues and its model."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from numpy.typing import NDArray
 from starlette.concurrency import run_in_threadpool
 
-from hybrid.annotations import load
-from hybrid.core.errors import UsageError
+from hybrid.annotations import Annotation, load
+from hybrid.core.errors import HybridError, UsageError
 from hybrid.reports.wording import words
 from hybrid.review.routes.drawing import TheDrawing, TheDrawings, page_of, picture_url
 from hybrid.review.routes.site import Name, Signed, TheSite
@@ -51,7 +55,7 @@ def show_teaching(site: TheSite, drawings: TheDrawings, session: TheWorkspace) -
     return site.page(
         "teach_start.html",
         count=len(found),
-        previews=[each.picture(at_least=160).pixels for each in found[:PREVIEWS]],
+        previews=list(islice(_previews(found), PREVIEWS)),
         cues=sorted({cue for each in found for cue in each.cues}),
     )
 
@@ -102,3 +106,9 @@ def save_model(drawing: TheDrawing) -> dict[str, Any]:
 @router.get("/job")
 def show_job(site: TheSite, drawing: TheDrawing) -> dict[str, Any]:
     return {"job": site.part("teach_model.html", drawing=drawing)}
+
+
+def _previews(annotations: Iterable[Annotation]) -> Iterator[NDArray[Any]]:
+    for annotation in annotations:
+        with suppress(HybridError):  # its own page says what is wrong with it
+            yield annotation.picture(at_least=160).pixels

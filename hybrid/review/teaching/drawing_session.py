@@ -192,7 +192,7 @@ class DrawingSession:
     def _learnt(self, ask: Callable[[T], R], subject: T) -> R:
         """The learner's answer, once it has seen all that people have marked."""
         with self._fitting:
-            drawn = [it for it in self.pictures.all().values() if it.cues and not it.model_labelled]
+            drawn = [it for it in self.pictures.all().values() if it.cues]
             if self._fitted != (marked := (drawn, self.cues)):
                 self._live.fit(*marked)
                 self._fitted = marked
