@@ -69,6 +69,7 @@ class DrawingFiles:
             self.drawings[each] = [filed for filed in self.drawings[each] if filed.file != file]
         if file.is_file():
             self.add(file, own=True)
+        self.drawings[image].sort(key=lambda filed: filed.file)
 
     def _add_json(self, file: Path, own: bool) -> None:
         beside = self.index.beside(file)
