@@ -21,6 +21,7 @@ from hybrid.review.routes import (
     drawing,
     export,
     imagery,
+    learn,
     placing,
     queue,
     rules,
@@ -51,7 +52,7 @@ def create_app(session: ReviewSession, token: str) -> FastAPI:
     app.state.site, app.state.drawings = Site(session, token), DrawingSessions(session)
     if session.is_workspace:
         app.add_api_route("/", teach.show_teaching)
-    of_any_run = queue, case, decisions, rules, export, drawing, teach
+    of_any_run = queue, case, decisions, rules, export, drawing, teach, learn
     for routes in *of_any_run, survey, imagery, drains, placing:
         app.include_router(routes.router)
     app.mount(STATIC + token, StaticFiles(packages=[("hybrid.review", "static")]))
