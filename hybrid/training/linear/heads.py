@@ -16,7 +16,7 @@ from hybrid.training.linear.trunk import CHANNELS, EMBEDDING, GRIDS, STRIDES, TR
 
 SHARPNESS = 4.0  # scores are timid, as the fit is held back hard
 STRICTNESS = 2.0  # how fast a map fades once its peak is below the threshold
-CLEAR = 1.5  # a peak this far above the threshold leaves no doubt
+CLEAR = 0.3  # a peak this far above the threshold leaves no doubt
 
 _GRID = """
     projected_{stride} = MatMul(grid_{stride}, weights_{stride})
