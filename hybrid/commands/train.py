@@ -18,7 +18,7 @@ from hybrid.commands.output import note, print_json, print_table, progress, say,
 @options.out("Write the model here, and leave the domain's own as it is.")
 @click.option("--data", type=options.EXISTING, multiple=True, help="Train on these images instead.")
 @click.option("--tune", metavar="frozen|late|most|full", help="How much of the trunk learns.")
-@click.option("--architecture", metavar="NAME", help="shared, per-cue, black-box or published.")
+@click.option("--architecture", metavar="NAME", help="linear, shared, per-cue or a baseline.")
 @click.option("--backbone", metavar="NAME", help="The pretrained trunk, such as EfficientNetB0.")
 @click.option("--weights", type=options.FILE, help="The backbone's weights, instead of a download.")
 @click.option(
@@ -40,8 +40,8 @@ def command(
 ) -> None:
     """Train a domain's detector from its recipe.
 
-    After an interruption, the same command resumes. The previous model stays until the new one
-    has been checked.
+    By default this fits linear heads, in seconds. --tune, --steps and the like train with Keras,
+    which resumes after an interruption. The previous model stays until the new one is whole.
     """
     from hybrid.classification.loading import load
     from hybrid.training.job import plan_training, train

@@ -1,6 +1,7 @@
 """What each model said of each labelled image."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,16 +12,20 @@ from numpy.typing import NDArray
 from hybrid.annotations import Annotation, LabelProblem
 from hybrid.annotations.model import fitted
 from hybrid.annotations.report import true_facts
+from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
 from hybrid.classification.observing import first_look, prepare
 from hybrid.classification.searching import with_contacts
 from hybrid.core.errors import HybridError
-from hybrid.core.facts import LEVELS, Fact
+from hybrid.core.facts import LEVELS, Fact, Vocabulary
 from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.core.record import Record
+from hybrid.core.workspace import BUILT_IN
 from hybrid.evaluation.alterations import boxes_round
 from hybrid.evaluation.tested_model import TestedModel
 from hybrid.perception.view import in_whole
+from hybrid.training.extents import counting_all
+from hybrid.training.recipe import read_recipe
 
 OUTLINE_SIDE = 512  # pixels, at most, at which outlines are compared
 RINGS = 20  # the largest of a map's patches
@@ -72,7 +77,8 @@ def predict(
     tested: Sequence[TestedModel], annotations: Sequence[Annotation], report: Report | None = None
 ) -> tuple[list[list[Prediction]], list[LabelProblem]]:
     """Each model's predictions, and the images that could not be read. An image is decoded once."""
-    read = list(reported(ordered_map(partial(_see, tested), annotations), len(annotations), report))
+    see = partial(_see, tested, _for_labels(tested[0].domain))
+    read = list(reported(ordered_map(see, annotations), len(annotations), report))
     seen = [each for each in read if isinstance(each, _Seen)]
     findings = [each for each in read if isinstance(each, LabelProblem)]
     if not seen:
@@ -94,7 +100,17 @@ def predict(
     return predictions, findings
 
 
-def _see(tested: Sequence[TestedModel], annotation: Annotation) -> _Seen | LabelProblem:
+def _for_labels(domain: Domain) -> Vocabulary:
+    """What gives a drawing its true level. A cut that nobody chose does not hide a drawing."""
+    with suppress(HybridError):  # a model can be tested without its recipe
+        if domain.files.root != BUILT_IN and read_recipe(domain.files.recipe).fits_cuts:
+            return counting_all(domain.vocabulary)
+    return domain.vocabulary
+
+
+def _see(
+    tested: Sequence[TestedModel], labelled: Vocabulary, annotation: Annotation
+) -> _Seen | LabelProblem:
     first = tested[0]
     vocabulary = first.domain.vocabulary
     try:
@@ -103,7 +119,7 @@ def _see(tested: Sequence[TestedModel], annotation: Annotation) -> _Seen | Label
         return LabelProblem("error", "bad_row", f"{annotation.image}: {error}")
     try:
         picture = annotation.picture(at_least=max(model.side for model in tested))
-        facts = true_facts(annotation, vocabulary, within=first.settings.region)
+        facts = true_facts(annotation, labelled, within=first.settings.region)
         outlines = _outlines(annotation)
     except HybridError as error:
         return LabelProblem("error", "unreadable", str(error))

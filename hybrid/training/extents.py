@@ -1,14 +1,14 @@
 """How large the drawn cues are, and the resolution and level cuts that follow from that."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from hybrid.annotations.model import Annotation, fitted
+from hybrid.annotations.model import Annotation, LabelProblem, fitted
 from hybrid.core.errors import HybridError
 from hybrid.core.facts import Variable, Vocabulary
 from hybrid.ontology.knowledge import DEFAULT_CUTS
@@ -60,6 +60,24 @@ def follows_labels(cue: Variable) -> bool:
     """Whether nobody has given the cue's first cut a meaning of its own."""
     first = (cue.cuts or DEFAULT_CUTS)[0]
     return first == DEFAULT_CUTS[0] or first <= ANY_AT_ALL
+
+
+def counting_all(vocabulary: Vocabulary) -> Vocabulary:
+    """For reading labels: any drawing of a cue that follows its labels is above level zero."""
+    return with_fitting_cuts(
+        vocabulary, (Extent(it.name, 1e-9, 0, 0) for it in vocabulary.of_kind("cue"))
+    )
+
+
+def left_at_zero(vocabulary: Vocabulary, extents: Sequence[Extent]) -> Iterator[LabelProblem]:
+    """A warning for each cue that is drawn below its first cut."""
+    for cue in vocabulary.of_kind("cue"):
+        if count := sum(it.cue == cue.name and it.share < cue.cuts[0] for it in extents):
+            message = (
+                f"{cue.name} is drawn but level zero in {count} images, as level one starts at "
+                f"{100 * cue.cuts[0]:g}%. If they should count, lower its one_from in the ontology."
+            )
+            yield LabelProblem("warning", "below_cut", message)
 
 
 def with_fitting_cuts(vocabulary: Vocabulary, extents: Iterable[Extent]) -> Vocabulary:

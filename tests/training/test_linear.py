@@ -74,6 +74,15 @@ def test_a_cut_that_a_person_set_stays(tmp_path):
     domain.files.ontology.write_text(domain.files.ontology.read_text().replace(">0.05<", ">0.03<"))
     plan = plan_training(hybrid.load(workspace=domain.files.root))
     assert plan.vocabulary["hole"].cuts[0] == 0.03
+    assert "hole is drawn but level zero in 1 images" in plan.summary.findings[0].message
+
+
+def test_a_drawn_cue_that_the_default_cut_hides_is_a_mistake(tmp_path):
+    domain = holes(tmp_path / "roads", count=4)
+    hybrid.train(domain, keep_cuts=True, settings=SMALL)
+    road(tmp_path / "test" / "a.png", 70, 18)
+    (scores,) = hybrid.evaluate(domain, tmp_path / "test").models
+    assert [(each.truth, each.label) for each in scores.mistakes] == [("Holed", "Sound")]
 
 
 @pytest.mark.parametrize(("radius", "size"), [(100, 256), (20, 384), (4, 640)])

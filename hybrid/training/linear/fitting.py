@@ -49,6 +49,7 @@ def fit_heads(
     members = np.array([folds != fold for fold in (FOLDS, *range(folds.max() + 1))])  # all, first
     weights = (members * [each.weight for each in lessons]).T  # (lessons, copies)
     embeddings = np.array([each.embedding for each in lessons])
+    embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     chosen = {
         name: _category_heads(
             embeddings, [each.values.get(name) for each in lessons], values, weights

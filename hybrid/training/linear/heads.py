@@ -61,7 +61,7 @@ class CueHeads:
 
 @dataclass(frozen=True)
 class Heads:
-    prototypes: NDArray[np.float32]  # the embeddings of familiar pictures
+    prototypes: NDArray[np.float32]  # familiar pictures' embeddings, of unit length
     cues: CueHeads | None = None
     categories: Mapping[str, Linear] = field(default_factory=dict)
 
@@ -87,9 +87,8 @@ class Heads:
         return open_session(model.SerializeToString(), source=Path("the fitted heads"))
 
     def _graph(self) -> onnx.GraphProto:
-        directions = self.prototypes / np.linalg.norm(self.prototypes, axis=1, keepdims=True)
         text, outputs = _NOVELTY, ["novelty"]
-        constants: dict[str, Any] = {"prototypes": directions.T, "none": 0.0, "all": 1.0}
+        constants: dict[str, Any] = {"prototypes": self.prototypes.T, "none": 0.0, "all": 1.0}
         if self.cues:
             text += "".join(_GRID.format(stride=stride) for stride in STRIDES) + _MAPS
             constants |= _cue_constants(self.cues)
@@ -99,7 +98,7 @@ class Heads:
         graph = onnx.parser.parse_graph(f"heads ({inputs}) => () {{{text}}}")
         for name, head in self.categories.items():
             constants |= {f"weights of {name}": head.weights, f"bias of {name}": head.bias}
-            terms = ["embedding", f"weights of {name}", f"bias of {name}"]
+            terms = ["direction", f"weights of {name}", f"bias of {name}"]
             graph.node.append(onnx.helper.make_node("Gemm", terms, [f"fact_{name}"]))
             outputs.append(f"fact_{name}")
         for name, values in constants.items():
