@@ -20,6 +20,7 @@ from hybrid.core.text import read_toml
 from hybrid.core.workspace import BUILT_IN, DomainFiles, domains_in, find_domain, is_workspace
 from hybrid.images.find import find_images
 from hybrid.ontology.writer import copy_domain, write_domain
+from hybrid.training.extents import extents_of, with_fitting_cuts
 from hybrid.training.recipe import FORMAT as RECIPE_FORMAT
 
 CATEGORY = "kind"  # the image-level fact whose values are the class folders
@@ -67,6 +68,9 @@ def new(
     with _claimed(name, root) as stage:
         cues, classes, categories = _named(list(cues), list(classes), folder, bool(from_folders))
         vocabulary = _vocabulary(name, cues, classes, categories, background, context or {})
+        if cues and folder and folder.exists():
+            extents = [it for each in load(folder, vocabulary) for it in extents_of(each)]
+            vocabulary = with_fitting_cuts(vocabulary, extents)
         _write_recipe(write_domain(root, vocabulary, stage=stage), root, folder, {})
     return Domain(domains_in(root.resolve())[name])
 

@@ -18,7 +18,7 @@ from hybrid.core.facts import LEVELS, Fact, Vocabulary
 from hybrid.perception.settings import Settings
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.simulation import SIMULATORS, Simulator
-from hybrid.training.extents import extents_of, fitting_size, with_fitting_cuts
+from hybrid.training.extents import extents_of, fitting_size, left_at_zero, with_fitting_cuts
 from hybrid.training.recipe import FROM_LABELS, Data, Recipe, Simulated, located
 from hybrid.training.recipe_names import check_names
 from hybrid.training.sample import FULL, UNLABELLED, Sample, pack
@@ -60,6 +60,7 @@ def make_plan(written: Recipe, rulebook: Rulebook, root: Path) -> Plan:
     recipe = replace(recipe, size=recipe.size or fitting_size(extents))
     vocabulary = with_fitting_cuts(vocabulary, extents) if recipe.fits_cuts else vocabulary
     found = tuple(dict.fromkeys(finding for each in datasets for finding in each.findings))
+    found += tuple(left_at_zero(vocabulary, extents))
     usable = [each for entry, each in zip(recipe.data, datasets, strict=True) if not entry.unusable]
     labelled = Dataset(tuple(each for dataset in usable for each in dataset), found)
     summary = summarise(labelled, vocabulary, within=recipe.region)

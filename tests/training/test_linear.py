@@ -90,6 +90,7 @@ def test_smaller_cues_are_seen_at_a_higher_resolution(tmp_path, radius, size):
     road(tmp_path / "photos" / "a.png", 0, radius, side=640)
     domain = hybrid.new(tmp_path / "roads", images=tmp_path / "photos")
     assert plan_training(domain).settings.size == size
+    assert domain.vocabulary["hole"].value_at(np.pi * radius**2 / 640**2) == "one"
 
 
 def test_one_picture_trains_without_keras(tmp_path):
