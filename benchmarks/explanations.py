@@ -1,10 +1,10 @@
 """How stable, faithful and fast explanations are, on real sonar images.
 
     python benchmarks/explanations.py                          speed, against stock lime and Xplique
-    python benchmarks/explanations.py --images 50 --long 50    quality as well
+    python benchmarks/explanations.py --only steadiness        fit, and the overlap of two seeds
+    python benchmarks/explanations.py --only faithfulness long
 
-An image costs about 800 passes of the network, and 5,000 more for its long run. Scrambling the
-weights needs `onnx`. Xplique is timed where it is installed.
+Scrambling the weights needs `onnx`. Xplique is timed where it is installed.
 """
 
 import argparse
@@ -17,11 +17,10 @@ from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 
 import hybrid
-from hybrid.classification.explaining import surrogates
+from hybrid.classification.explaining import classes_by_rules, surrogates
 from hybrid.core.parallel import cores
 from hybrid.explanation.balanced import fit_balanced
 from hybrid.explanation.options import LimeOptions
@@ -30,6 +29,7 @@ from hybrid.explanation.probe import make_probe
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CLASSES = "ship", "plane", "human", "seafloor"
+IMAGES = {"speed": 8, "steadiness": 60, "faithfulness": 20, "long": 5}
 STEPS = (np.arange(12) + 0.5) / 12
 STOCK = LimeOptions(method="stock")
 
@@ -44,16 +44,9 @@ def cases(domain, folder, count):
 
 
 def probe_of(domain, case, unit):
-    fixed = {name: fact for name, fact in case.record.facts.items() if fact.source != "detector"}
-    return make_probe(
-        domain.detector,
-        case.view,
-        case.observation,
-        lambda facts: domain.rulebook.class_probabilities(facts, fixed),
-        label=case.record.label,
-        classes=1,
-        unit=unit,
-    )
+    classes, label = classes_by_rules(domain.rulebook, case.record), case.record.label
+    seen = domain.detector, case.view, case.observation
+    return make_probe(*seen, classes, label=label, classes=1, unit=unit)
 
 
 def pixel_ranks(weights, regions):
@@ -77,11 +70,11 @@ def overlaps(name, first, second, regions):
 
 
 def curves(name, probe, explanation):
-    """The verdict's mean probability as its best pixels go, or come. Blur favours neither."""
+    """The verdict's mean probability as its best pixels go, or come. Grey favours neither."""
     view, found = probe.view, {}
     ranks = pixel_ranks(explanation.verdict.weights, explanation.regions)
-    blurred = cv2.GaussianBlur(view.pixels, (0, 0), 24).reshape(view.pixels.shape)
-    for fill_name, fill in ("our fill", neutral_fill(view)), ("blur", blurred):
+    grey = np.full_like(view.pixels, np.median(view.pixels))
+    for fill_name, fill in ("our fill", neutral_fill(view)), ("even grey", grey):
         for curve, shown in ("deletion", np.greater), ("insertion", np.less):
             images = (hide(view.pixels, fill, shown(ranks, step))[None] for step in STEPS)
             found[f"{curve}, {fill_name}: {name}"] = probe.scores(map(probe.read, images))[
@@ -105,8 +98,19 @@ def scrambled(domain, folder):
     return hybrid.load(domain.name, model=folder / "scrambled.onnx").detector
 
 
-def quality(domain, broken, case):
+def steadiness(domain, case):
     ours, other = (surrogates(domain, case, LimeOptions(seed=seed)) for seed in (0, 1))
+    return {
+        **overlaps("between seeds", ours.verdict.weights, other.verdict.weights, ours.regions),
+        "stated stability": ours.verdict.stability,
+        "stated fit": ours.verdict.fit,
+        "called weak": ours.verdict.weakness is not None,
+        "samples": ours.samples,
+    }
+
+
+def faithfulness(domain, broken, case):
+    ours = surrogates(domain, case)
     stock = surrogates(domain, case, replace(STOCK, features=1000))
     weights, regions = ours.verdict.weights, ours.regions
     probe = probe_of(domain, case, "probability")
@@ -114,14 +118,9 @@ def quality(domain, broken, case):
         blind = replace(probe_of(domain, case, "log-odds"), detector=broken)
         (without, *_), _ = fit_balanced(blind, regions, LimeOptions(samples=64), pool)
     return {
-        **overlaps("between seeds", weights, other.verdict.weights, regions),
         **overlaps("with scrambled weights", weights, without.weights, regions),
         **curves("ours", probe, ours),
         **curves("stock", probe, stock),
-        "stated stability": ours.verdict.stability,
-        "stated fit": ours.verdict.fit,
-        "called weak": ours.verdict.weakness is not None,
-        "samples": ours.samples,
     }
 
 
@@ -195,16 +194,29 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--shared", type=Path, default=SHARED, help="holds data/sonar/val")
-    parser.add_argument("--images", type=int, default=0, help="images to measure quality on")
-    parser.add_argument("--long", type=int, default=0, help="images to run 5,000 samples on")
+    parser.add_argument("--only", nargs="+", choices=IMAGES, default=["speed"])
+    parser.add_argument("--images", type=int, help="how many, if not each part's usual number")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
-    domain, folder = hybrid.load("sonar"), arguments.shared / "data/sonar/val"
+    domain = hybrid.load("sonar", model=arguments.model)
     with redirect_stderr(StringIO()), TemporaryDirectory() as scratch:  # lime's progress bars
-        speed(domain, cases(domain, folder, 8))
-        if sample := cases(domain, folder, arguments.images):
-            broken = scrambled(domain, Path(scratch))
-            report([quality(domain, broken, case) for case in sample])
-        report([agreement(domain, case) for case in cases(domain, folder, arguments.long)])
+        for part in arguments.only:
+            count = arguments.images or IMAGES[part]
+            sample = cases(domain, arguments.shared / "data/sonar/val", count)
+            if part == "speed":
+                speed(domain, sample)
+            elif part == "steadiness":
+                rows = {case.record.image: steadiness(domain, case) for case in sample}
+                report(list(rows.values()))
+                print("Of those, the real targets:")
+                report(
+                    [row for image, row in rows.items() if Path(image).parent.name != CLASSES[-1]]
+                )
+            elif part == "faithfulness":
+                broken = scrambled(domain, Path(scratch))
+                report([faithfulness(domain, broken, case) for case in sample])
+            else:
+                report([agreement(domain, case) for case in sample])
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from hybrid.core.errors import HybridError
 from hybrid.core.record import Record, plain
 from hybrid.explanation.lime import Explanation, explain
 from hybrid.explanation.options import LimeOptions
+from hybrid.explanation.probe import ClassProbabilities
 from hybrid.images.encode import encode
+from hybrid.reasoning.rulebook import Rulebook
 from hybrid.runs import Run
 
 STEM_BYTES = 200  # file systems allow 255
@@ -73,15 +75,14 @@ def figure_of(domain: Classifier, record: Record) -> bytes | None:
 def surrogates(domain: Classifier, case: Case, lime: LimeOptions | None = None) -> Explanation:
     """LIME on the model that decided: the detector, then the rules, with given facts held."""
     assert case.view and case.observation
-    fixed = {name: fact for name, fact in case.record.facts.items() if fact.source != "detector"}
-    return explain(
-        domain.detector,
-        case.view,
-        case.observation,
-        lambda probabilities: domain.rulebook.class_probabilities(probabilities, fixed),
-        label=case.record.label,
-        options=lime,
-    )
+    classes, label = classes_by_rules(domain.rulebook, case.record), case.record.label
+    return explain(domain.detector, case.view, case.observation, classes, label=label, options=lime)
+
+
+def classes_by_rules(rulebook: Rulebook, record: Record) -> ClassProbabilities:
+    """The rules as a function of what the detector sees. The record's other facts are held."""
+    fixed = {name: fact for name, fact in record.facts.items() if fact.source != "detector"}
+    return partial(rulebook.class_probabilities, fixed=fixed)
 
 
 def _figure(case: Case, explanation: Explanation) -> bytes:

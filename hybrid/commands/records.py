@@ -16,6 +16,7 @@ from hybrid.reports.wording import (
     chance_shown,
     concluded,
     fact_value,
+    fit_and_stability,
     main_facts,
     measurements,
     percent,
@@ -148,10 +149,9 @@ def _argument(record: Record) -> Iterator[str]:
 
 def _explanation(explanation: Mapping[str, Any]) -> Iterator[str]:
     for name, lime in list(explanation.get("classes", {}).items())[:1]:
-        yield from _wrapped(
-            f"LIME for {name}: fit {lime['fit']:.2f}, stability {lime['stability']:.2f}, from "
-            f"{explanation['samples']} samples. {lime['weakness'] or ''}"
-        )
+        trust = fit_and_stability(lime["fit"], lime["stability"])
+        subject = f"LIME for {name}, from {explanation['samples']} samples."
+        yield from _wrapped(f"{subject} {trust} {lime['weakness'] or ''}")
     for kind in "report", "figure":
         if explanation.get(kind):
             yield f"  {kind.title()}: {printable(explanation[kind])}"

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from hybrid.classification.deciding import decide, failed_record, verdict_record
 from hybrid.classification.domain import Domain
 from hybrid.classification.evidence import Evidence
+from hybrid.classification.explaining import classes_by_rules
 from hybrid.classification.observing import DECODED_SIDE, SEARCHED_SIDE, observe
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.core.facts import Variable
@@ -61,13 +63,8 @@ class TestedModel:
     ) -> Explanation:
         """LIME for one class, given the evidence and its record."""
         assert seen.view is not None and seen.observation is not None
-        fixed = {name: fact for name, fact in record.facts.items() if fact.source != "detector"}
-
-        def classes(probabilities: Any) -> Any:
-            if self.black_box:
-                return probabilities[BLACK_BOX]
-            return self.domain.rulebook.class_probabilities(probabilities, fixed)
-
+        by_rules = classes_by_rules(self.domain.rulebook, record)
+        classes = itemgetter(BLACK_BOX) if self.black_box else by_rules
         return explain(
             self.detector, seen.view, seen.observation, classes, label=label, options=options
         )

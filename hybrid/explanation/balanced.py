@@ -1,6 +1,7 @@
 """LIME on a balanced design, which stops sampling once the ranking has settled."""
 
 from concurrent.futures import Executor
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,11 @@ from hybrid.explanation.options import LimeOptions
 from hybrid.explanation.perturb import hide, neutral_fill
 from hybrid.explanation.probe import LimeProbe, Reading
 from hybrid.explanation.result import Surrogate
-from hybrid.explanation.sampling import balanced_block, stability
+from hybrid.explanation.sampling import balanced_blocks, ridge, stability
 
 FIRST_BLOCKS = 2  # one block leaves nothing over to measure the noise with
 MOST_BLOCKS = 3
-BUDGET = 160  # samples; small blocks go on until this is spent
+BUDGET = 192  # samples; small blocks go on until this is spent
 SETTLED = 0.9
 BATCH = 2  # small batches stay in the processor's cache
 
@@ -31,29 +32,22 @@ def fit_balanced(
     def score(rows: NDArray[np.bool_]) -> NDArray[np.float64]:
         return probe.scores(pool.map(read, np.split(rows, range(BATCH, len(rows), BATCH))))
 
-    shown = balanced_block(count, rng)
+    blocks = balanced_blocks(count, rng)
+    shown = next(blocks)
     block = len(shown)
     wanted = options.samples // 2 * 2 if options.samples else FIRST_BLOCKS * block
-    more = [balanced_block(count, rng) for _ in range((wanted - 1) // block)]
-    shown = np.vstack([shown, *more])[:wanted]
+    shown = np.vstack([shown, *islice(blocks, (wanted - 1) // block)])[:wanted]
     scores = score(shown)
     while options.samples is None and len(shown) + block <= max(BUDGET, MOST_BLOCKS * block):
         if stability(shown, scores[:, 0], paired=True) >= SETTLED:
             break
-        rows = balanced_block(count, rng)
+        rows = next(blocks)
         shown, scores = np.vstack([shown, rows]), np.vstack([scores, score(rows)])
-
-    from lime.lime_base import LimeBase
 
     # Each sample hides about half of the picture, so all are equally near: weighing them by
     # distance would only undo the balance.
-    lime = LimeBase(kernel_fn=np.ones_like, random_state=options.seed)
-    surrogates = []
-    for column, target in enumerate(probe.targets):
-        _, found, fit, _ = lime.explain_instance_with_data(
-            shown.astype(float), scores, np.zeros(len(shown)), column, count, "none"
-        )
-        weights = np.array([weight for _, weight in sorted(found)])
-        steady = stability(shown, scores[:, column], paired=True)
-        surrogates.append(Surrogate(target, weights, max(float(fit), 0.0), steady))
-    return surrogates, len(shown)
+    fitted = zip(probe.targets, *ridge(shown, scores), scores.T, strict=True)
+    return [
+        Surrogate(target, weights, float(fit), stability(shown, column, paired=True))
+        for target, weights, fit, column in fitted
+    ], len(shown)

@@ -1,7 +1,6 @@
 """Explain a verdict and every cue behind it, from one batch of perturbed images."""
 
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 
 import numpy as np
 
@@ -52,8 +51,6 @@ def explain(
             measured = np.float32(1) if observation.region is None else observation.region
             maps = {name: each * measured for name, each in observation.maps.items()}
             regions = cut_regions(view.pixels, maps, count=options.regions, segmenter=segmenter)
-            # One core imports lime, and scikit-learn with it, while the others run the network.
-            pool.submit(import_module, "lime.lime_base")
             surrogates, samples = fit_balanced(probe, regions, options, pool)
     finally:
         pool.shutdown(cancel_futures=True)

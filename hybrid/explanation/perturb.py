@@ -6,27 +6,31 @@ from numpy.typing import NDArray
 
 from hybrid.perception.view import View
 
-MID_TONES = 80, 160
-FEATHER = 5  # pixels; a hard edge would look like the outline of an object
+MID_TONES = 64, 176
+MID_GREY = 128
+BLUR = 3 / 16  # of the view's side; less leaves a trace of a large shadow
+FEATHER = 5  # pixels; a hard edge of plain grey would look like the outline of an object
 
 
 def neutral_fill(view: View) -> NDArray[np.uint8]:
-    """The picture's median colour, held to mid tones: black is a shadow and white a highlight.
+    """What a hidden region becomes.
 
-    It has the picture's own amount of grain, since a smooth patch would itself stand out.
+    A grey picture is blurred until no shape is left, since an even patch on uneven ground would be
+    a new shape. It is held to mid tones, since black is a shadow and white a highlight. In colour,
+    a blur would still look like the mud or the leaves that it hides, so the fill is plain grey.
     """
-    pixels = view.pixels.reshape(-1, view.pixels.shape[2])
-    colour = np.median(pixels[::7], axis=0)
-    colour += np.clip(colour.mean(), *MID_TONES) - colour.mean()
-    shade = view.pixels.mean(axis=2, dtype=np.float32)
-    spread = 1.48 * np.median(np.abs(shade - cv2.GaussianBlur(shade, (0, 0), 3)))  # robust to edges
-    grain = cv2.GaussianBlur(np.random.default_rng(0).normal(size=shade.shape), (0, 0), 0.6)
-    return (colour + (grain * spread / grain.std())[..., None]).clip(0, 255).astype(np.uint8)
+    height, width, channels = view.pixels.shape
+    if channels > 1:
+        return np.full_like(view.pixels, MID_GREY)
+    blurred = cv2.GaussianBlur(view.pixels, (0, 0), BLUR * (height * width) ** 0.5)
+    return blurred.clip(*MID_TONES).astype(np.uint8).reshape(view.pixels.shape)
 
 
 def hide(
     pixels: NDArray[np.uint8], fill: NDArray[np.uint8], shown: NDArray[np.bool_]
 ) -> NDArray[np.uint8]:
     """`pixels` where the (height, width) mask `shown` is set, and `fill` elsewhere."""
+    if pixels.shape[2] == 1:  # a blur already matches what is round it
+        return np.where(shown[..., None], pixels, fill)
     share = cv2.blur(shown.astype(np.float32), (FEATHER, FEATHER))
     return cv2.blendLinear(pixels, fill, share, 1 - share).reshape(pixels.shape).astype(np.uint8)

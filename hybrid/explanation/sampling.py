@@ -1,23 +1,48 @@
 """Which regions each perturbed image shows, and how much the choice matters."""
 
-from itertools import count
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 TOP = 5
 REPLAYS = 400
+TRIED = 2**15  # signs, among which each block's are chosen
 
 
-def balanced_block(regions: int, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """Rows in complementary pairs, from a Hadamard design in a random order and with random signs.
+def balanced_blocks(regions: int, rng: np.random.Generator) -> Iterator[NDArray[np.bool_]]:
+    """Endless blocks of rows in complementary pairs: one Hadamard design, with its columns flipped.
 
-    Any two regions are shown together, apart and not at all equally often, so no region takes
-    another's credit, and a pair cancels whatever two regions do only together.
+    In a block, any two regions are shown together, apart and not at all equally often, so no
+    region takes another's credit, and a pair cancels whatever two regions do only together.
+    What three do together would pass for a fourth's work. Each block's flips are chosen so that
+    it errs the other way from those before it, which halves the variance of the weights.
     """
-    design = _paley(regions)
-    shown = design[:, rng.permutation(design.shape[1])[:regions]] ^ (rng.random(regions) < 0.5)
-    return np.stack([shown, ~shown], axis=1).reshape(-1, regions)
+    doubling = np.array([[1, 1], [1, -1]], np.float32)
+    hadamard = reduce(np.kron, [doubling] * max((regions - 1).bit_length(), 1))
+    design = hadamard[:, rng.permutation(len(hadamard))[:regions]]
+    flips = rng.choice(doubling[1], (TRIED // len(design), regions))
+    likeness = np.zeros(len(flips))
+    while True:
+        chosen = flips[likeness.argmin()]
+        likeness += np.square(np.square((flips * chosen) @ design.T)).sum(axis=1)
+        shown = rng.permutation(design * chosen > 0)
+        yield np.stack([shown, ~shown], axis=1).reshape(-1, regions)
+
+
+def ridge(
+    shown: NDArray[np.bool_], scores: NDArray[np.float64]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each column of scores, the regions' weights and R squared, as the lime package fits them.
+
+    The package is not called, because importing it takes longer than a whole explanation.
+    """
+    design, scores = shown - shown.mean(axis=0), scores - scores.mean(axis=0)
+    weights = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T @ scores)
+    unexplained = (scores - design @ weights).var(axis=0) / (scores.var(axis=0) + 1e-30)
+    return weights.T, (1 - unexplained).clip(0, 1)
 
 
 def stability(shown: NDArray[np.bool_], scores: NDArray[np.float64], *, paired: bool) -> float:
@@ -41,13 +66,3 @@ def stability(shown: NDArray[np.bool_], scores: NDArray[np.float64], *, paired: 
     replays = np.random.default_rng(0).normal(weights, errors, (2, REPLAYS, len(weights)))
     first, second = np.argsort(np.argsort(-replays)) < TOP
     return float(((first & second).sum(1) / (first | second).sum(1)).mean())
-
-
-def _paley(columns: int) -> NDArray[np.bool_]:
-    """Paley's Hadamard matrix, less its constant column, for the first prime that is enough."""
-    prime = next(
-        n for n in count(max(columns, 3)) if n % 4 == 3 and all(n % d for d in range(2, n))
-    )
-    steps = np.arange(prime)
-    is_square = np.isin(steps, steps[1:] ** 2 % prime)
-    return np.vstack([is_square[(steps[:, None] - steps) % prime], np.ones(prime, bool)])

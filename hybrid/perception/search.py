@@ -14,6 +14,7 @@ from hybrid.perception.boxes import Box
 from hybrid.perception.candidates import FROM_AFAR, large_candidates, patches, small_candidates
 from hybrid.perception.detector import Detector, Observation
 from hybrid.perception.finder import distinct
+from hybrid.perception.measures import patch_in
 from hybrid.perception.rescoring import rescored
 from hybrid.perception.view import View, filled
 
@@ -135,13 +136,10 @@ def outlined(
     drawn &= True if view.valid is None else view.valid
     scale = np.subtract(frame[2:], frame[:2]) / size
     there = boxes.placed(expected, -np.divide(frame[:2], scale), 1 / scale, drawn.shape)
-    reach = np.ones((boxes.longest(there) // 8 + 1,) * 2, np.uint8)
-    labels = cv2.connectedComponents(cv2.dilate(drawn.view(np.uint8), reach))[1] * drawn
-    votes = np.bincount(labels[boxes.window(there)].ravel(), minlength=2)[1:]
-    mask = labels == votes.argmax() + 1
+    mask = patch_in(drawn, boxes.window(there), reach=boxes.longest(there) // 8 + 1)
     left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
     box = boxes.placed((left, top, left + across, top + down), frame[:2], scale, frame[:1:-1])
-    is_outline = votes.any() and boxes.longest(box) >= FEWEST_PIXELS
+    is_outline = across > 0 and boxes.longest(box) >= FEWEST_PIXELS
     return (mask, box) if is_outline else (np.zeros_like(mask), expected)
 
 

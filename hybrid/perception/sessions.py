@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from hybrid.core.errors import HybridError
 DIRECT_ML = "DmlExecutionProvider"
 # Named one by one, because the default list includes a provider that calls remote models.
 LOCAL = ("CUDAExecutionProvider", DIRECT_ML, "CPUExecutionProvider")
+_STARTING = threading.Lock()
 
 
 class Session:
@@ -37,14 +39,14 @@ def open_session(
     model: bytes, *, source: Path, threads: int = 1, folded_to: Path | None = None
 ) -> Session:
     """With `folded_to`, the graph is also written there, simplified in ways that suit any chip."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
+    with _STARTING:
+        onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     providers = [name for name in LOCAL if name in onnxruntime.get_available_providers()]
-    options.enable_mem_pattern = DIRECT_ML not in providers  # which refuses it
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.enable_mem_pattern = False  # it holds a block for each shape, and DirectML refuses it
     if folded_to is not None:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded_to)
@@ -54,3 +56,15 @@ def open_session(
         raise HybridError(
             f"{source}: the model is damaged ({error}). Restore it, or run `hybrid train`."
         ) from error
+
+
+@cache
+def _runtime() -> Any:
+    """All networks share one pool of working memory, which grows by no more than they ask for."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime as runtime
+
+    kind = runtime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = runtime.OrtMemoryInfo("Cpu", kind, 0, runtime.OrtMemType.DEFAULT)
+    runtime.create_and_register_allocator(memory, runtime.OrtArenaCfg({"arena_extend_strategy": 1}))
+    return runtime

@@ -15,6 +15,7 @@ from hybrid.reasoning.rulebook import Rulebook
 from hybrid.reports.figure import draw_figure
 from hybrid.reports.pages import render
 from hybrid.reports.panels import draw_panels
+from hybrid.reports.wording import TRUST
 
 SUFFIXES = ".html", ".png"
 
@@ -40,6 +41,7 @@ def write_case(
             "case.html",
             panels=panels,
             explanation=explanation,
+            trust_words=TRUST,
             evidence=strongest_regions(explanation, panels.numbers),
             **reasoning(record, rulebook),
         )

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 
 from PIL import Image, ImageDraw, ImageOps
 
+from hybrid.core.facts import Fact
 from hybrid.core.record import Record
 from hybrid.explanation.result import Explanation, Surrogate
 from hybrid.reports.overlays import AGAINST, FOR, font
 from hybrid.reports.panels import SMALL, Panels
 from hybrid.reports.wording import (
+    TRUST,
     concluded,
     fact_value,
     headline,
@@ -23,23 +25,14 @@ INK, MUTED, SOFT, WARN = "#17202b", "#566272", "#eef1f5", "#8a4b00"
 MARGIN, GAP, CAPTION, LINE = 32, 14, 62, 32
 COLUMNS = 7  # more go on a second row
 
+Tile = tuple[Image.Image, str, str]  # with its title and a line under that
+
 
 def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Image.Image:
     """A column for the verdict and one for each fact: what was seen, above what LIME found."""
     size = ImageOps.contain(panels.verdict, (SMALL, SMALL)).size
     size = max(size[0], SMALL * 3 // 4), max(size[1], SMALL // 2)
-    name, verdict = next(iter(explanation.classes.items()))
-    count = len(record.extra.get("contacts") or ())
-    contacts = f"contact 1 of {count} decides" if count > 1 else ""
-    columns = [
-        (
-            (panels.picture, "Image", contacts or "measured inside the line" * panels.outlined),
-            (panels.verdict, f"LIME: {words(name)}", _trust(verdict)),
-        )
-    ]
-    if panels.measured:
-        outline = panels.measured, "Outline", "with its axes and shadow"
-        columns.append((outline, (_numbers(record, size), "Measured", "± one standard deviation")))
+    columns = _verdict_columns(record, explanation, panels, size)
     for name, surrogate in explanation.facts.items():
         fact = record.facts[name]
         seen = panels.maps.get(name) or _bars(fact.probabilities, size)
@@ -62,7 +55,7 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
     sentences = [words(each) for each in said if each]
     lines = [line for each in sentences for line in textwrap.wrap(each, (width - 2 * MARGIN) // 12)]
     top = MARGIN + 62
-    bottom = top + 2 * step[1] * -(-len(columns) // across)
+    bottom = top + 2 * step[1] * -(-len(columns) // across) + LINE
     figure = Image.new("RGB", (width, bottom + LINE * (len(lines) + 1) + MARGIN + 8), "white")
     pen = ImageDraw.Draw(figure)
     _text(pen, (MARGIN, MARGIN), headline(record), width - 2 * MARGIN, 34, bold=True)
@@ -79,6 +72,7 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
                 18,
                 WARN if detail.startswith("weak") else MUTED,
             )
+    _text(pen, (MARGIN, bottom - LINE - 6), TRUST, width - 2 * MARGIN, 18, MUTED)
     pen.line((MARGIN, bottom - 2, width - MARGIN, bottom - 2), SOFT, 2)
     _text(pen, (MARGIN, bottom + 10), "Why", width, 21, bold=True)
     for index, line in enumerate(lines, 1):
@@ -90,6 +84,32 @@ def draw_figure(record: Record, explanation: Explanation, panels: Panels) -> Ima
         pen.rounded_rectangle((x, bottom + 12, x + 20, bottom + 32), 4, colour)
         pen.text((x + 28, bottom + 11), text, MUTED, font(18))
     return figure
+
+
+def _verdict_columns(
+    record: Record, explanation: Explanation, panels: Panels, size: tuple[int, int]
+) -> list[tuple[Tile, Tile]]:
+    """LIME comes first, unless it is weak: then what was measured does."""
+    name, verdict = next(iter(explanation.classes.items()))
+    count = len(record.extra.get("contacts") or ())
+    contacts = f"contact 1 of {count} decides" if count > 1 else ""
+    image = panels.picture, "Image", contacts or "measured inside the line" * panels.outlined
+    lime = panels.verdict, f"LIME: {words(name)}", _trust(verdict)
+    if not (panels.measured or verdict.weakness):
+        return [(image, lime)]
+    if panels.measured:
+        seen = panels.measured, "Outline", "with its axes and shadow"
+        numbers = (
+            _numbers(record, measurements(record), size),
+            "Measured",
+            "± one standard deviation",
+        )
+    else:
+        seen = _bars(record.probabilities, size), "Classes", ""
+        numbers = _numbers(record, main_facts(record), size), "Seen", ""
+    return (
+        [(image, numbers), (seen, lime)] if verdict.weakness else [(image, lime), (seen, numbers)]
+    )
 
 
 def _trust(surrogate: Surrogate) -> str:
@@ -117,12 +137,12 @@ def _bars(probabilities: Mapping[str, float], size: tuple[int, int]) -> Image.Im
     return tile
 
 
-def _numbers(record: Record, size: tuple[int, int]) -> Image.Image:
-    """As many measurements as fit. Those that the argument used come first, in bold."""
+def _numbers(record: Record, facts: Mapping[str, Fact], size: tuple[int, int]) -> Image.Image:
+    """As many facts as fit. Those that the argument used come first, in bold."""
     tile, used = Image.new("RGB", size, SOFT), main_facts(record)
     pen, ranked = (
         ImageDraw.Draw(tile),
-        sorted(measurements(record).items(), key=lambda pair: pair[0] not in used),
+        sorted(facts.items(), key=lambda pair: pair[0] not in used),
     )
     for index, (name, fact) in enumerate(ranked[: (size[1] - 12) // 26]):
         y, value = 10 + index * 26, fact_value(fact)

@@ -17,6 +17,7 @@ from hybrid.perception.view import MAX_ASPECT
 Size = tuple[int, int]
 
 FOR, AGAINST = "#2f9be8", "#f08a12"
+SHADED_FROM = 0.3  # of the strongest weight; a fainter region is only outlined
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 CUE_COLOURS = ("#f0e442", "#cc79a7", "#009e73", "#d55e00", "#56b4e9", "#e69f00", "#0072b2")
 
@@ -80,21 +81,29 @@ class LimeLayers:
             explanation.regions.astype(np.uint16), size, interpolation=cv2.INTER_NEAREST_EXACT
         )
         self._regions = enlarged
+        areas = np.bincount(explanation.regions.ravel())
+        self._spread = np.maximum(areas / np.median(areas), 1)
         self._hatch = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 12 < 3
         self._masks: dict[int, NDArray[np.bool_]] = {}
 
     def draw(self, surrogate: Surrogate, numbers: Mapping[int, int] | None = None) -> Image.Image:
-        """Blue is for, and hatched orange against; the stronger, the more solid."""
+        """Blue is for, and hatched orange against; the stronger, the more solid.
+
+        A large region's weight is spread over its area, or a slight one would catch the eye most.
+        In a weak explanation it is only outlined.
+        """
         alphas = np.zeros((2, *self._regions.shape), np.uint8)
         shown = surrogate.shown(self.options)
+        sizes = np.abs(surrogate.weights)
         for region in reversed(shown):
             weight, mask = surrogate.weights[region], self._mask(region)
-            strength = abs(weight) / np.abs(surrogate.weights).max()
             alpha = alphas[int(weight < 0)]
-            alpha[mask] = 10 + 150 * strength**1.5
-            if weight < 0:
-                alpha[mask & self._hatch] = 70 + 170 * strength
-            _outline(alpha, mask, int(90 + 165 * strength))
+            density = abs(weight) / self._spread[region] / sizes.max()
+            if density >= SHADED_FROM and not (surrogate.weakness and self._spread[region] > 1):
+                alpha[mask] = 160 * density**1.5
+                if weight < 0:
+                    alpha[mask & self._hatch] = 70 + 170 * density
+            _outline(alpha, mask, int(60 + 195 * abs(weight) / sizes.max()))
         layer = Image.new("RGBA", self.size, FOR)
         layer.paste(AGAINST, mask=Image.fromarray(alphas[1] > alphas[0]))
         layer.putalpha(Image.fromarray(np.maximum(*alphas)))

@@ -12,6 +12,10 @@ NO_LABEL = {
     "unusable": "This picture cannot be judged.",
     "error": "This picture could not be read.",
 }
+TRUST = (
+    "Fit is how much of the answer's changes the regions account for. Stability is how alike a "
+    "second try would be. Both run from 0 to 1."
+)
 
 
 def words(name: str | None) -> str:
@@ -90,6 +94,15 @@ def fact_value(fact: Fact) -> str:
         digits = max(-math.floor(math.log10(fact.uncertainty / 3)), 0)
         number, error = f"{fact.number:.{digits}f}", f" ± {fact.uncertainty:.{digits}f}"
     return f"{f'at least {number}' if fact.at_least else number + error} {fact.unit}".rstrip()
+
+
+def fit_and_stability(fit: float, stability: float) -> str:
+    """How far an explanation can be trusted, with what each number means."""
+    return (
+        f"Fit {fit:.2f}: the regions account for {percent(fit)} of how the answer changes as parts "
+        f"are hidden. Stability {stability:.2f}: a second try would pick about "
+        f"{round(10 * stability / (1 + stability))} of the same five strongest regions."
+    )
 
 
 def contact_name(record: Record) -> str:

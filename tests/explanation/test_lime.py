@@ -30,7 +30,7 @@ def test_one_batch_explains_three_classes_and_every_fact(explanation):
     assert next(iter(explanation.classes)) == "Ship"
     assert len(explanation.classes) == 3
     assert set(explanation.facts) == {"highlight", "shadow", "seafloor", "object", "shape"}
-    assert explanation.samples <= 160
+    assert explanation.samples <= 192
 
 
 def test_the_evidence_lies_on_the_wreck_and_its_shadow(wreck, explanation):

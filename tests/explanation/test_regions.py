@@ -47,8 +47,15 @@ def test_the_fill_is_neither_black_nor_white_even_where_most_of_the_picture_is(s
     assert 60 <= hidden.min() <= hidden.max() <= 180
 
 
-def test_the_fill_is_as_grainy_as_the_picture():
-    assert neutral_fill(View(speckle())).std() == pytest.approx(speckle().std(), rel=0.3)
+def test_the_fill_keeps_the_ground_s_brightness_and_no_shape():
+    pixels = np.linspace(70, 170, 224).astype(np.uint8)[None, :, None].repeat(224, axis=0)
+    marked = pixels.copy()
+    marked[100:110, 90:130] = 255
+    assert np.abs(neutral_fill(View(marked)).astype(int) - pixels).max() < 16
+
+
+def test_a_photo_s_fill_has_none_of_its_colour():
+    assert np.ptp(neutral_fill(View(speckle(channels=3)))) == 0
 
 
 def test_hiding_nothing_changes_nothing():

@@ -10,6 +10,7 @@ from hybrid import LimeOptions
 from hybrid.classification.explaining import surrogates
 from hybrid.images.picture import Picture
 from hybrid.reports.case import write_case
+from hybrid.reports.overlays import LimeLayers
 from hybrid.reports.picks import candidate, write_picks
 from hybrid.reports.wording import percent
 
@@ -24,13 +25,14 @@ def explained(sonar, repository):
 def report(sonar, explained, tmp_path):
     case, explanation = explained[0]
 
-    def write(picture=case.picture, **changes):
+    def write(picture=case.picture, fit=0.9, **changes):
+        verdict = replace(explanation.verdict, fit=fit, stability=0.9)
         record = replace(case.record, **changes)
         paths = write_case(
             record,
             picture,
             case.observation,
-            explanation,
+            replace(explanation, classes={**explanation.classes, "Ship": verdict}),
             tmp_path,
             rulebook=sonar.rulebook,
             name="case",
@@ -50,6 +52,25 @@ def test_the_page_stands_alone_and_tells_the_whole_chain(report, explained):
     sources = re.findall(r'(?:src|href)="(.{5})', page)
     assert set(sources) == {"data:"}
     assert len(sources) >= 2 + 4 + 5 + 3  # the image and its verdict, maps, facts, classes
+
+
+@pytest.mark.parametrize("fit", [0.2, 0.9])
+def test_a_weak_explanation_comes_after_the_measurements(report, fit):
+    page, _ = report(fit=fit)
+    assert (page.index("What was measured") < page.index("that speak for and against")) == (
+        fit < 0.5
+    )
+    assert f"account for {fit:.0%} of how the answer changes" in page
+
+
+def test_a_large_region_of_slight_weight_is_outlined_and_not_shaded(explained):
+    explanation = explained[0][1]
+    regions = np.zeros((90, 90), int)
+    regions[:30] = np.arange(90) // 30 + 1
+    surrogate = replace(explanation.verdict, weights=np.array([0.8, 1, 0.8, 0]))
+    layer = LimeLayers(replace(explanation, regions=regions), (90, 90)).draw(surrogate)
+    alpha = np.asarray(layer)[..., 3]
+    assert alpha[60, 45] == 0 < alpha[15, 45] and alpha[31:, 0].any()
 
 
 def test_a_file_name_stays_text(report):
