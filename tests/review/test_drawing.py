@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 import hybrid
 from hybrid.annotations import load
 from hybrid.review.app import create_app
+from hybrid.review.session import ReviewSession
 from hybrid.review.teaching.pictures import key_of
 from hybrid.review.teaching.workspace import WorkspaceSession, is_teachable, workspace_run
 from hybrid.runs.outlines import outlined
@@ -133,3 +134,10 @@ def test_a_reviewer_corrects_the_models_map_of_a_record(client, run, ids, sonar)
     assert not finished.partial and finished.maps((2, 1))["object"][0, 0] < 0.001
     assert finished.coverage()["object"] > 0.005
     assert client.post(f"{here}/next", json={"keys": []}).json()["go"] != page
+
+
+def test_the_app_takes_up_a_copy_of_a_built_in_domain_that_another_program_makes(run):
+    session = ReviewSession(run, reviewer="me")
+    assert session.domain("sonar").origin["workspace"] is None
+    hybrid.new("sonar", original="sonar", workspace=session.workspace)
+    assert session.domain("sonar").files.root == session.workspace

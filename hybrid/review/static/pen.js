@@ -15,7 +15,7 @@ export function attachPen(map, size, settings, onStroke) {
   const shares = (point) => point.map((value, axis) => Math.min(Math.max(value / size[axis], -50), 50));
   const perPixel = () => 2 ** -map.getZoom();
   const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]) / perPixel();
-  let stroke, moving, spaceHeld;
+  let stroke, moving, spaceHeld, closedAt;
 
   function begin(point, denies) {
     const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
@@ -55,7 +55,10 @@ export function attachPen(map, size, settings, onStroke) {
   function addCorner(point) {
     const { points } = stroke, closes = [points[0], points.at(-1)].some((corner) => apart(corner, point) < CLICK);
     if (!closes) points.push(point);
-    else if (points.length > 2) finish();
+    else if (points.length > 2) {
+      closedAt = point;
+      finish();
+    }
   }
 
   on(surface, "pointerdown", (event) => {
@@ -64,12 +67,14 @@ export function attachPen(map, size, settings, onStroke) {
     surface.setPointerCapture(event.pointerId);
     if (event.button === 1 || spaceHeld || settings.tool === "hand") moving = L.point(event.clientX, event.clientY);
     else if (stroke?.tool === "polygon") addCorner(place(event));
-    else if (!(settings.tool === "polygon" && $("#sketch .polygon.sent"))) begin(place(event), event.button === 2);
+    else if (closedAt && apart(closedAt, place(event)) < CLICK) closedAt = null; // the rest of a double click
+    else begin(place(event), event.button === 2);
     if (stroke) sketch(place(event));
   });
 
   on(surface, "pointermove", (event) => {
     const { x, y } = map.mouseEventToContainerPoint(event), point = place(event);
+    if (closedAt && apart(closedAt, point) >= CLICK) closedAt = null;
     Object.assign(nib, { hidden: false }).style.translate = `${x}px ${y}px`;
     if (moving) {
       const now = L.point(event.clientX, event.clientY);

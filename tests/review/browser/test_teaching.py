@@ -56,10 +56,17 @@ def test_from_an_empty_folder_to_a_classified_new_image(tmp_path, start_server, 
     wait_for_map(page)
     assert marks(root, "b") == ["moss"]
 
-    # A second cue, as a polygon.
+    # A second cue, as a polygon, on a picture that has been zoomed and moved.
     page.fill("#new-cue", "rust")
     press(page, "Enter")
     press(page, "j", "p")
+    before = page.locator("#canvas").bounding_box()
+    page.mouse.move(400, 400)
+    page.mouse.wheel(0, -60)
+    page.wait_for_function("w => canvas.getBoundingClientRect().width > w", arg=before["width"])
+    page.keyboard.down(" ")
+    paint(page, (0.5, 0.5), (0.55, 0.45))
+    page.keyboard.up(" ")
     for corner in (0.375, 0.33), (0.625, 0.33), (0.625, 0.67), (0.375, 0.67):
         paint(page, corner)
     press(page, "Enter", "f")
