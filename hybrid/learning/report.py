@@ -86,7 +86,8 @@ def fixture_changes(domain: Domain, model: bytes) -> list[FixtureChange]:
     return [
         FixtureChange(
             new.fixture.name,
-            *(_verdict(each.record) for each in (old, new)),
+            _verdict(old.record),
+            _verdict(new.record),
             passed=old.passed,
             passes=new.passed,
             differences=[str(each) for each in new.differences],

@@ -19,7 +19,7 @@ from hybrid.core.record import Record
 from hybrid.images.read import read_image
 from hybrid.perception.boxes import overlap
 from hybrid.perception.rescoring import rescored
-from hybrid.perception.view import WHOLE
+from hybrid.perception.view import WHOLE, Frame
 from hybrid.runs import Entry, Run
 from hybrid.runs.decisions import Review, corrections, decision, given_label
 from hybrid.runs.outlines import outlined
@@ -127,7 +127,7 @@ def _lessons(
     facts = {name: fact.value for name, fact in corrected.items()}
     given = besides_the_detector({**record.facts, **corrected}, vocabulary)
     label, last = given_label(reviews, entry.corrected.label), decision(reviews)
-    classes = (label,) if label else ()
+    classes: tuple[str, ...] = (label,) if label else ()
     if last and last.action == "reject" and last.shown and not entry.is_contact:
         classes = tuple(each for each in vocabulary.classes if each != last.shown)
 
@@ -173,7 +173,8 @@ def _outlines(run: Run, domain: Domain, id: int, drawing: Annotation) -> list[La
     """The whole picture, and the close look that its facts came from."""
     example, size = replace(drawing.example(), label=None), domain.detector.settings.size
     extra = record.extra if (record := _record(run, id)) else {}
-    frames = dict.fromkeys([WHOLE, tuple(extra.get("frame") or WHOLE)])
+    close: Frame = tuple(extra.get("frame") or WHOLE)  # type: ignore[assignment]
+    frames = dict.fromkeys([WHOLE, close])
     lessons = (lesson_of(example, size, frame) for frame in frames)
     return [replace(each, inverted=extra.get("inverted", False)) for each in lessons]
 

@@ -6,7 +6,7 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-from hybrid.authoring.new import copy_of
+from hybrid.authoring.run_workspace import editable_run_domain, run_domain, workspace_of
 from hybrid.classification.choice import choose_domain
 from hybrid.classification.deciding import decide
 from hybrid.classification.domain import Domain
@@ -15,7 +15,6 @@ from hybrid.classification.loading import listed_with, load
 from hybrid.classification.moves import move_picture, preference_of
 from hybrid.classification.observing import observe_again, prepare
 from hybrid.core.errors import HybridError, UsageError, suggest
-from hybrid.core.workspace import BUILT_IN, domains_in, own_domains
 from hybrid.images.encode import to_png
 from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
@@ -24,7 +23,6 @@ from hybrid.review.drains.photos import PhotoDrains
 from hybrid.review.drains.work_list import WorkList
 from hybrid.review.outputs import OutputWriter, write_run_files
 from hybrid.runs import Item, Job, Run
-from hybrid.runs.origin import RUN_WORKSPACE
 
 DISPLAY_SIDE = 1200  # a larger image is shown reduced, to no less than this
 
@@ -46,9 +44,7 @@ class ReviewSession:
 
     def __init__(self, run: Run, *, reviewer: str, workspace: Path | None = None) -> None:
         self.run, self.reviewer, self.about = run, reviewer, run.about
-        own = own_domains(workspace or _path(self.about.get("workspace")))
-        # Where a built-in domain is copied to before it is changed.
-        self.workspace = next((files.root for files in own.values()), run.folder / RUN_WORKSPACE)
+        self.workspace = workspace_of(run, workspace)
         self.names = sorted(run.domains()) or [self.about.get("domain") or load().name]
         self.is_survey = "scan_format" in self.about  # a search for contacts, not a seabed map
         self.has_photos = self.about.get("form") == "photos"  # a monitor of crews' photos
@@ -91,10 +87,7 @@ class ReviewSession:
         self.names = sorted({*self.names, *self.run.domains()})  # a rerun may have added one
         if name not in self.choices():
             raise UsageError(f'This run has no domain "{name}". {suggest(name, self.names)}')
-        replaced = self.about if name == self.about.get("domain") else {}
-        workspace = self.workspace if domains_in(self.workspace) else None
-        rules, model = replaced.get("rules"), replaced.get("model")
-        return load(name, workspace=workspace, rules=rules, model=model).for_run(self.run.folder)
+        return run_domain(self.run, name, self.workspace)
 
     def choices(self) -> list[str]:
         """The domains that a picture of this run could belong to."""
@@ -127,12 +120,8 @@ class ReviewSession:
         user named in place of the domain's needs no copy.
         """
         with self.editing:
-            domain = self.unread_domain(name)
-            if domain.files.root == BUILT_IN and not (rules_only and domain.origin["rules"]):
-                copy_of(name, name, self.workspace)
-                domain = self.unread_domain(name)
-            if domain.files.root != BUILT_IN:
-                self.run.note({"edited_rules": domain.files.rules})
+            copy = not (self.unread_domain(name).origin["rules"] and rules_only)
+            domain = editable_run_domain(self.run, name, self.workspace, copy=copy)
             self._domains.pop(name, None)
             return domain
 

@@ -7,5 +7,5 @@ from hybrid.training.adaptation import fitting, rehearsal
 def brief_learning(monkeypatch):
     """Fewer scenes and steps than a user gets, so that the tests are quick."""
     monkeypatch.setattr(rehearsal, "SCENES", 12)
-    monkeypatch.setattr(fitting, "STEPS", 20)
-    monkeypatch.setattr(fitting, "MAP_RATE", 4 * fitting.MAP_RATE)
+    monkeypatch.setattr(fitting, "STEPS", 30)
+    monkeypatch.setattr(fitting, "MAP_RATE", 3 * fitting.MAP_RATE)

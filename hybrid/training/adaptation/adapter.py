@@ -18,7 +18,7 @@ from hybrid.training.adaptation.restyling import restyled
 
 MIRRORED_UP_TO = 150  # with more lessons than this, their mirror images add little
 GATE_PENALTY, CONTACT_PENALTY = 0.02, 0.01
-KIND_REACH, KIND_SHARPNESS = 2.3, 2.0  # in the lessons' standard deviations, and for each of them
+KIND_REACH, KIND_SHARPNESS = 2.0, 2.0  # in the lessons' standard deviations, and for each of them
 CONTACT_WORTH = 3.0  # beside 1 for a false alarm
 UNSEEN_STRENGTH = 0.4  # stands in for that of a contact that the search never proposed
 IDLE_RISE = 1.0  # log-odds; a smaller rise would only list more of what is faintly like a contact
@@ -55,7 +55,7 @@ class Adapter:
         outputs = fitted.categories | _gate(kernel, taught, kept)
         corrections: list[Correction] = [OutputCorrection(kernel, outputs)] * bool(outputs)
         if maps:
-            kind = _kind(taught, kept)
+            kind = _kind(taught[: len(lessons)], kept)
             corrections.append(
                 MapCorrection(maps, self.reader.taps, fitted.weights, fitted.bias, kind)
             )
@@ -139,10 +139,15 @@ def _gate(
 
 def _kind(taught: Sequence[InnerFeatures], kept: Sequence[InnerFeatures]) -> Array:
     """A logit of the embedding, which falls on the way from the lessons to the old scenes."""
-    own = np.array(_embeddings(taught))
-    old = np.array(_embeddings(kept or taught))
-    spread = np.concatenate([own, old]).std(axis=0)
-    away = (own.mean(axis=0) - old.mean(axis=0)) / (spread + spread.mean() / 2 + 1e-6) ** 2
-    places = own @ away
-    slopes = KIND_SHARPNESS * away / (places.std() + 1e-6)
-    return np.append(slopes, KIND_SHARPNESS * KIND_REACH - slopes @ own.mean(axis=0))
+    own, old = np.array(_embeddings(taught)), np.array(_embeddings(kept))
+    if not kept or len(own) < 3:
+        return np.append(0 * own[0], 20)
+    mean, spread = own.mean(axis=0), np.concatenate([own, old]).std(axis=0)
+    weights = (spread + spread.mean() / 2 + 1e-6) ** -2
+    away = (mean - old.mean(axis=0)) * weights
+    # Where each lesson would lie had it not helped to set that direction, as a new picture has not.
+    others = mean - (own - mean) / (len(own) - 1)
+    places = ((own - others) * (away + (others - mean) * weights)).sum(axis=1)
+    scale = KIND_SHARPNESS / (places.std() + 1e-6)
+    middle = away @ mean + places.mean()
+    return np.append(scale * away, KIND_SHARPNESS * KIND_REACH - scale * middle)

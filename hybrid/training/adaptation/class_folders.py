@@ -77,9 +77,9 @@ def train(
         atomic.write(out / "card.md", card)
         (out / "weights.npz").unlink(missing_ok=True)  # they lack the correction
     held_out = {
-        name: HeldOutScore(round(score.count - score.after), score.count)
+        name: HeldOutScore(round(own.count - own.after), own.count)
         for name, key in {"class": CLASSES, "facts": FACTS}.items()
-        if (score := trial.scores.get(key))
+        if (own := trial.scores.get(key))
     }
     return Trained(out / "model.onnx", out / "card.md", 0, held_out, {})
 

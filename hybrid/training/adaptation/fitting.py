@@ -90,8 +90,8 @@ def fit_facts(
                 gathered += layer.gathered(slope)
         pace = min(2 * (1 - step / steps), 1)
         bias.step(total[None], pace)
-        for layer_weights, basis, mean, slope in zip(layers, bases, means, slopes, strict=True):
-            layer_weights.step(basis.T @ (slope - np.outer(mean, total)), pace)
+        for layer_weights, basis, mean, gathered in zip(layers, bases, means, slopes, strict=True):
+            layer_weights.step(basis.T @ (gathered - np.outer(mean, total)), pace)
         for name, pull in pulls.items():
             heads[name].step(pull, pace)
     return FittedCorrection(*plain(), {f"fact_{name}": each.value for name, each in heads.items()})
@@ -100,11 +100,11 @@ def fit_facts(
 class _Adam:
     """One step size serves each column, so that a feature which says little moves little."""
 
-    def __init__(self, shape: tuple[int, int], rate: Array | float) -> None:
+    def __init__(self, shape: tuple[int, int], rate: np.ndarray | float) -> None:
         self.value, self._rate = np.zeros(shape, np.float32), rate
         self._mean, self._square, self._count = np.zeros(shape), np.zeros(shape[1]), 0
 
-    def step(self, slope: Array, pace: float) -> None:
+    def step(self, slope: np.ndarray, pace: float) -> None:
         self._count += 1
         self._mean += 0.1 * (slope - self._mean)
         self._square += 0.01 * (np.square(slope).mean(axis=0) - self._square)

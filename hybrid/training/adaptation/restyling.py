@@ -29,7 +29,7 @@ def restyled(
             if (share := np.nan_to_num(scene.maps[cue])).any():
                 shade = pixels.mean(axis=2)
                 shade -= np.average(shade, weights=share)
-                paint = _colour_of_a_cue(like[rng.integers(len(like))], rng)
+                paint = _colour_of_a_cue(like[int(rng.integers(len(like)))], rng)
                 paint = paint + rng.uniform(0.5, 1) * shade[..., None]
                 pixels += share[..., None] * (paint - pixels)
         yield replace(scene, picture=Picture(pixels.clip(0, 255).astype(np.uint8)))

@@ -39,9 +39,12 @@ def scores(before: Faults, after: Faults) -> dict[str, Score]:
     def own(faults: Faults, name: str) -> list[float]:
         return [size for each, size in faults if each == name]
 
+    def total(faults: Faults, name: str) -> float:
+        return round(float(sum(own(faults, name))), 2)
+
     order = CLASSES, CLEARED, FACTS, OUTLINES, FALSE_ALARMS, MISSED, STRENGTHS, OLD_SCENES
     return {
-        name: Score(name, *(round(sum(own(it, name)), 2) for it in (before, after)), count)
+        name: Score(name, total(before, name), total(after, name), count)
         for name in order
         if (count := len(own(before, name)))
     }

@@ -95,7 +95,8 @@ class Trials:
         whole, remembered = self.adapter.for_facts(lessons), self._forgotten(self._current)
         for amount in AMOUNTS:
             after = self._forgotten(self._detector(_weighed(whole, amount)))
-            if not (forgets := _total(after) - _total(remembered) > MOST_FORGOTTEN * len(after)):
+            allowed = max(MOST_FORGOTTEN * len(after), 1)  # one among a few is chance
+            if not (forgets := _total(after) - _total(remembered) > allowed):
                 break
         report(1, len(tested) + 1)
         for done, fold in enumerate(tested, 2):
@@ -118,7 +119,7 @@ class Trials:
 
         before = faults(ordered_map(lambda it: current.observe(it.view(current)).rescoring, judged))
         learnt = [
-            (fold, *adapter.for_contacts(_without(lessons, fold)))
+            (fold, adapter.for_contacts(_without(lessons, fold))[0])
             for fold in reported(tested, len(tested), report)
         ]
         for amount in AMOUNTS:
