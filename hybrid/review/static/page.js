@@ -129,7 +129,7 @@ export async function visit(url) {
     scrollTo(0, 0);
   }
   const filter = $(".filters select:focus")?.id;
-  for (const part of ["nav", "main"]) $(part).replaceWith($(part, page));
+  for (const part of ["nav", ".run", "main", "#help"]) $(part).replaceWith($(part, page));
   document.getElementById(filter)?.focus();
   document.title = page.title;
   start();

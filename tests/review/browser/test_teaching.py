@@ -37,7 +37,11 @@ def test_from_an_empty_folder_to_a_classified_new_image(tmp_path, start_server, 
     page.fill("#cues", "Moss")
     press(page, "Enter")
 
-    # Two strokes, and the map finds the rest of the patch, and the patch in the next picture.
+    press(page, "?")
+    assert "Brush, polygon, snap" in page.inner_text("#help")
+    press(page, "Escape")
+
+    # A few strokes, and the map finds the rest of the patch, and the patch in the next picture.
     paint(page, (0.25, 0.5), (0.35, 0.5))
     press(page, "g")
     paint(page, *EDGE)
