@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 import hybrid
 from hybrid.annotations import Annotation, load
 from hybrid.core.errors import HybridError
+from hybrid.explanation.options import LimeOptions
 from hybrid.training.job import plan_training
 from hybrid.training.linear.regression import regress
 from hybrid.training.live import LiveLearner
@@ -116,6 +117,10 @@ def test_levels_alone_teach_a_map_and_class_folders_a_category(tmp_path):
         road(tmp_path / "new.png", 60, radius, labelled=False)
         facts = domain.classify(tmp_path / "new.png").facts
         assert (facts["kind"].value, facts["hole"].value) == wanted
+    record = domain.classify(
+        tmp_path / "photos/Holed/0.png", explain=True, lime=LimeOptions(samples=40)
+    )
+    assert record.label == "Holed" and record.explanation
 
 
 def test_a_setting_for_keras_chooses_keras(tmp_path):

@@ -17,7 +17,7 @@ from hybrid.training.linear.thresholds import (
     outline_edge,
     presence_threshold,
 )
-from hybrid.training.linear.trunk import STRIDES
+from hybrid.training.linear.trunk import EMBEDDING, STRIDES
 
 FOLDS = 4
 PRESENT = 0.3  # of a head's attention goes to the cells of its cue, however few they are
@@ -48,11 +48,10 @@ def fit_heads(
     folds = _folds(lessons)
     members = np.array([folds != fold for fold in (FOLDS, *range(folds.max() + 1))])  # all, first
     weights = (members * [each.weight for each in lessons]).T  # (lessons, copies)
-    embeddings = np.array([each.embedding for each in lessons])
-    embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
+    summaries = np.array([each.summary for each in lessons])
     chosen = {
         name: _category_heads(
-            embeddings, [each.values.get(name) for each in lessons], values, weights
+            summaries, [each.values.get(name) for each in lessons], values, weights
         )
         for name, values in categories.items()
     }
@@ -61,7 +60,7 @@ def fit_heads(
     drawn = _cue_heads(lessons, weights) if count else []
     copies = [
         Heads(
-            embeddings[own][:: -(-own.sum() // PROTOTYPES)],
+            summaries[own, :EMBEDDING][:: -(-own.sum() // PROTOTYPES)],
             CueHeads(drawn[at], peak_cells, *usual) if drawn else None,
             {name: heads[at] for name, heads in chosen.items()},
         )
@@ -93,7 +92,7 @@ def _folds(lessons: Sequence[Lesson]) -> NDArray[np.intp]:
 
 
 def _category_heads(
-    embeddings: NDArray[Any],
+    summaries: NDArray[Any],
     said: Sequence[str | None],
     values: Sequence[str],
     weights: NDArray[Any],
@@ -103,7 +102,7 @@ def _category_heads(
     emphasis = np.repeat(_shares(weights[known]), len(values), axis=1)
     penalty = CATEGORY_PENALTY / max(known.sum(), FEW)
     return regress(
-        embeddings[known], np.tile(wanted[known], copies), emphasis, penalty=penalty
+        summaries[known], np.tile(wanted[known], copies), emphasis, penalty=penalty
     ).parts(copies)
 
 

@@ -41,6 +41,12 @@ _MAPS = """
     chances = Sigmoid(sharpened)
     maps = Transpose<perm = [0, 2, 3, 1]>(chances)
 """
+_RANGE = """
+    most_{stride} = ReduceMax<axes = [1, 2], keepdims = 0>(grid_{stride})
+    least_{stride} = ReduceMin<axes = [1, 2], keepdims = 0>(grid_{stride})
+    range_{stride} = Sub(most_{stride}, least_{stride})
+"""
+_SUMMARY = "summary = Concat<axis = 1>(direction, range_8, range_16, range_32)"
 _NOVELTY = """
     direction = LpNormalization(embedding)
     likeness = MatMul(direction, prototypes)
@@ -93,12 +99,14 @@ class Heads:
             text += "".join(_GRID.format(stride=stride) for stride in STRIDES) + _MAPS
             constants |= _cue_constants(self.cues)
             outputs += ["scores", "maps"]
+        if self.categories:
+            text += "".join(_RANGE.format(stride=stride) for stride in STRIDES[1:]) + _SUMMARY
         grids = (f"float[?, ?, ?, {n}] {name}" for name, n in zip(GRIDS, CHANNELS, strict=True))
         inputs = ", ".join([*grids, f"float[?, {EMBEDDING}] embedding"])
         graph = onnx.parser.parse_graph(f"heads ({inputs}) => () {{{text}}}")
         for name, head in self.categories.items():
             constants |= {f"weights of {name}": head.weights, f"bias of {name}": head.bias}
-            terms = ["direction", f"weights of {name}", f"bias of {name}"]
+            terms = ["summary", f"weights of {name}", f"bias of {name}"]
             graph.node.append(onnx.helper.make_node("Gemm", terms, [f"fact_{name}"]))
             outputs.append(f"fact_{name}")
         for name, values in constants.items():

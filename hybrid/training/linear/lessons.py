@@ -12,7 +12,7 @@ from hybrid.training.linear.trunk import Features
 
 CELLS = 200  # taken evenly from a picture, and half as many from each cue in it
 ALL_CELLS = 8000  # many pictures share about this many
-FEWEST_CELLS = 16
+FEWEST_CELLS = 8
 CHECKED = 60  # pictures whose features are kept whole, for cross-validation
 
 
@@ -24,7 +24,7 @@ class Lesson:
     rows: NDArray[np.float16]  # the features of some cells, of which the first `even` are any
     wanted: NDArray[np.float32]  # at those cells
     even: int
-    embedding: NDArray[np.float32]
+    summary: NDArray[np.float32]  # of the whole picture
     features: Features | None  # None if the picture is not to be checked
     maps: NDArray[np.float32] | None  # at every cell
     bounds: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of undrawn cues
@@ -55,7 +55,7 @@ def lesson_of(
         features.at(numbers).astype(np.float16),
         (features, cells) if checked else (None, None),
     )
-    return Lesson(scene, rows, flat[numbers], even, features.embedding, *kept)
+    return Lesson(scene, rows, flat[numbers], even, features.summary(), *kept)
 
 
 def _on_cells(drawn: NDArray[Any], shape: tuple[int, int]) -> NDArray[np.float32]:

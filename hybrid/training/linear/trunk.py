@@ -34,6 +34,11 @@ class Features:
         named = zip([*GRIDS, "embedding"], [*self.grids, self.embedding], strict=True)
         return {name: each[None].astype(np.float32) for name, each in named}
 
+    def summary(self) -> NDArray[np.float32]:
+        """The embedding at unit length, then features' ranges, in which small things show."""
+        ranges = (np.ptp(each.astype(np.float32), axis=(0, 1)) for each in self.grids[1:])
+        return np.hstack([self.embedding / np.linalg.norm(self.embedding), *ranges])
+
     def at(self, cells: NDArray[np.intp]) -> NDArray[np.float32]:
         """A row of every grid's channels for each numbered cell, interpolated as maps are."""
         places, rows = np.array(np.divmod(cells, self.shape[1])), []
