@@ -31,12 +31,14 @@ class Features:
 
     def inputs(self) -> dict[str, NDArray[np.float32]]:
         """What the heads' graph takes."""
-        named = zip([*GRIDS, "embedding"], [*self.grids, self.embedding], strict=True)
+        arrays: list[NDArray[Any]] = [*self.grids, self.embedding]
+        named = zip([*GRIDS, "embedding"], arrays, strict=True)
         return {name: each[None].astype(np.float32) for name, each in named}
 
     def summary(self) -> NDArray[np.float32]:
         """The embedding at unit length, then features' ranges, in which small things show."""
-        ranges = (np.ptp(each.astype(np.float32), axis=(0, 1)) for each in self.grids[1:])
+        grids = (each.astype(np.float32) for each in self.grids[1:])
+        ranges = [each.max(axis=(0, 1)) - each.min(axis=(0, 1)) for each in grids]
         return np.hstack([self.embedding / np.linalg.norm(self.embedding), *ranges])
 
     def at(self, cells: NDArray[np.intp]) -> NDArray[np.float32]:
