@@ -77,6 +77,7 @@ class WorkList:
         self.source, self.run, self.domain = source, run, domain
         self._lock = threading.RLock()
         self._held: tuple[object, Ranking] | None = None
+        self._assets: dict[str, Drain] = {}  # each as it is listed while it has no photo
 
     def now(self) -> Ranking:
         domain = self.domain()
@@ -96,13 +97,12 @@ class WorkList:
             stamp, held = self._held
             drains, by_key = list(held.drains), dict(held.by_key)
             for id in filter(None, ids):
-                if (row := self.source.row(domain, id)) is None:  # it has lost its only picture
-                    self._held = None
-                    return
-                if old := by_key.get(id.casefold()):
+                if old := by_key.pop(key := id.casefold(), None):
                     del drains[bisect_left(drains, old.urgency, key=_URGENCY)]
-                by_key[id.casefold()] = new = _drain(row, domain, held.severity)
-                insort(drains, new, key=_URGENCY)
+                row = self.source.row(domain, id)
+                if new := _drain(row, domain, held.severity) if row else self._assets.get(key):
+                    by_key[key] = new
+                    insort(drains, new, key=_URGENCY)
             self._held = stamp, Ranking(drains, by_key, held.severity)
 
     def _read(self, domain: Domain) -> Ranking:
@@ -111,10 +111,12 @@ class WorkList:
             (_drain(row, domain, severity) for row in self.source.rows(domain)), key=_URGENCY
         )
         by_key = {each.id.casefold(): each for each in seen}
+        self._assets = {}
         for place, asset in enumerate(self.source.unseen()):
-            if (key := asset[0].casefold()) not in by_key:
-                words = f"{key} {asset[1].casefold()} not inspected"
-                by_key[key] = Drain(*asset, (_UNSEEN, place), words)
+            key = asset[0].casefold()
+            words = f"{key} {asset[1].casefold()} not inspected"
+            self._assets[key] = Drain(*asset, (_UNSEEN, place), words)
+            by_key.setdefault(key, self._assets[key])
         return Ranking(list(by_key.values()), by_key, severity)
 
 
