@@ -1,6 +1,7 @@
 """What people decide of contacts reaches every output, and outlasts every kind of rescan."""
 
 import csv
+import errno
 import json
 import shutil
 from dataclasses import replace
@@ -241,6 +242,18 @@ def test_a_mark_on_the_bare_bed_is_listed_until_it_is_undone(run, sonar):
     assert len(names_in_outputs()) == count
     with pytest.raises(UsageError, match="Nothing was recorded there"):
         mark_contact(run, sonar, SOURCE, (5000, 5000, 5010, 5010), "Zoë")
+
+
+def test_a_mark_that_a_full_disk_cuts_short_is_listed_afterwards(run, sonar, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    count = len(run)
+    monkeypatch.setattr("hybrid.survey.searching.marks.update_contacts", full)
+    with pytest.raises(OSError, match="No space"):
+        mark_contact(run, sonar, SOURCE, BARE_BED, "Zoë")
+    refresh_survey(run, sonar)
+    assert len(names_in_outputs()) == count + 1
 
 
 def test_the_threshold_changes_the_list_without_a_search(sonar, rescan, another_model, monkeypatch):

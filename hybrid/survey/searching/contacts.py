@@ -73,9 +73,12 @@ def check_threshold(threshold: float | None) -> None:
 
 
 def is_outdated(run: Run, domain: Classifier) -> bool:
-    """Whether the list needs `update_contacts`. A decision does not, but an undo may."""
+    """Whether the list needs `update_contacts`. A decision does not.
+
+    An undo may. So does a mark or a threshold that was stored just before a kill or a full disk.
+    """
     about = run.about
-    return (about.get("ranked"), about.get("undone")) != (_basis(run, domain), _undone(run))
+    return (about.get("ranked"), about.get("listed_for")) != (_basis(run, domain), _asked(run))
 
 
 def update_contacts(run: Run, domain: Classifier) -> None:
@@ -107,7 +110,7 @@ def update_contacts(run: Run, domain: Classifier) -> None:
             for id, rank in ranks.items()
         }
         _store(ledger, records, stored, entries)
-        run.note({"ranked": basis, "undone": _undone(run), "background": background})
+        run.note({"ranked": basis, "listed_for": _asked(run), "background": background})
     domain.refresh(run)
 
 
@@ -116,8 +119,10 @@ def _basis(run: Run, domain: Classifier) -> dict[str, str | None]:
     return {"rules": domain.rulebook.sha256, "known": run.about.get("known_digest")}
 
 
-def _undone(run: Run) -> int:
-    return int(run.query("SELECT count(undone) FROM reviews")[0][0])
+def _asked(run: Run) -> list[float]:
+    """It changes when a person does something that adds a contact or takes one away."""
+    (counts,) = run.query("SELECT count(undone), total(action = 'mark') FROM reviews")
+    return [*counts, threshold_of(run)]
 
 
 def _decide_sightings(ledger: Ledger, domain: Classifier) -> None:
