@@ -1,5 +1,6 @@
 """A monitor's folder is reviewed by drain."""
 
+import csv
 import json
 import re
 import shutil
@@ -81,7 +82,7 @@ def test_the_picture_on_the_screen_can_be_decided_after_more_rounds_and_a_night(
         assert newer != record and "Cannot see" in page and 'id="label">Partially Blocked' in page
         assert client.get(f"/case/{newer}/picture").headers["content-type"] == "image/png"
         answer = decide(client, record, "relabel", label="Fully_Blocked").json()
-        assert "C is fully blocked, number 2" in answer["message"]
+        assert "Fully Blocked: C is number 2" in answer["message"]
         table = client.get("/export/files/csv").text
         assert "C,Mill Lane,attend,Fully_Blocked" in table
     assert town.round().work_list[1]["reviewer"] == "Ann"
@@ -89,6 +90,30 @@ def test_the_picture_on_the_screen_can_be_decided_after_more_rounds_and_a_night(
         assert opened(client, "C")[0] == record
         client.post(answer["undo"]).raise_for_status()
         assert opened(client, "C")[0] == newer
+
+
+def test_a_photo_is_moved_and_moved_back_and_the_list_agrees_with_its_file(run_hybrid):
+    run_hybrid("simulate", "--crew", 3, "--out", "crew")
+    run_hybrid("monitor", "crew/photos", "--assets", "crew/gullies.csv", "--out", "out")
+    with reviewing("out") as client:
+        first = listed(client)
+        record, _ = opened(client, first[0])
+        undos = [
+            client.post(f"/place/{record}", json=where).raise_for_status().json()["undo"]
+            for where in ({"drain": first[-1].lower()}, {"position": [50.5, -1]}, {})
+        ]
+        for undo in reversed(undos):
+            table = csv.DictReader(client.get("/export/files/csv").text.splitlines())
+            assert listed(client) == [row["camera"] for row in table] != first
+            client.post(undo).raise_for_status()
+        assert listed(client) == first
+        assert 'no drain "G0"' in client.post(f"/place/{record}", json={"drain": "G0"}).text
+
+    # With no monitor, the photos are still on a map and in its exports.
+    run_hybrid("classify", "crew/photos", "--out", "run")
+    with reviewing("run") as client:
+        assert client.get("/").text.count("<circle") >= 3
+        assert client.get("/export/reviewed.gpx").text.count("<wpt") >= 3
 
 
 def test_a_folder_of_release_0_1_is_reviewed_before_its_next_round(tmp_path, repository):

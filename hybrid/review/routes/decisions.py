@@ -40,7 +40,8 @@ def add(site: TheSite, entry: TheEntry, sent: SentReview) -> dict[str, Any]:
     subject = title_of(entry.record)
     if told := story(site, entry):
         drain = told.drain
-        subject = f"{drain.id} is {words(drain.state).lower()}, number {told.rank:,} on the list"
+        state = "" if drain.state == review.label else f"{words(drain.state).lower()}, "
+        subject = f"{drain.id} is {state}number {told.rank:,} on the list"
     return answer | {"message": f"{done}: {subject}. Press U to undo."}
 
 

@@ -51,7 +51,7 @@ function drawDrains(map, layer, drains, { open, plain }) {
     const place = placeOf(map, drain.position), point = map.latLngToContainerPoint(place);
     const isOpen = drain.id === open, isSeen = drain.group !== "not_inspected";
     let shape;
-    if (isOpen || (isSeen && !plain && isFree(point))) {
+    if (isOpen || (isSeen && !plain && isLarge(map) && isFree(point))) {
       taken.push(point);
       shape = pin(place, drain.rank, `${drain.group}${drain.reviewed ? " reviewed" : ""}${isOpen ? " open" : ""}`, { zIndexOffset: isOpen ? 1e6 : 0 });
     } else {
@@ -67,7 +67,7 @@ function drawDrains(map, layer, drains, { open, plain }) {
 
 function openMap(element) {
   const scene = JSON.parse(element.dataset.streets);
-  const area = scene.home ? boundsOf(scene.home).pad(0.15) : L.latLng(scene.centre).toBounds(scene.span ?? 300);
+  const area = scene.home ? boundsOf(scene.home).pad(0.15) : L.latLng(scene.centre).toBounds(scene.span ?? 150);
   const options = { maxZoom: 22, minZoom: 2, renderer: L.canvas({ tolerance: 4 }) };
   if (scene.centre) area.extend(L.latLng(scene.centre).toBounds(3 * (scene.error ?? 0)));
   const map = createViewer(element, area.extend(area.getCenter().toBounds(LEAST_SPAN)), options);
