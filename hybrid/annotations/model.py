@@ -62,6 +62,12 @@ class Annotation:
             maps[cue] = drawn
         return maps
 
+    def without_strokes(self) -> "Annotation":
+        """With only the cues that are fully drawn, for scoring."""
+        shapes = tuple(shape for shape in self.shapes if shape.cue not in self.partial)
+        cues = tuple(cue for cue in self.cues if cue not in self.partial)
+        return replace(self, shapes=shapes, cues=cues, partial=())
+
     def coverage(self, *, within: str | None = None) -> dict[str, float]:
         """The share of the labelled area (of the map `within`, if drawn) that each cue covers.
 

@@ -43,12 +43,13 @@ def select(tested: Sequence[TestedModel], choice: Choice, *, search: bool = Fals
     notes, findings = [], dataset.findings
     if search:
         clear = None, first.domain.vocabulary.background
-        labelled = [each for each in dataset if each.shapes or each.label in clear]
+        labelled = [it for it in dataset if (it.shapes or it.label in clear) and not it.partial]
         findings = tuple(each for each in findings if each.kind != "unknown_label")
         if bare := sum(not (each.annotated or each.label) for each in labelled):
             notes.append(f"{bare} images have no label file, and count as holding no object.")
     else:
-        labelled = [each for each in dataset if each.label or each.facts or each.cues]
+        drawn = (each.without_strokes() for each in dataset)
+        labelled = [each for each in drawn if each.label or each.facts or each.cues]
     if unlabelled := len(dataset) - len(labelled):
         notes.append(
             f"Left out {unlabelled} images that have no {'boxes' if search else 'labels'}."

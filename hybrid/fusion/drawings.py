@@ -50,7 +50,10 @@ def fuse_overlapping(
     tiles, maps, conflicts, comparisons = grid[0] * grid[1], {}, [], []
     for cue in cues:
         own = ([shape for shape in each.shapes if shape.cue in (cue, IGNORE)] for each in said)
-        panel = [presence_masses(tile_shares(shapes, grid), tiles) for shapes in own]
+        panel = [
+            presence_masses(tile_shares(shapes, grid), tiles, _examined(each, cue, grid))
+            for each, shapes in zip(said, own, strict=True)
+        ]
         # That all leave most of an image blank is no sign that they agree.
         drawn = np.any([expert["present"] > 0 for expert in panel], axis=0)
         fused = _fused(panel, reliability, grid, method, counted=drawn)
@@ -58,6 +61,13 @@ def fuse_overlapping(
         conflicts.append(fused.conflict)
         comparisons.append(fused.comparison)
     return FusedDrawing(maps, np.max(conflicts, axis=0), np.sum(comparisons, axis=0))
+
+
+def _examined(annotation: Annotation, cue: str, grid: Size) -> Values | float:
+    """A partly drawn picture denies a cue only where a stroke does."""
+    if cue in annotation.partial:
+        return (annotation.maps(grid)[cue] == 0).ravel().astype(float)
+    return float(cue in annotation.cues or not annotation.partial)
 
 
 def _fused(

@@ -51,13 +51,13 @@ def tile_masses(shares: Shares, tiles: int, frame: Frame, meaning: Callable[[str
     return Masses.gather(frame, sets, np.column_stack([*said.values(), rest]))
 
 
-def presence_masses(shares: Shares, tiles: int) -> Masses:
-    """For one cue's shares. Where the expert drew nothing, they are sure that it is absent."""
+def presence_masses(shares: Shares, tiles: int, examined: Values | float = 1.0) -> Masses:
+    """For one cue's shares. Where the expert `examined` and drew nothing, it is surely absent."""
     stated = {
         (IGNORE if label == IGNORE else "present", certainty): share
         for (label, certainty), share in shares.items()
     }
-    blank = (np.ones(tiles) - sum(stated.values())).clip(0)
+    blank = (np.ones(tiles) - sum(stated.values())).clip(0) * examined
     return tile_masses(
         stated | {("absent", CERTAINTIES[0]): blank}, tiles, PRESENCE, PRESENCE.parse
     )

@@ -60,6 +60,7 @@ def test_a_cue_that_is_alone_denies_the_others_and_a_finished_one_has_a_level(pu
     first, second = load(put(files), roofs)
     np.testing.assert_equal(said(first), {"moss": [1, 0, 0, 0], "loose_tile": [0, NAN, NAN, NAN]})
     assert true_facts(first, roofs) == {"moss": "two"}
+    assert first.without_strokes().cues == ("moss",) and not second.without_strokes().shapes
     assert second.cues == ("loose_tile",)
 
 

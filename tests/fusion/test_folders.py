@@ -115,6 +115,16 @@ def test_cues_that_overlap_are_fused_apart_and_classes_too(annotate, tmp_path):
     ] == ["Blocked"]
 
 
+def test_an_expert_who_made_only_strokes_denies_nothing_elsewhere(annotate, tmp_path):
+    annotate("a", "x", band("leaves", 0, 1), band("grate", 0, 1))
+    strokes = band("leaves", 0, 0.25), band("not leaves", 0.75, 1)
+    annotate("b", "x", *strokes, flags={"partly drawn": True})
+    fuse_folders([tmp_path / "panel"], Method(), vocabulary=OVERLAPPING, out=tmp_path / "fused")
+    maps = maps_of(tmp_path / "fused", OVERLAPPING)["x"]
+    assert maps["leaves"][9, 64] == maps["grate"][9, 120] > 0.8
+    assert maps["leaves"][9, 120] == pytest.approx(0.5, abs=0.01)
+
+
 def test_a_second_run_replaces_its_own_files_and_no_others(panel, run_hybrid, tmp_path):
     run_hybrid("fuse", "panel", "--out", "fused")
     run_hybrid("fuse", "panel", "--out", "fused", "--means", "sand=rock|silt")

@@ -99,7 +99,8 @@ def new_cue(site: TheSite, drawing: TheDrawing, sent: NewCue) -> dict[str, str]:
 def save_model(drawing: TheDrawing) -> dict[str, Any]:
     if not any(each.shapes or each.label or each.facts for each in drawing.pictures.all().values()):
         raise UsageError("There is nothing to learn from yet. Paint a cue and some background.")
-    drawing.job.start(lambda progress: train(drawing.domain, progress=progress))
+    domain = drawing.session.unread_domain(drawing.name)  # its own, since training changes it
+    drawing.job.start(lambda progress: train(domain, progress=progress))
     return {}
 
 
