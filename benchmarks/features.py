@@ -113,7 +113,7 @@ FEW, RULES = (inputs.images, 1, "image"), (inputs.rules, 20, "rules")
 OWN, RUN = (inputs.ontology, 20, "rules"), (inputs.run, 1000, "records")
 LINE, BED = (inputs.recording, 100, "metres"), (inputs.seabed, 1, "megapixel")
 CAMERAS = inputs.cameras, 30, "cameras"
-CREWS, SURVEY = (inputs.crews, 100, "photos"), (inputs.survey, 3, "lines")
+CREWS, SURVEY = (inputs.crews, 100, "photos"), (inputs.survey, 2, "lines")
 VIEW = "west=-2&south=52&east=-1&north=54"
 OLD = "-d drain --rules {input}/old.swrl"
 ADDED = "'more: Image(?i) ^ mud_level(?i, three) ^ water_level(?i, three) -> Fully_Blocked(?i)'"

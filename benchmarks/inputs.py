@@ -135,13 +135,16 @@ def crews(folder: Path, count: int) -> None:
 
 
 def survey(folder: Path, count: int) -> None:
-    """A scan's run of so many lines of 40 metres."""
+    """A scan's run of so many lines of 40 metres, with one contact marked by hand."""
     from hybrid.simulation.sonar.recording import SimulatedLine, record_line
+    from hybrid.survey.searching.marks import mark_contact
 
     (folder / "lines").mkdir()
     for n in range(count):
         record_line(np.random.default_rng(n), folder / f"lines/{n}.xtf", SimulatedLine(40))
     hybrid.scan("sonar", folder / "lines", folder)
+    with Run.open(folder) as opened:
+        mark_contact(opened, hybrid.load("sonar"), "lines/0.xtf", (150, 100, 190, 130), "ann")
 
 
 def run(folder: Path, count: int) -> None:
