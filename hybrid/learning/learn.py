@@ -110,7 +110,7 @@ def _learn(run: Run, domain: Domain, workspace: Path, progress: Progress) -> Lea
         changes = fixture_changes(domain, model)
     domain = editable_run_domain(run, domain.name, workspace, copy=not domain.origin["model"])
     model_history.install(domain, model, lineage, learnt)
-    message = " ".join(["The new model is better, and is now in use.", *objections])
+    message = " ".join(["The new model is now in use.", *objections])
     return replace(result, model=domain.model, replaced=True, message=message, fixtures=changes)
 
 

@@ -16,7 +16,7 @@ Faults = list[tuple[str, float]]  # for each thing that was said: a measure, and
 
 CLASSES, FACTS, OUTLINES = "Classes wrong", "Facts wrong", "Outlines wrong, by area"
 CLEARED = "Targets taken for background"
-FALSE_ALARMS, MISSED, STRENGTHS = "False alarms listed", "Contacts missed", "Error in strengths"
+FALSE_ALARMS, MISSED = "False alarms listed", "Contacts missed"
 OLD_SCENES = "Wrong on scenes of the old kind"
 
 
@@ -42,7 +42,7 @@ def scores(before: Faults, after: Faults) -> dict[str, Score]:
     def total(faults: Faults, name: str) -> float:
         return round(float(sum(own(faults, name))), 2)
 
-    order = CLASSES, CLEARED, FACTS, OUTLINES, FALSE_ALARMS, MISSED, STRENGTHS, OLD_SCENES
+    order = CLASSES, CLEARED, FACTS, OUTLINES, FALSE_ALARMS, MISSED, OLD_SCENES
     return {
         name: Score(name, total(before, name), total(after, name), count)
         for name in order
@@ -80,7 +80,6 @@ def contact_faults(
     for lesson, strength in zip(lessons, strengths, strict=True):
         is_wrong = (strength >= listed) != lesson.is_contact
         faults.append((MISSED if lesson.is_contact else FALSE_ALARMS, is_wrong))
-        faults.append((STRENGTHS, (strength - bool(lesson.is_contact)) ** 2))
     return faults
 
 

@@ -22,6 +22,7 @@ from hybrid.training.adaptation.scoring import Faults, Score, fact_faults
 FOLDS, MOST_LESSONS = 4, 500
 AMOUNTS = (1.0, 0.6, 0.3)  # a correction that does harm is tried again, weaker
 MOST_FORGOTTEN = 0.02  # of the old scenes' facts
+NO_BETTER = "it did no better"
 # No gain elsewhere makes up for a loss in one of these.
 HARMS = {
     scoring.CLEARED: "it took more targets for background",
@@ -125,11 +126,14 @@ class Trials:
         for amount in AMOUNTS:
             changes = (adapter.rescoring(fold, replace(it, amount=amount)) for fold, it in learnt)
             scores = scoring.scores(before, faults(chain.from_iterable(changes)))
-            if not (objection := _objection(scores)):
+            if not (objection := _harm(scores)):
                 break
-        return TriedCorrection(
-            self.corrections("contacts", lessons, amount), amount, scores, objection
-        )
+        # A few false alarms may be all unlike, so that none foretells another. Each may still
+        # come again, so it is enough to do no harm on the others and to mend some of its own.
+        whole = replace(adapter.for_contacts(lessons)[0], amount=amount)
+        if _total(faults(adapter.rescoring(judged, whole))) >= _total(before):
+            objection = objection or NO_BETTER
+        return TriedCorrection([whole], amount, scores, objection)
 
     def _forgotten(self, detector: Detector) -> Faults:
         scenes = [replace(each, maps={}) for each in self._rehearsal().checked]
@@ -143,14 +147,18 @@ class Trials:
             return Detector(path, self._base.vocabulary)
 
 
+def _harm(scores: Mapping[str, Score]) -> str | None:
+    worse = {name for name, each in scores.items() if each.after > each.before}
+    return next((harm for name, harm in HARMS.items() if name in worse), None)
+
+
 def _objection(scores: Mapping[str, Score]) -> str | None:
-    for name, harm in HARMS.items():
-        if name in scores and scores[name].after > scores[name].before:
-            return harm
+    if harm := _harm(scores):
+        return harm
     if scores.keys() <= {scoring.OLD_SCENES}:
         return "it could not be tested"
     own = [each for name, each in scores.items() if name != scoring.OLD_SCENES]
-    return None if sum(each.after - each.before for each in own) < 0 else "it did no better"
+    return None if sum(each.after - each.before for each in own) < 0 else NO_BETTER
 
 
 def _weighed(corrections: Sequence[Correction], amount: float) -> list[Correction]:
