@@ -48,7 +48,7 @@ class Reviewed:
 
     lessons: dict[str, LabelledLook] = field(default_factory=dict)
     sources: set[str] = field(default_factory=set)  # also those whose reviews were taken back
-    pictures: set[str] = field(default_factory=set)  # the start of each one's SHA-256
+    pictures: set[str] = field(default_factory=set)  # by digest, so that no test counts them
     left_out: list[str] = field(default_factory=list)  # a sentence for each
 
     def add(self, lessons: Sequence[LabelledLook], *, source: str, scene: str) -> None:
@@ -85,7 +85,11 @@ def reviewed_lessons(run: Run, domain: Domain, report: Report | None = None) -> 
             found.left_out.append(lessons)
         else:
             found.add(lessons, source=_source(reviews[entry.id]), scene=scenes[entry.id])
-            found.pictures.add((entry.record.provenance.get("image_sha256") or "")[:16])
+            sql = "SELECT jobs.digest FROM jobs JOIN records USING (source) WHERE id = ?"
+            ((file,),) = run.query(sql, (entry.id,))
+            found.pictures |= {
+                it[:16] for it in (file, entry.record.provenance.get("image_sha256")) if it
+            }
     for id, drawing in drawings.items():
         source = hashlib.sha256(drawing.image.read_bytes()).hexdigest()
         found.sources.add(source)

@@ -1,5 +1,6 @@
 """From reviews to a better model and back, through the commands."""
 
+import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -11,7 +12,7 @@ from PIL import Image
 import hybrid
 from hybrid.annotations.labelme import empty_document
 from hybrid.learning import model_history
-from hybrid.learning.reviewed import reviewed_lessons, tally
+from hybrid.learning.reviewed import reviewed_lessons
 from hybrid.runs import Run
 from hybrid.runs.outlines import outline_folder
 from hybrid.runs.reviews import add_review, undo
@@ -163,25 +164,37 @@ def test_outlines_teach_a_linear_model_a_cue_that_it_never_had(run_hybrid):
     assert facts["moss"].coverage == pytest.approx((30 / 96) ** 2, rel=0.35)
 
 
-def test_rejected_contacts_weaken_their_like_in_the_next_scan(run_hybrid, sonar):
-    rng, bed = np.random.default_rng(0), Image.open(sonar.files.data / "mine-1.png").convert("L")
-    Path("frames").mkdir()
-    for number in range(6):
-        grain = rng.normal(0, 2, bed.size[::-1])
-        Image.fromarray((bed + grain).clip(0, 255).astype(np.uint8)).save(f"frames/{number}.png")
-    run_hybrid("scan", *(f"frames/{number}.png" for number in range(5)), "-o", "run")
+def test_rejected_contacts_weaken_their_like_and_a_later_run_does_not_undo_that(run_hybrid, sonar):
+    rng = np.random.default_rng(0)
+
+    def reject_all(name, *options):
+        """In five pictures of one object. A sixth is left to test on."""
+        bed = np.asarray(Image.open(sonar.files.data / f"{name}.png").convert("L"))
+        frames = [f"{name}-{number}.png" for number in range(6)]
+        for frame in frames:
+            Image.fromarray(rng.normal(bed, 2).clip(0, 255).astype(np.uint8)).save(frame)
+        run_hybrid("scan", *frames[:5], "-o", "run", *options)
+        with Run.open("run") as run:
+            for entry in list(run.entries()):
+                add_review(run, entry.id, reviewer="a", action="reject")
+        return frames[0], frames[5], np.array(bed.shape[::-1]) // 5
+
+    def listed(frame):
+        domain = hybrid.load("sonar", workspace="ours")
+        return len(hybrid.scan(domain, frame, f"{frame}-{domain.detector.sha256}").records)
+
+    reviewed, first, corner = reject_all("mine-1")
     with Run.open("run") as run:
-        for entry in list(run.entries()):
-            add_review(run, entry.id, reviewer="a", action="reject")
-        corner = np.array(bed.size) // 5
-        source, box = run.inputs.source_of(Path("frames/0.png")), (*corner, *(corner + 12))
-        mark_contact(run, sonar, source, box, "a")
-        assert tally(reviewed_lessons(run, sonar).lessons.values())["contacts"] == 1
-    learnt = learn(run_hybrid)
-    assert learnt["replaced"] and learnt["lessons"]["false_alarms"] >= 5
+        box = (*corner, *(corner + 12))
+        mark_contact(run, sonar, run.inputs.source_of(Path(reviewed)), box, "a")
+    learnt = learn(run_hybrid, "--workspace", "ours")
+    assert learnt["replaced"] and learnt["lessons"]["contacts"] == 1
+    assert not listed(first)
+    notes = hybrid.load(workspace="ours").detector.settings.training
+    assert hashlib.sha256(Path(reviewed).read_bytes()).hexdigest()[:16] in notes["trained_on"]
 
-    def strength(domain):
-        survey = hybrid.scan(domain, "frames/5.png", domain.detector.sha256, threshold=0)
-        return max((each.extra["strength"] for each in survey.records), default=0)
-
-    assert strength(hybrid.load("sonar", workspace="run/workspace")) < strength(sonar) - 0.05
+    shutil.rmtree("run")
+    _, second, _ = reject_all("mine-2", "--workspace", "ours")
+    assert learn(run_hybrid)["replaced"] and not listed(first) and not listed(second)
+    learn(run_hybrid, "--undo")
+    assert listed(second) and not listed(first)

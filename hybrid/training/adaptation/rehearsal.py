@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 from hybrid.annotations import Annotation, load
 from hybrid.core.errors import HybridError
@@ -33,13 +34,14 @@ class Rehearsal:
 
 
 def rehearsal_of(files: DomainFiles, detector: Detector) -> Rehearsal:
-    """From the recipe's simulators and, in a user's domain, its labelled images."""
+    """From the recipe's simulators and, in a user's domain, its images that are not for testing."""
     if not files.recipe.is_file():
         return Rehearsal()
     settings, vocabulary = detector.settings, detector.vocabulary
     recipe = located(read_recipe(files.recipe), files.root)
     recipe = replace(recipe, size=settings.size, region=settings.region)
-    images = () if files.root == BUILT_IN else _labelled(recipe, vocabulary)
+    tests = {(files.root / it["image"]).resolve() for it in settings.training.get("held_out", ())}
+    images = () if files.root == BUILT_IN else _labelled(recipe, vocabulary, tests)
     lessons = [_with_levels(each, recipe, vocabulary) for each in chain(_simulated(recipe), images)]
     practised = [each for number, each in enumerate(lessons, 1) if number % CHECKED]
     return Rehearsal(practised, lessons[CHECKED - 1 :: CHECKED])
@@ -56,13 +58,14 @@ def _simulated(recipe: Recipe) -> Iterator[Example]:
         yield from ordered_map(draw, range(entry.count, entry.count + count))
 
 
-def _labelled(recipe: Recipe, vocabulary: Vocabulary) -> Iterator[Example]:
+def _labelled(recipe: Recipe, vocabulary: Vocabulary, tests: set[Path]) -> Iterator[Example]:
     """Those that can be read. A copy of a domain names a folder that may well be empty."""
     found = list[Annotation]()
     for entry in (it for it in recipe.data if not (it.tile or it.close_up or it.unusable)):
         with suppress(HybridError):
             found += selected(load(entry.path, vocabulary, rename=entry.rename), entry)
     found = [each for each in found if each.cues or each.facts or each.label]
+    found = [it for it in found if not (it.model_labelled or it.image.resolve() in tests)]
     for annotation in found[:: len(found) // SCENES + 1]:
         with suppress(HybridError):
             yield annotation.example(longest=round(DETAIL * recipe.size))
