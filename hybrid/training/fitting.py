@@ -16,6 +16,7 @@ from hybrid.training.losses import total_loss
 from hybrid.training.muon import Muon
 from hybrid.training.networks import Network
 from hybrid.training.recipe import Recipe
+from hybrid.training.schedule import warmed_cosine
 
 CHECKS = 15  # times in a run that the held-out loss is taken
 TRUNK_RATE = 0.25  # pretrained layers learn this much more slowly than new ones
@@ -100,10 +101,7 @@ def fit(
 
 def _optimizer(network: Network, recipe: Recipe, frozen: bool) -> keras.Optimizer:
     def scheduled(rate: float) -> keras.Optimizer:
-        warm = min(recipe.steps // 10, 150)
-        schedule = keras.optimizers.schedules.CosineDecay(
-            rate / 20, recipe.steps - warm, alpha=0.01, warmup_target=rate, warmup_steps=warm
-        )
+        schedule = warmed_cosine(rate, recipe.steps, warm=min(recipe.steps // 10, 150))
         return (Muon if recipe.optimizer == "muon" else keras.optimizers.Adam)(schedule)
 
     if recipe.architecture == "published":

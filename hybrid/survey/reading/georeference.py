@@ -12,12 +12,13 @@ import numpy as np
 
 from hybrid.core import geodesy
 from hybrid.core.errors import HybridError, UsageError, require_extra
-from hybrid.core.text import read_text
+from hybrid.core.text import read_bytes, read_text
 from hybrid.survey.reading.companions import gdal_file, projection_file, world_file
 from hybrid.survey.reading.pieces import Box, Outline, Points, unknown
 
 # GDAL may open nothing else, since its other formats can name remote files.
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+MAX_GDAL_FILE_BYTES = 16 * 2**20
 MAX_TIES = 1000  # more are thinned out
 MOSAIC_ERROR_M = 3.0  # a mosaic does not say how well its lines were navigated
 
@@ -91,7 +92,9 @@ class Grid:
 def georeference_of(path: Path, crs: str | None) -> Georeference | None:
     """What the file says of itself outranks the files beside it, and they outrank `crs`."""
     place, driver = Georeference(), DRIVERS.get(path.suffix.lower())
-    if driver == "GTiff" or (driver and gdal_file(path)):
+    if beside := driver and gdal_file(path):
+        read_bytes(beside, limit=MAX_GDAL_FILE_BYTES)  # GDAL would parse one of any size
+    if driver == "GTiff" or beside:
         place = _tagged(path)
     if not (place.affine or place.ties):
         if not (world := world_file(path)):

@@ -12,6 +12,7 @@ from hybrid.perception import boxes
 from hybrid.perception.finder import candidates_in, padded
 from hybrid.training.checkpoint import Checkpoint
 from hybrid.training.recipe import Search
+from hybrid.training.schedule import warmed_cosine
 from hybrid.training.search.batches import Mistake, SearchBatches
 from hybrid.training.search.material import Material
 from hybrid.training.search.network import finder_loss
@@ -31,10 +32,7 @@ def fit_finder(
     report: Report,
 ) -> None:
     """Train it in place. It resumes from the checkpoint, if there is one."""
-    rate, warm = search.learning_rate, search.steps // 30
-    schedule = keras.optimizers.schedules.CosineDecay(
-        rate / 20, search.steps - warm, alpha=0.01, warmup_target=rate, warmup_steps=warm
-    )
+    schedule = warmed_cosine(search.learning_rate, search.steps, warm=search.steps // 30)
     optimizer = keras.optimizers.AdamW(schedule, weight_decay=0.05)
     optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
     finder.compile(optimizer, finder_loss, jit_compile=False)

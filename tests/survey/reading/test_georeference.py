@@ -114,6 +114,13 @@ def test_tie_points_that_qgis_keeps_beside_a_png(pixels, tmp_path):
     assert companions(path) == [tmp_path / "a.png.aux.xml"]
 
 
+def test_an_oversized_file_beside_an_image_is_refused(pixels, tmp_path):
+    path = tied(pixels, tmp_path / "a.png", [(0, 0), (300, 0), (0, 200)], driver="PNG")
+    (tmp_path / "a.png.aux.xml").write_bytes(b" " * (16 * 2**20 + 1))
+    with pytest.raises(HybridError, match=r"a\.png\.aux\.xml: it is larger than 16 MB"):
+        brightest(path)
+
+
 def test_tie_points_follow_a_bend(pixels, tmp_path):
     def bent(point):
         return CORNER + point * (0.5, -0.5) + (0, 20 * np.sin(point[0] / 100))
