@@ -60,15 +60,17 @@ def speed(shared: Path, images: list[Path], scratch: Path) -> None:
     plain = typical(lambda: cost(*HYBRID, "classify", image))
     fresh = (scratch / f"explained-{number}" for number in count())  # a run would be resumed
     explained = typical(lambda: cost(*HYBRID, "classify", image, "--explain", "--out", next(fresh)))
-    faster("Whole process, `classify`", plain.seconds, paper["cold_classify_s"], 20)
-    faster("Whole process, `classify --explain`", explained.seconds, paper["cold_explain_s"], 12)
+    faster("Whole process, `classify`", plain.seconds, paper["cold_classify_s"], 30)
+    faster("Whole process, `classify --explain`", explained.seconds, paper["cold_explain_s"], 14)
+    named = typical(lambda: cost(*HYBRID, "classify", image, "--domain", "sonar"))
+    faster("Whole process, `classify --domain sonar`", named.seconds, paper["cold_classify_s"], 30)
     within("Peak memory, `classify --explain`", explained.megabytes, 500)
 
     sonar = hybrid.load("sonar")
     sonar.classify(image, explain=True)
     some = images[:: len(images) // 20]
     warm = statistics.mean(seconds(lambda p=path: sonar.classify(p, explain=True)) for path in some)
-    faster("One explanation of all cues and the verdict", warm, paper["warm_explain_s"], 15)
+    faster("One explanation of all cues and the verdict", warm, paper["warm_explain_s"], 25)
 
     detector = sonar.detector
     views = [case.view.pixels[None] for case in map(sonar.examine, images) if case.view]
@@ -83,7 +85,7 @@ def speed(shared: Path, images: list[Path], scratch: Path) -> None:
     ours, network = len(images) / min(r[0] for r in rounds), len(views) / min(r[1] for r in rounds)
     times, share = ours / paper["images_per_s"], ours / network
     rates = f"{ours:.0f}", f"{paper['images_per_s']:.1f}"
-    report("Images a second, from files", *rates, f"{times:.1f} times", "6", times >= 6)
+    report("Images a second, from files", *rates, f"{times:.1f} times", "8", times >= 8)
     rates = f"{ours:.0f}", f"{network:.0f}"
     report("The same, against our bare network", *rates, f"{share:.0%}", "80%", share >= 0.8)
 

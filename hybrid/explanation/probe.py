@@ -17,7 +17,7 @@ ClassProbabilities = Callable[[Mapping[str, NDArray[np.float64]]], NDArray[np.fl
 # Each fact's probabilities, and each mapped cue's coverage, for a batch.
 Reading = tuple[Mapping[str, NDArray[Any]], Mapping[str, NDArray[Any]]]
 
-SURE = 1e-4  # log-odds level off here: beyond it they tell of rounding, not of evidence
+SURE = 0.003  # log-odds level off here: no model knows its chances more finely
 FLOORS = {"log-odds": 0.05, "probability": 0.002}
 
 

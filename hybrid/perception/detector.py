@@ -162,7 +162,7 @@ class Detector:
         self, maps: Mapping[str, NDArray[np.float32]], like: View | None
     ) -> NDArray[np.float32]:
         """The user's region, else the outline that the model drew, else the frame."""
-        frame = np.ones(next(iter(maps.values())).shape, np.float32)
+        frame = np.ones_like(next(iter(maps.values())))
         grid = frame.shape[2], frame.shape[1]
         if like is not None and like.valid is not None:
             frame *= resize_mask(like.valid, grid)

@@ -270,7 +270,7 @@ def _mirror_overlap(solid: Mask, centre: Points, normal: Points) -> float:
         [[1 - 2 * x * x, -2 * x * y, twice * x], [-2 * x * y, 1 - 2 * y * y, twice * y]]
     )
     image = cv2.warpAffine(solid.view(np.uint8), matrix, solid.shape[::-1], flags=cv2.INTER_NEAREST)
-    return np.count_nonzero(image & solid) / np.count_nonzero(solid)
+    return np.count_nonzero(image.view(bool) & solid) / np.count_nonzero(solid)
 
 
 def _patches(mask: Mask) -> NDArray[np.int32]:

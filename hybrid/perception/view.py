@@ -111,7 +111,7 @@ def level_grey(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """
     counts = cv2.calcHist([pixels.ravel()[::3]], [0], None, [256], [0, 256])
     median = counts.cumsum(dtype=float).searchsorted(pixels.size / 6)
-    return np.asarray(cv2.LUT(pixels, _curve(int(median)))).reshape(pixels.shape)
+    return np.asarray(cv2.LUT(pixels, _curve(int(median))), np.uint8).reshape(pixels.shape)
 
 
 @cache
