@@ -16,7 +16,7 @@ from hybrid.review.session import ReviewSession
 from hybrid.review.teaching.cues import class_for
 from hybrid.runs import Run
 
-TRIED = "review"  # the run that keeps the images which are classified from the browser
+TRIED = ".review"  # the run of the images tried in the browser; hidden, as it lies among pictures
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -30,7 +30,7 @@ def is_teachable(folder: Path) -> bool:
     """Whether a folder that is no run has a domain, images, or nothing at all."""
     if (folder / RUN_FILE).is_file() or not folder.is_dir():
         return False
-    others = {each.name for each in folder.glob("[!.]*")} - {TRIED, "images"}
+    others = {each.name for each in folder.glob("[!.]*")} - {"images"}
     return not others or is_workspace(folder) or bool(images_in(folder))
 
 
