@@ -23,7 +23,7 @@ from hybrid.training.recipe import Recipe, located, read_recipe
 
 
 @dataclass(frozen=True)
-class Session:
+class LabellingSession:
     """What labelme is to be opened on."""
 
     folder: Path
@@ -39,7 +39,7 @@ def prepare(
     out: Path | None = None,
     prefill: int = 0,
     report: Report | None = None,
-) -> Session:
+) -> LabellingSession:
     """`prefill` is how many of the least certain images to draft. `out` takes the label files."""
     recipe = read_recipe(domain.files.recipe) if domain.files.recipe.is_file() else Recipe()
     folder = folder or _training_folder(domain, recipe)
@@ -55,7 +55,7 @@ def prepare(
     if out and not prefill:
         out.mkdir(parents=True, exist_ok=True)
         arguments += ["--output", str(out.absolute())]
-    return Session(folder, arguments, drafts, recovered)
+    return LabellingSession(folder, arguments, drafts, recovered)
 
 
 def find_labelme() -> list[str]:
@@ -66,7 +66,7 @@ def find_labelme() -> list[str]:
     return [sys.executable, "-m", "labelme"]
 
 
-def open_labelme(program: Sequence[str], session: Session) -> int:
+def open_labelme(program: Sequence[str], session: LabellingSession) -> int:
     """Wait until the person closes it. Returns how many drafts they edited."""
     with draft_folder.in_use(drafts := session.folder / draft_folder.FOLDER):
         finished = subprocess.run([*program, *session.arguments], capture_output=True, check=False)

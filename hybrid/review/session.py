@@ -20,7 +20,7 @@ from hybrid.images.picture import Picture
 from hybrid.images.read import read_image
 from hybrid.review.drains.cameras import CameraDrains
 from hybrid.review.drains.photos import PhotoDrains
-from hybrid.review.drains.work_list import WorkList
+from hybrid.review.drains.work_list import RankedDrains
 from hybrid.review.outputs import OutputWriter, write_run_files
 from hybrid.runs import Item, Job, Run
 
@@ -54,10 +54,10 @@ class ReviewSession:
         self._seen = lru_cache(8)(self._observe)
         self._drawing = threading.Lock()
         self.outputs = OutputWriter(lambda: write_run_files(run, self.domain(self.names[0])))
-        self.work_list: WorkList | None = None
+        self.work_list: RankedDrains | None = None
         if self.about.get("kind") == "monitor":
             source = PhotoDrains(run) if self.has_photos else CameraDrains(run)
-            self.work_list = WorkList(run, source, lambda: self.domain(self.names[0]))
+            self.work_list = RankedDrains(run, source, lambda: self.domain(self.names[0]))
 
     @property
     def has_domain(self) -> bool:

@@ -6,7 +6,7 @@ from hybrid.monitor.photos.placing import place_photo, undo_placing
 from hybrid.monitor.photos.states import visits
 from hybrid.monitor.photos.tables import (
     FORM,
-    Photo,
+    CrewPhoto,
     Placing,
     photos_of,
     placings_of,
@@ -16,7 +16,7 @@ from hybrid.monitor.photos.tables import (
 
 __all__ = [
     "FORM",
-    "Photo",
+    "CrewPhoto",
     "Placing",
     "asset",
     "nearby",

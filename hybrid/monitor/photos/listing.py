@@ -15,7 +15,7 @@ from hybrid.monitor.photos.states import standing
 from hybrid.monitor.photos.tables import (
     BY_PERSON,
     UNPLACED,
-    Photo,
+    CrewPhoto,
     photos_of,
     select_photos,
     thumbnail_of,
@@ -86,14 +86,14 @@ def publish(run: Run, domain: Domain, done: Round) -> None:
     done.work_list = [*rows, *map(uninspected_row, rest.assets, ranks)]
 
 
-def _rows(run: Run, severity: Severity, photos: Sequence[Photo]) -> list[Row]:
+def _rows(run: Run, severity: Severity, photos: Sequence[CrewPhoto]) -> list[Row]:
     found = _statuses(run, severity, photos)
     return [row_of(status, severity) | {"record": shown.record} for status, shown, _ in found]
 
 
 def _statuses(
-    run: Run, severity: Severity, photos: Sequence[Photo]
-) -> list[tuple[CameraStatus, Photo, list[Photo]]]:
+    run: Run, severity: Severity, photos: Sequence[CrewPhoto]
+) -> list[tuple[CameraStatus, CrewPhoto, list[CrewPhoto]]]:
     """Each drain that these photos are at, with the one that its state rests on, and all of its."""
     by_drain, rains, found = defaultdict(list), run.about.get("rain", {}), []
     for photo in photos:
@@ -111,7 +111,7 @@ def _statuses(
     return found
 
 
-def _reading(run: Run, photo: Photo) -> Reading:
+def _reading(run: Run, photo: CrewPhoto) -> Reading:
     record = run.entry(photo.record).current
     reading = Reading.summary(record, photo.time, photo.name)
     if decision := record.extra.get("decision"):
@@ -121,7 +121,7 @@ def _reading(run: Run, photo: Photo) -> Reading:
 
 
 def _pictured(
-    run: Run, found: Sequence[tuple[CameraStatus, Photo, list[Photo]]], rows: Sequence[Row]
+    run: Run, found: Sequence[tuple[CameraStatus, CrewPhoto, list[CrewPhoto]]], rows: Sequence[Row]
 ) -> list[CameraStatus]:
     """With their histories, and with thumbnails for as far down the list as the page shows any."""
     first, statuses = {row["camera"] for row in rows[:PICTURED]}, []
@@ -137,7 +137,7 @@ def _pictured(
     return statuses
 
 
-def _note(photo: Photo) -> str:
+def _note(photo: CrewPhoto) -> str:
     notes = {
         photo.name: True,
         "uncertain": photo.status == "uncertain",
@@ -148,7 +148,7 @@ def _note(photo: Photo) -> str:
     return ", ".join(note for note, holds in notes.items() if holds)
 
 
-def _photo_row(photo: Photo) -> Row:
+def _photo_row(photo: CrewPhoto) -> Row:
     cells = (
         *(photo.name, timestamp(photo.time), photo.drain, photo.how, photo.reason, photo.state),
         *(photo.status, photo.latitude, photo.longitude, photo.error_m),

@@ -17,7 +17,7 @@ from hybrid.monitor.photos.tables import (
     BY_POSITION,
     SET_ASIDE,
     UNPLACED,
-    Photo,
+    CrewPhoto,
     Placing,
     placings_of,
     select_photos,
@@ -76,13 +76,13 @@ def contenders(neighbours: Sequence[Neighbour], error_m: float) -> list[Neighbou
     ]
 
 
-def _fix(photo: Photo, default_m: float) -> Fix | None:
+def _fix(photo: CrewPhoto, default_m: float) -> Fix | None:
     if photo.latitude is None or photo.longitude is None:
         return None
     return Fix(photo.latitude, photo.longitude, photo.error_m or default_m)
 
 
-def _found_place(run: Run, photo: Photo, fix: Fix | None) -> None:
+def _found_place(run: Run, photo: CrewPhoto, fix: Fix | None) -> None:
     """With no register, a photo that is near no earlier one marks a new drain."""
     usable = fix and fix.error_m <= ROUGHEST_ALONE_M and not _standing_placing(run, photo)
     if fix and usable and not (_contenders(run, fix) or drains.neighbours(run, *fix[:2], APART_M)):
@@ -94,11 +94,11 @@ def _contenders(run: Run, fix: Fix) -> list[Neighbour]:
     return contenders(drains.neighbours(run, fix.latitude, fix.longitude, widest), fix.error_m)
 
 
-def _standing_placing(run: Run, photo: Photo) -> Placing | None:
+def _standing_placing(run: Run, photo: CrewPhoto) -> Placing | None:
     return next((it for it in reversed(placings_of(run, photo.record)) if not it.undone), None)
 
 
-def _match(run: Run, photo: Photo, fix: Fix | None) -> Match:
+def _match(run: Run, photo: CrewPhoto, fix: Fix | None) -> Match:
     if placing := _standing_placing(run, photo):
         return _as_placed(run, placing)
     if named := _named(run, photo.names):
@@ -174,7 +174,7 @@ def _length(metres: float) -> str:
 
 
 def _update_records(
-    run: Run, domain: Classifier, photos: Sequence[Photo], matches: Sequence[Match]
+    run: Run, domain: Classifier, photos: Sequence[CrewPhoto], matches: Sequence[Match]
 ) -> None:
     """A record names its drain, and the rules are told if a drain is known to be there."""
     variable = domain.vocabulary.playing("asset")

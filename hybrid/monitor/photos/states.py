@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hybrid.monitor.photos.tables import Photo
+from hybrid.monitor.photos.tables import CrewPhoto
 from hybrid.monitor.severity import UNDECIDED, Severity
 from hybrid.monitor.tracking import CANNOT_SEE, Fault
 
@@ -16,14 +16,14 @@ UNDATED = "undated"
 class Standing:
     """A drain's state is that of `photo`. While it has a fault, it is never all clear."""
 
-    photo: Photo | None = None  # None if no photo shows the drain
+    photo: CrewPhoto | None = None  # None if no photo shows the drain
     since: float | None = None
     faults: dict[str, Fault] = field(default_factory=dict)
 
 
-def visits(photos: Sequence[Photo]) -> list[list[Photo]]:
+def visits(photos: Sequence[CrewPhoto]) -> list[list[CrewPhoto]]:
     """Photos that are oldest first, split where the crew went away."""
-    found: list[list[Photo]] = []
+    found: list[list[CrewPhoto]] = []
     for photo in photos:
         if not found or photo.time - found[-1][-1].time > VISIT_S:
             found.append([])
@@ -31,9 +31,9 @@ def visits(photos: Sequence[Photo]) -> list[list[Photo]]:
     return found
 
 
-def standing(photos: Sequence[Photo], severity: Severity) -> Standing:
+def standing(photos: Sequence[CrewPhoto], severity: Severity) -> Standing:
     """The latest photo that shows the drain sets its state, and a job stands until one does."""
-    shown: Photo | None = None
+    shown: CrewPhoto | None = None
     since, job_open = None, False
     seen = [each for each in photos if not severity.is_blind(each.state)]
     for moment in _moments(seen):
@@ -55,9 +55,9 @@ def standing(photos: Sequence[Photo], severity: Severity) -> Standing:
     return Standing(shown, since, faults)
 
 
-def _moments(photos: Sequence[Photo]) -> list[list[Photo]]:
+def _moments(photos: Sequence[CrewPhoto]) -> list[list[CrewPhoto]]:
     """Counted back from the latest."""
-    found: list[list[Photo]] = []
+    found: list[list[CrewPhoto]] = []
     for photo in reversed(photos):
         if not found or found[-1][0].time - photo.time > MOMENT_S:
             found.append([])
@@ -65,7 +65,7 @@ def _moments(photos: Sequence[Photo]) -> list[list[Photo]]:
     return found[::-1]
 
 
-def _weight(photo: Photo, severity: Severity) -> tuple[bool, int, bool]:
+def _weight(photo: CrewPhoto, severity: Severity) -> tuple[bool, int, bool]:
     """Of views of one moment, a class that a person gave counts first, and then the worst."""
     vouched = photo.reviewed and photo.state not in UNDECIDED
     return not vouched, severity.rank(photo.state), photo.status != "decided"

@@ -38,7 +38,7 @@ BY_POSITION, BY_NAME, BY_PERSON, SET_ASIDE, UNPLACED = "position", "name", "pers
 
 
 @dataclass(frozen=True)
-class Photo:
+class CrewPhoto:
     """One picture, however many copies of it there are. Times are seconds since 1970."""
 
     record: int
@@ -72,7 +72,7 @@ class Placing:
     undone: str | None
 
 
-def select_photos(run: Run, where: str, parameters: Sequence[Any] = ()) -> list[Photo]:
+def select_photos(run: Run, where: str, parameters: Sequence[Any] = ()) -> list[CrewPhoto]:
     """The photos that meet an SQL condition, oldest first."""
     rows = run.query(
         "SELECT p.record, names, time, dated, p.latitude, p.longitude, error_m, drain, how, reason,"
@@ -80,20 +80,20 @@ def select_photos(run: Run, where: str, parameters: Sequence[Any] = ()) -> list[
         f" JOIN records ON id = p.record WHERE {where} ORDER BY time, p.record",
         parameters,
     )
-    return [Photo(record, json.loads(names), *rest) for record, names, *rest in rows]
+    return [CrewPhoto(record, json.loads(names), *rest) for record, names, *rest in rows]
 
 
-def photos_of(run: Run, drain: str) -> list[Photo]:
+def photos_of(run: Run, drain: str) -> list[CrewPhoto]:
     """A drain's photos, oldest first."""
     return select_photos(run, "drain = ?", [drain])
 
 
-def unplaced(run: Run) -> list[Photo]:
+def unplaced(run: Run) -> list[CrewPhoto]:
     """The photos that wait for a person to place them, each with the reason."""
     return select_photos(run, "drain IS NULL AND how = ?", [UNPLACED])
 
 
-def set_aside(run: Run) -> list[Photo]:
+def set_aside(run: Run) -> list[CrewPhoto]:
     """The photos of which a person has said that they show no drain."""
     return select_photos(run, "drain IS NULL AND how = ?", [SET_ASIDE])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hybrid.monitor.photos import Photo, nearby
+from hybrid.monitor.photos import CrewPhoto, nearby
 from hybrid.monitor.photos.drains import neighbours
 from hybrid.monitor.photos.states import VISIT_S
 from hybrid.monitor.photos.tables import select_photos
@@ -18,12 +18,12 @@ _DEGREES = re.compile(r"\s*(-?\d{1,2}\.\d+)\s*[,; ]\s*(-?\d{1,3}\.\d+)\s*")
 
 
 @dataclass(frozen=True)
-class Candidate:
+class NearbyDrain:
     drain: Drain
     why: str = ""
 
 
-def candidates(run: Run, ranking: Ranking, photo: Photo, search: str) -> list[Candidate]:
+def candidates(run: Run, ranking: Ranking, photo: CrewPhoto, search: str) -> list[NearbyDrain]:
     """Those that match a search; else those near the photo, or near the crew at about its time."""
     if search.strip():
         found = [ranking.find(search.strip()), *ranking.matching(search=search)[:OFFERED]]
@@ -34,7 +34,7 @@ def candidates(run: Run, ranking: Ranking, photo: Photo, search: str) -> list[Ca
     else:
         reasons = _on_the_round(run, photo)
     listed = ((ranking.find(id), why) for id, why in reasons.items())
-    return [Candidate(drain, why) for drain, why in listed if drain][:OFFERED]
+    return [NearbyDrain(drain, why) for drain, why in listed if drain][:OFFERED]
 
 
 def typed_position(search: str) -> tuple[float, float] | None:
@@ -42,7 +42,7 @@ def typed_position(search: str) -> tuple[float, float] | None:
     return (float(found[1]), float(found[2])) if (found := _DEGREES.fullmatch(search)) else None
 
 
-def _on_the_round(run: Run, photo: Photo) -> dict[str, str]:
+def _on_the_round(run: Run, photo: CrewPhoto) -> dict[str, str]:
     """The drains nearest to where the crew was, by the photos just before and just after."""
     where = "p.latitude IS NOT NULL AND dated AND abs(time - ?) <= ?"
     if not (photo.dated and (others := select_photos(run, where, [photo.time, VISIT_S]))):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hybrid.monitor.severity import Severity
 from hybrid.monitor.tracking import Fault
 from hybrid.review.drains.source import Moment
-from hybrid.review.drains.work_list import Drain, WorkList
+from hybrid.review.drains.work_list import Drain, RankedDrains
 from hybrid.runs import Entry
 
 SHOWN = 60  # pictures, and lines of history
@@ -34,7 +34,7 @@ class Story:
         return "none" if state in self.severity.clear else "check"
 
 
-def story_of(work_list: WorkList, id: str, opened: int | None = None) -> Story | None:
+def story_of(work_list: RankedDrains, id: str, opened: int | None = None) -> Story | None:
     """None if the list has no such drain. `opened` is the record that the page shows."""
     ranking = work_list.now()
     if (drain := ranking.find(id)) is None:

@@ -70,7 +70,7 @@ class Ranking:
         return counts
 
 
-class WorkList:
+class RankedDrains:
     """Threads may share it. It follows the rules, and rounds that a monitor makes meanwhile."""
 
     def __init__(self, run: Run, source: DrainSource, domain: Callable[[], Domain]) -> None:

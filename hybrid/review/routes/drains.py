@@ -17,17 +17,17 @@ PAGE = 50
 Degrees = Annotated[float, Field(gt=-1e4, lt=1e4)]
 
 
-class Filters(BaseModel):
+class DrainFilters(BaseModel):
     search: Text = ""
     group: Text = ""
     done: Text = ""
 
 
-class Listed(Filters):
+class Listed(DrainFilters):
     start: Text = ""  # the id of a page's first drain, which stays true as earlier ones move
 
 
-class View(Filters):
+class MapWindow(DrainFilters):
     west: Degrees
     south: Degrees
     east: Degrees
@@ -66,7 +66,7 @@ def show_work_list(
 
 
 @router.get("/drains/points")
-def points(ranking: TheRanking, view: Annotated[View, Query()]) -> list[list[Any]]:
+def points(ranking: TheRanking, view: Annotated[MapWindow, Query()]) -> list[list[Any]]:
     """The id, name, rank, group, state, whether reviewed, latitude and longitude of each."""
     found = ranking.matching(search=view.search, group=view.group, done=view.done)
     return [

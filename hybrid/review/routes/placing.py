@@ -7,7 +7,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
 from hybrid.classification.domain import Domain
-from hybrid.monitor.photos import Photo, place_photo, placings_of, set_aside, undo_placing, unplaced
+from hybrid.monitor.photos import (
+    CrewPhoto,
+    place_photo,
+    placings_of,
+    set_aside,
+    undo_placing,
+    unplaced,
+)
 from hybrid.monitor.photos.tables import select_photos
 from hybrid.review.drains.candidates import candidates, typed_position
 from hybrid.review.drains.map_points import extent
@@ -25,20 +32,20 @@ def _only_photos(site: TheSite) -> None:
 router = APIRouter(prefix="/place", dependencies=[Depends(_only_photos)])
 
 
-class Placing(Signed):
+class PlacingForm(Signed):
     """With neither a drain nor the position of a new one, the photo is set aside."""
 
     drain: Text | None = None
     position: tuple[Degrees, Degrees] | None = None  # latitude, longitude
 
 
-def _photo(site: TheSite, id: Id) -> Photo:
+def _photo(site: TheSite, id: Id) -> CrewPhoto:
     for photo in select_photos(site.session.run, "p.record = ?", [id]):
         return photo
     raise HTTPException(404, f"The run has no photo {id}.")
 
 
-ThePhoto = Annotated[Photo, Depends(_photo)]
+ThePhoto = Annotated[CrewPhoto, Depends(_photo)]
 
 
 @router.get("")
@@ -85,7 +92,7 @@ def show_photo(site: TheSite, ranking: TheRanking, photo: ThePhoto, search: Text
 
 
 @router.post("/{id}")
-def place(site: TheSite, photo: ThePhoto, sent: Placing) -> dict[str, Any]:
+def place(site: TheSite, photo: ThePhoto, sent: PlacingForm) -> dict[str, Any]:
     run, reviewer = site.session.run, site.session.signature(sent.reviewer)
     with _moving(site) as domain:
         where = sent.position if sent.drain is None else sent.drain

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hybrid.monitor.photos.states import standing
-from hybrid.monitor.photos.tables import Photo
+from hybrid.monitor.photos.tables import CrewPhoto
 from hybrid.monitor.severity import Severity
 
 SEVERITY = Severity(("full", "part"), ("clear",), ("hidden",))
@@ -14,7 +14,9 @@ def photos(text):
     listed = []
     for time, state in map(str.split, text.split(",")):
         said = state.rstrip("?!"), "uncertain" if "?" in state else "decided", "!" in state
-        listed.append(Photo(len(listed), ["a"], int(time), True, 0, 0, 5, "G1", "name", "", *said))
+        listed.append(
+            CrewPhoto(len(listed), ["a"], int(time), True, 0, 0, 5, "G1", "name", "", *said)
+        )
     return listed
 
 
