@@ -34,6 +34,7 @@ _INHERITED = (
     "grey",
     "any_way_up",
     "width",
+    "depth",
     "focus",
     "region",
     "augment",
@@ -127,7 +128,9 @@ def _inherited(recipe: Mapping[str, Any]) -> dict[str, Any]:
     if tables := recipe.get("simulated"):
         shares = [each.get("share", 1) for each in tables]
         settings["simulated"] = [
-            {key: each[key] for key in ("simulator", "kinds", "unusable") if key in each}
+            {key: each[key] for key in ("simulator", "unusable") if key in each}
+            # Some kinds of scene cannot be drawn without the materials.
+            | ({"kinds": each["kinds"]} if "kinds" in each and "materials" not in each else {})
             | {"count": SIMULATED_COUNT, "share": round(SIMULATED_SHARE * share / sum(shares), 2)}
             for each, share in zip(tables, shares, strict=True)
         ]

@@ -83,9 +83,19 @@ def region_measures(view: View, seen: Observation, outline: str | None) -> dict[
     if view.region is not None:
         measures["given_region"] = Measure(float(view.region.mean()))
     elif outline in seen.maps:
-        share = float(covered(seen.maps[outline]).mean())
-        measures["found_region"] = Measure(share if share >= MIN_REGION else 0)
+        found = covered(seen.maps[outline])
+        measures["found_region"] = Measure(0)
+        if (share := float(found.mean())) >= MIN_REGION:
+            cut_off = _cut_off(main_patch(found >= found.max() / 2))
+            measures |= {"found_region": Measure(share), "cut_off": Measure(cut_off)}
     return measures
+
+
+def _cut_off(region: NDArray[np.bool_]) -> float:
+    """The share of a region's border that is the edge of the picture."""
+    edge = region[[0, -1]].sum() + region[:, [0, -1]].sum()
+    inner = sum(np.diff(region, axis=axis).sum() for axis in (0, 1))
+    return float(edge / (edge + inner))
 
 
 def measured_outline(

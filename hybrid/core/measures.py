@@ -13,7 +13,7 @@ OF_AN_OUTLINE = (
 )
 BY_USER = "user"  # given with --set or in a context table
 OF_A_SEARCH = ("strength", "neighbours", "known_distance")
-OF_THE_REGION = ("found_region", "given_region", "unexplained")  # in which coverage is measured
+OF_THE_REGION = ("found_region", "given_region", "cut_off", "unexplained")
 MEASURES = (COVERAGE, COUNT, CERTAINTY, *OF_AN_OUTLINE, *OF_A_SEARCH, *OF_THE_REGION, BY_USER)
 OF_NO_CUE = (*OF_THE_REGION, BY_USER)
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 import hybrid
 from hybrid.core.workspace import domains_in
+from hybrid.simulation import SIMULATORS
 from hybrid.training.recipe import read_recipe
 
 
@@ -55,6 +56,7 @@ def test_a_copy_can_be_tuned_without_the_originals_images(run_hybrid, draw_roof,
     files = hybrid.load(workspace="gullies").files
     recipe = read_recipe(files.recipe)
     assert "night" in recipe.unusable and recipe.simulated[0].materials is None
+    assert recipe.simulated[0].kinds.keys() <= set(SIMULATORS["drain"]().kinds)
     draw_roof(files.root / "images" / "no blockage" / "a.jpg", [], seed=0)
     assert "No_Blockage 1" in run_hybrid("train", "--workspace", "gullies", "--check").stdout
 

@@ -5,7 +5,9 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import hybrid
 from hybrid.core.facts import Variable, Vocabulary
@@ -104,6 +106,10 @@ def test_the_region_is_measured_as_found_or_as_given(repository):
     found = drain.classify(picture).facts
     assert 0.02 < found["found_region"].number < 0.6 and found["unexplained"].number < 0.2
     assert found["given_region"].number is None
+    corner = np.asarray(Image.open(picture))
+    rows, columns = np.nonzero(drain.examine(picture).cue_maps()["outline"] > 0.5)
+    corner = corner[int(rows.mean()) :, int(columns.mean()) :]
+    assert found["cut_off"].number < 0.1 < 0.25 < drain.classify(corner).facts["cut_off"].number
     given = drain.classify(picture, region="0,0 0.5,0.1").facts
     assert given["given_region"].number == pytest.approx(0.05, abs=0.01)
     assert given["found_region"].number is None and given["unexplained"].number > 0.8
