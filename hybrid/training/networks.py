@@ -1,5 +1,6 @@
 """The architectures. Each has a fixed part, whose features can be kept, and a part that learns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,14 @@ def build_network(recipe: Recipe, settings: Settings, *, pretrained: bool) -> Ne
     heads = _published_head if recipe.architecture == "published" else _cue_heads
     head = keras.Model(inputs, heads(inputs, recipe, settings), name="head")
     return Network(keras.Model(pixels, head(features)), trunk, head)
+
+
+def soften_maps(network: Network, maps: list[str], temperatures: Mapping[str, float]) -> None:
+    """Divide the logits of each map that has a temperature by it."""
+    if temperatures.keys() & maps:
+        heads = network.head.get_layer("maps")
+        divisors = [temperatures.get(name, 1) for name in maps]
+        heads.set_weights([each / divisors for each in heads.get_weights()])
 
 
 def _cue_heads(features: list[Any], recipe: Recipe, settings: Settings) -> dict[str, Any]:

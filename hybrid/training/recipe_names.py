@@ -28,7 +28,8 @@ def check_names(recipe: Recipe, vocabulary: Vocabulary) -> None:
     check("reason under [unusable]", (entry.unusable for entry in entries), recipe.unusable)
     categories = [each.name for each in vocabulary.of_kind("category")]
     check("cue", recipe.spreads, cues)
-    check("category", [*recipe.temperatures, *recipe.odds, *interest], categories)
+    check("cue or category", recipe.temperatures, [*cues, *categories])
+    check("category", [*recipe.odds, *interest], categories)
     for name, odds in [*recipe.odds.items(), *interest.items()]:
         check(f"value of {name}", odds, vocabulary[name].values)
     for entry in recipe.data:

@@ -26,7 +26,7 @@ from hybrid.training.batches import Batches
 from hybrid.training.calibration import calibrate
 from hybrid.training.card import model_card
 from hybrid.training.fitting import FitResult, fit
-from hybrid.training.networks import Network, build_network
+from hybrid.training.networks import Network, build_network, soften_maps
 from hybrid.training.plan import Plan
 from hybrid.training.sample import Sample
 from hybrid.training.search.fitting import fit_finder
@@ -92,6 +92,7 @@ def train(
         if finder is not None:
             export.round_to_half(finder)
             searcher = export.finder_to_onnx(finder, _searched(batches, recipe.steps))
+        soften_maps(network, plan.settings.maps, recipe.temperatures)
         export.round_to_half(network.whole)
         prototypes = None if plan.settings.unusable else _prototypes(network, batches, sources)
         model = export.to_onnx(network.whole, prototypes, batches[0][0][:4].astype(np.uint8))

@@ -57,11 +57,11 @@ def test_check_sums_up_conflicts_gaps_and_idle_rules(rules):
     report = rules("check", "--rules", "a.swrl", status=1)
     assert [each["message"] for each in report["errors"]] == [
         'rule "open" gives No_Blockage and rule "silted" gives Fully_Blocked when mud is two and '
-        "grate is at least one (2,304 of 12,288 combinations)."
+        "grate is at least one (1,536 of 8,192 combinations)."
     ]
     gap, *unreached, never, redundant = report["warnings"]
     assert [each["kind"] for each in unreached] == ["unreached"] * 2
-    assert "when mud is at most one and grate is zero (1,536 of" in gap["message"]
+    assert "when mud is at most one and grate is zero (1,024 of" in gap["message"]
     assert (never["kind"], never["rules"]) == ("never_fires", ["both"])
     assert "a variable of its own" in never["message"]
     assert (redundant["kind"], redundant["rules"]) == ("redundant", ["sealed"])
@@ -141,7 +141,7 @@ def test_the_table_has_each_combination_once_and_overwrites_only_a_table(run_hyb
     for _ in range(2):
         run_hybrid("rules", "table", "-d", "drain", "--rules", "levels.swrl", "--out", "tables")
     rows = list(csv.reader(Path("tables/drain-table.csv").read_text().splitlines()))
-    assert len({tuple(row[:7]) for row in rows[1:]}) == len(rows) - 1 == 4**6 * 3
+    assert len({tuple(row[:7]) for row in rows[1:]}) == len(rows) - 1 == 4**6 * 2
     facts = ["one", "three", "zero", "zero", "one", "unknown", "unknown"]
     assert [*facts, "Fully_Blocked", "decided", "silted"] in rows
     assert "Silt over half of the drain seals it." in Path("tables/drain-table.html").read_text(
