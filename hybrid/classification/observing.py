@@ -21,6 +21,7 @@ from hybrid.perception.view import WHOLE
 
 PASSED_IN_COLOUR = 0.9  # a gate that is less sure of a picture with a photo's colours refuses it
 PASSED_IN_PALETTE = 0.1  # and of one whose colours fit a palette
+PASSED_WITHOUT_DOUBT = 0.75  # in a domain of photos, where the gate is the only test
 DECODED_SIDE = 512  # a large image is decoded smaller, but large enough for the report
 SEARCHED_SIDE = 2048  # a search shrinks only a picture whose shorter side is twice this or more
 
@@ -104,7 +105,12 @@ def _gated(detector: Detector, evidence: Evidence, seen: Observation) -> Evidenc
         None,
         refusal,
     ):
-        return evidence.failed("unusable", seen.unusable) if seen.unusable else evidence
+        if seen.unusable:
+            return evidence.failed("unusable", seen.unusable)
+        if seen.usable < PASSED_WITHOUT_DOUBT:
+            message = f"It may not be a usable {evidence.domain} picture."
+            return evidence.doubted("domain", message)
+        return evidence
     is_photo = photo_likeness(evidence.picture.pixels) == 1
     if refusal and seen.usable < (PASSED_IN_COLOUR if is_photo else PASSED_IN_PALETTE):
         return evidence.failed("unusable", refusal)

@@ -67,3 +67,8 @@ def test_a_record_from_before_doubts_gets_them(extra, kind):
     improbable, picture = Record.from_dict(stored).doubts
     assert improbable.message == "Ship is only 70% probable; Plane is next, at 30%."
     assert (picture.kind, picture.about) == (kind, "picture")
+
+
+def test_a_picture_that_the_gate_barely_passes_is_not_decided(shared_data):
+    picture = shared_data / "sonar/val/ship/ship-v109.jpg"
+    assert hybrid.load("drain").classify(picture).status in ("uncertain", "unusable")
