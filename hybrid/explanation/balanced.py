@@ -16,7 +16,7 @@ FIRST_BLOCKS = 2  # one block leaves nothing over to measure the noise with
 MOST_BLOCKS = 3
 BUDGET = 192  # samples; small blocks go on until this is spent
 SETTLED = 0.9
-BATCH = 2  # small batches stay in the processor's cache
+BATCH = 4  # small batches stay in the processor's cache
 
 
 def fit_balanced(

@@ -22,7 +22,8 @@ def neutral_fill(view: View) -> NDArray[np.uint8]:
     height, width, channels = view.pixels.shape
     if channels > 1:
         return np.full_like(view.pixels, MID_GREY)
-    blurred = cv2.GaussianBlur(view.pixels, (0, 0), BLUR * (height * width) ** 0.5)
+    small = cv2.resize(view.pixels, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    blurred = cv2.resize(cv2.GaussianBlur(small, (0, 0), BLUR * small.size**0.5), (width, height))
     return blurred.clip(*MID_TONES).astype(np.uint8).reshape(view.pixels.shape)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -115,7 +116,7 @@ class Explanation:
 
     def _box(self, region: int) -> list[float]:
         """Left, top, right and bottom, as shares of the picture's width and height."""
-        inside = self.regions == region
-        rows, columns = (np.flatnonzero(inside.any(axis)) for axis in (1, 0))
-        corners = np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1])
-        return (corners / np.tile(inside.shape[::-1], 2)).round(3).tolist()
+        rows, columns = self.regions.shape
+        left, top, across, down = cv2.boundingRect((self.regions == region).view(np.uint8))
+        shares = left / columns, top / rows, (left + across) / columns, (top + down) / rows
+        return [round(each, 3) for each in shares]

@@ -46,7 +46,7 @@ def open_session(
     options.log_severity_level = 3
     providers = [name for name in LOCAL if name in onnxruntime.get_available_providers()]
     options.add_session_config_entry("session.use_env_allocators", "1")
-    options.enable_mem_pattern = False  # it holds a block for each shape, and DirectML refuses it
+    options.enable_mem_pattern = DIRECT_ML not in providers  # which refuses it
     if folded_to is not None:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(folded_to)

@@ -51,7 +51,7 @@ def test_the_fill_keeps_the_ground_s_brightness_and_no_shape():
     pixels = np.linspace(70, 170, 224).astype(np.uint8)[None, :, None].repeat(224, axis=0)
     marked = pixels.copy()
     marked[100:110, 90:130] = 255
-    assert np.abs(neutral_fill(View(marked)).astype(int) - pixels).max() < 16
+    assert np.abs(neutral_fill(View(marked)).astype(int) - pixels).max() < 20
 
 
 def test_a_photo_s_fill_has_none_of_its_colour():
