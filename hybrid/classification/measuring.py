@@ -82,7 +82,7 @@ def region_measures(view: View, seen: Observation, outline: str | None) -> dict[
         measures["unexplained"] = Measure(max(1 - sum(shares), 0))
     if view.region is not None:
         measures["given_region"] = Measure(float(view.region.mean()))
-    elif outline in seen.maps:
+    elif outline and outline in seen.maps:
         found = covered(seen.maps[outline])
         measures["found_region"] = Measure(0)
         if (share := float(found.mean())) >= MIN_REGION:
