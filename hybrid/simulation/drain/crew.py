@@ -26,7 +26,7 @@ NO_FIX = 6  # the stop, of every eight, at which the phone has no position
 
 
 @dataclass(frozen=True)
-class CrewPhoto:
+class PracticePhoto:
     name: str
     pixels: NDArray[np.uint8]
     capture: Capture
@@ -45,7 +45,7 @@ def gullies(stops: int) -> list[dict[str, str | float]]:
     return rows
 
 
-def crew_photos(stops: int, *, size: int, seed: int) -> Iterator[CrewPhoto]:
+def crew_photos(stops: int, *, size: int, seed: int) -> Iterator[PracticePhoto]:
     """In the order taken, each a step or two from its gully."""
     simulator, rng, numbers = DrainSimulator(), np.random.default_rng(seed), count(4101)
     for stop, (gully, scenes) in enumerate(zip(gullies(stops)[::3], cycle(STOPS), strict=False)):
@@ -55,6 +55,6 @@ def crew_photos(stops: int, *, size: int, seed: int) -> Iterator[CrewPhoto]:
             capture = Capture(taken, place[1], place[0], FIX_ERROR_M)
             scene = simulator.draw(np.random.default_rng([seed, stop]), size=size, kind=kind)
             fixed = stop % len(STOPS) != NO_FIX
-            yield CrewPhoto(
+            yield PracticePhoto(
                 f"IMG_{next(numbers)}.jpg", scene.pixels, capture if fixed else Capture(taken)
             )
