@@ -9,6 +9,7 @@ from hybrid.core.errors import HybridError  # noqa: E402
 from hybrid.training.backbones import BACKBONES, build_trunk, load_pretrained  # noqa: E402
 from hybrid.training.losses import choice_loss, map_loss, region_loss, triplet_loss  # noqa: E402
 from hybrid.training.muon import Muon  # noqa: E402
+from hybrid.training.networks import Network, soften_maps  # noqa: E402
 
 
 @pytest.mark.parametrize("name", BACKBONES)
@@ -74,3 +75,12 @@ def test_muon_moves_a_convolution_as_far_in_weak_directions_as_in_strong():
     step = kernel.numpy().reshape(-1, 16)
     assert np.linalg.cond(step) < 2
     assert (step * gradient.reshape(-1, 16)).sum() < 0
+
+
+def test_a_temperature_softens_only_its_own_map():
+    heads = keras.layers.Conv2D(2, 1, bias_initializer="ones", name="maps")
+    model = keras.Sequential([keras.Input((2, 2, 3)), heads])
+    features = np.random.default_rng(0).normal(size=(1, 2, 2, 3)).astype("float32")
+    before = np.asarray(model(features))
+    soften_maps(Network(model, None, model), ["mud", "grate"], {"mud": 2, "shape": 5})
+    assert np.allclose(model(features), before / [2, 1], atol=1e-6)
