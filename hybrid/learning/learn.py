@@ -142,10 +142,15 @@ def _judged(lessons: Lessons, part: Part) -> list[LabelledLook]:
 
 
 def _rehearsal(domain: Domain, lessons: Collection[LabelledLook]) -> Rehearsal:
-    """A dismissed contact is practised too, so that it is not named like those that were kept."""
-    rehearsal = rehearsal_of(domain.files, domain.detector)
-    dismissed = [each for each in lessons if each.is_contact is False and not each.teaches_facts]
-    return replace(rehearsal, practised=[*rehearsal.practised, *dismissed])
+    """With the sightings that are no contacts, lest they be named like those that are."""
+    rehearsal, background = (
+        rehearsal_of(domain.files, domain.detector),
+        domain.vocabulary.background,
+    )
+    others = [each for each in lessons if not (each.is_contact or each.teaches_facts)]
+    others = [each for each in others if each.strength is not None]
+    unlisted = [replace(each, classes=(background,)) for each in others[1::2] if background]
+    return Rehearsal([*rehearsal.practised, *others[::2]], rehearsal.checked, unlisted)
 
 
 def _workspace(run: Run, workspace: PathLike | None) -> Path:

@@ -1,9 +1,10 @@
 """From lessons to a model's corrections. The network sees each lesson once, however many fits."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from hybrid.core.parallel import ordered_map
 from hybrid.perception.detector import Detector, softmax
@@ -98,15 +99,17 @@ class Adapter:
         return [self._seen[id(each), mirrored] for each in lessons]
 
     def _in_light_of(self, lessons: Sequence[LabelledLook]) -> list[InnerFeatures]:
-        """Scenes with true maps, coloured as the first lessons that this is asked for."""
-        if self._restyled is None:
-            drawn = [each for each in self._practised() if each.maps]
-            cues = [cue.name for cue in self._rulebook.vocabulary.of_kind("cue")]
-            settings = self.detector.settings
-            helps = drawn and settings.maps and not settings.grey
-            scenes = restyled(drawn, self._read(lessons), cues) if helps else ()
-            self._restyled = list(ordered_map(self.reader.read, scenes))
-        return self._restyled
+        """Scenes coloured as the first lessons that this is asked for, which keep their maps."""
+        settings, vocabulary = self.detector.settings, self._rulebook.vocabulary
+        drawn = [each for each in self._practised() if each.maps]
+        if self._restyled is None and drawn and settings.maps and not settings.grey:
+            cues = [cue.name for cue in vocabulary.of_kind("cue")]
+            looks = ordered_map(self.reader.read, restyled(drawn, self._read(lessons), cues))
+            self._restyled = [
+                replace(look, drawn=dict(zip(settings.maps, expit(plain.logits), strict=True)))
+                for look, plain in zip(looks, self._read(drawn), strict=True)
+            ]
+        return self._restyled or []
 
 
 def _embeddings(looks: Sequence[InnerFeatures]) -> list[Array]:

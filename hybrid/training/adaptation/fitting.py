@@ -16,7 +16,7 @@ STEPS, BATCH = 120, 16
 MAP_RATE, CATEGORY_RATE = 0.004, 0.05
 NEW_CUE_RATE = 8  # times as fast, since there is nothing to unlearn
 WHITENING = 0.25  # 0.5 would take all correlation out of the features
-DRAWN, KEPT, RESTYLED = 2.0, 1.5, 1.5  # the weights of maps, beside 1 for a class or a level
+DRAWN, KEPT, RESTYLED = 2.0, 2.5, 1.5  # the weights of maps, beside 1 for a class or a level
 CATEGORY_PENALTY = 0.2
 
 

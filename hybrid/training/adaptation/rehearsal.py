@@ -31,6 +31,7 @@ class Rehearsal:
 
     practised: Sequence[LabelledLook] = ()
     checked: Sequence[LabelledLook] = ()
+    unlisted: Sequence[LabelledLook] = ()  # sightings that should not turn into contacts
 
 
 def rehearsal_of(files: DomainFiles, detector: Detector) -> Rehearsal:

@@ -17,6 +17,7 @@ Faults = list[tuple[str, float]]  # for each thing that was said: a measure, and
 CLASSES, FACTS, OUTLINES = "Classes wrong", "Facts wrong", "Outlines wrong, by area"
 CLEARED = "Targets taken for background"
 FALSE_ALARMS, MISSED = "False alarms listed", "Contacts missed"
+NAMED = "Weak sightings named as targets"
 OLD_SCENES = "Wrong on scenes of the old kind"
 
 
@@ -42,7 +43,7 @@ def scores(before: Faults, after: Faults) -> dict[str, Score]:
     def total(faults: Faults, name: str) -> float:
         return round(float(sum(own(faults, name))), 2)
 
-    order = CLASSES, CLEARED, FACTS, OUTLINES, FALSE_ALARMS, MISSED, OLD_SCENES
+    order = CLASSES, CLEARED, FACTS, OUTLINES, FALSE_ALARMS, MISSED, NAMED, OLD_SCENES
     return {
         name: Score(name, total(before, name), total(after, name), count)
         for name in order

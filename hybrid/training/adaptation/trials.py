@@ -96,8 +96,10 @@ class Trials:
         whole, remembered = self.adapter.for_facts(lessons), self._forgotten(self._current)
         for amount in AMOUNTS:
             after = self._forgotten(self._detector(_weighed(whole, amount)))
-            allowed = max(MOST_FORGOTTEN * len(after), 1)  # one among a few is chance
-            if not (forgets := _total(after) - _total(remembered) > allowed):
+            kept = scoring.scores(remembered, after).values()
+            # One loss among a few is chance.
+            forgets = any(it.after - it.before > max(MOST_FORGOTTEN * it.count, 1) for it in kept)
+            if not forgets:
                 break
         report(1, len(tested) + 1)
         for done, fold in enumerate(tested, 2):
@@ -105,7 +107,7 @@ class Trials:
             after += fact_faults(self._detector(learnt), self._rulebook, fold)
             report(done, len(tested) + 1)
         scores = scoring.scores(before + remembered, after)
-        objection = "it did worse on scenes of the old kind" if forgets else _objection(scores)
+        objection = "it did worse on what it knew before" if forgets else _objection(scores)
         return TriedCorrection(_weighed(whole, amount), amount, scores, objection)
 
     def of_contacts(
@@ -138,7 +140,9 @@ class Trials:
     def _forgotten(self, detector: Detector) -> Faults:
         scenes = [replace(each, maps={}) for each in self._rehearsal().checked]
         faults = fact_faults(detector, self._rulebook, scenes)
-        return [(scoring.OLD_SCENES, size) for name, size in faults if name != scoring.CLEARED]
+        named = fact_faults(detector, self._rulebook, self._rehearsal().unlisted)
+        old = [(scoring.OLD_SCENES, size) for name, size in faults if name != scoring.CLEARED]
+        return old + [(scoring.NAMED, size) for _, size in named]
 
     def _detector(self, corrections: Sequence[Correction]) -> Detector:
         with tempfile.TemporaryDirectory() as folder:
@@ -155,9 +159,9 @@ def _harm(scores: Mapping[str, Score]) -> str | None:
 def _objection(scores: Mapping[str, Score]) -> str | None:
     if harm := _harm(scores):
         return harm
-    if scores.keys() <= {scoring.OLD_SCENES}:
+    own = [it for name, it in scores.items() if name not in (scoring.NAMED, scoring.OLD_SCENES)]
+    if not own:
         return "it could not be tested"
-    own = [each for name, each in scores.items() if name != scoring.OLD_SCENES]
     return None if sum(each.after - each.before for each in own) < 0 else NO_BETTER
 
 
