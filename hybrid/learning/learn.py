@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from hybrid.authoring.run_workspace import editable_run_domain, run_domain, workspace_of
 from hybrid.classification.domain import Domain
@@ -90,20 +91,20 @@ def _learn(run: Run, domain: Domain, workspace: Path, progress: Progress) -> Lea
     if len(objections) == len(tried):
         return replace(result, message=" ".join(["The model stays as it was.", *objections]))
 
-    corrections, amounts, learnt = list[Correction](), dict[str, float](), dict[str, LabelledLook]()
+    corrections, tuning, learnt = list[Correction](), dict[str, Any](), dict[str, LabelledLook]()
     for part in PARTS:
         own = _of_part(lessons, part)
         if (trial := tried.get(part)) and not trial.objection:
             corrections += trial.corrections
-            amounts[part] = trial.amount
+            tuning[part] = trial.tuning
             learnt |= own
-        elif part in lineage.amounts:  # its new lessons are tried again with the next ones
+        elif part in lineage.tuning:  # its new lessons are tried again with the next ones
             own = {key: each for key, each in own.items() if key in earlier}
             if _judged(own, part):
-                amounts[part] = lineage.amounts[part]
-                corrections += trials.corrections(part, [*own.values()], amounts[part])
+                tuning[part] = lineage.tuning[part]
+                corrections += trials.corrections(part, [*own.values()], **tuning[part])
                 learnt |= own
-    lineage = Lineage(name_of(first), name_of(current), list(learnt), amounts)
+    lineage = Lineage(name_of(first), name_of(current), list(learnt), tuning)
     pictures = sorted({*current.settings.training.get("trained_on", ()), *said.pictures})
     model = trials.model(corrections, {model_history.NOTE: asdict(lineage), "trained_on": pictures})
     with progress("Running the fixtures"):
@@ -121,7 +122,7 @@ def _tried(
     if not (fresh := _judged(new, part)):
         return None
     if not (tested := folds(fresh)):
-        return TriedCorrection((), 0, {}, f"it takes {FOLDS} new reviews to test what they teach")
+        return TriedCorrection((), {}, {}, f"it takes {FOLDS} new reviews to test what they teach")
     with progress(f"Learning the {PARTS[part]}") as report:
         attempt = trials.of_facts if part == "facts" else trials.of_contacts
         return attempt([*_of_part(lessons, part).values()], tested, report)
@@ -143,14 +144,10 @@ def _judged(lessons: Lessons, part: Part) -> list[LabelledLook]:
 
 def _rehearsal(domain: Domain, lessons: Collection[LabelledLook]) -> Rehearsal:
     """With the sightings that are no contacts, lest they be named like those that are."""
-    rehearsal, background = (
-        rehearsal_of(domain.files, domain.detector),
-        domain.vocabulary.background,
-    )
+    rehearsal = rehearsal_of(domain.files, domain.detector)
     others = [each for each in lessons if not (each.is_contact or each.teaches_facts)]
     others = [each for each in others if each.strength is not None]
-    unlisted = [replace(each, classes=(background,)) for each in others[1::2] if background]
-    return Rehearsal([*rehearsal.practised, *others[::2]], rehearsal.checked, unlisted)
+    return Rehearsal([*rehearsal.practised, *others[::2]], rehearsal.checked, others)
 
 
 def _workspace(run: Run, workspace: PathLike | None) -> Path:

@@ -38,7 +38,7 @@ class Lineage:
     base: str  # the model to which the corrections were added
     previous: str | None = None  # the model that this one replaced
     lessons: list[str] = field(default_factory=list)
-    amounts: dict[str, float] = field(default_factory=dict)  # how strongly each part was applied
+    tuning: dict[str, Any] = field(default_factory=dict)  # how strongly each part was applied
 
 
 def lineage_of(detector: Detector) -> Lineage:

@@ -104,7 +104,7 @@ def evident_object(
         return None
     if boxes.longest(box) >= CLOSE_ENOUGH * boxes.longest(whole):
         return Detection(
-            box, whole, _strength(detector, observation, FROM_AFAR), view, observation, mask
+            box, whole, contact_strength(detector, observation, FROM_AFAR), view, observation, mask
         )
     closer = look_closely(detector, picture, box, inverted=view.inverted)
     return closer if _confirmation(detector, closer.observation) >= EVIDENT else None
@@ -152,7 +152,7 @@ def _look(
     observation = detector.observe(view)
     mask, box = outlined(detector, view, observation, frame, box)
     return Detection(
-        box, frame, _strength(detector, observation, proposed), view, observation, mask
+        box, frame, contact_strength(detector, observation, proposed), view, observation, mask
     )
 
 
@@ -166,7 +166,8 @@ def _confirmation(detector: Detector, observation: Observation) -> float:
     return min(chances) if chances else float(observation.maps[detector.focus].max())
 
 
-def _strength(detector: Detector, observation: Observation, proposed: float) -> float:
+def contact_strength(detector: Detector, observation: Observation, proposed: float) -> float:
+    """How surely something is there, given a close look and the strength of its proposal."""
     confirmed = _confirmation(detector, observation)
     odds = _odds(proposed) * _odds(confirmed) ** CLOSE_LOOK_WEIGHT
     return rescored(odds / (1 + odds), observation.rescoring)

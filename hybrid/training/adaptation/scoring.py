@@ -17,7 +17,7 @@ Faults = list[tuple[str, float]]  # for each thing that was said: a measure, and
 CLASSES, FACTS, OUTLINES = "Classes wrong", "Facts wrong", "Outlines wrong, by area"
 CLEARED = "Targets taken for background"
 FALSE_ALARMS, MISSED = "False alarms listed", "Contacts missed"
-NAMED = "Weak sightings named as targets"
+NAMED = "Weak sightings listed"
 OLD_SCENES = "Wrong on scenes of the old kind"
 
 

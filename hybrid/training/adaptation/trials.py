@@ -3,14 +3,17 @@
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
+from scipy.special import logit
+
 from hybrid.core.parallel import Report, ordered_map, reported
 from hybrid.perception.detector import Detector
 from hybrid.perception.rescoring import rescored
+from hybrid.perception.search import contact_strength
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.training.adaptation import scoring
 from hybrid.training.adaptation.adapter import Adapter
@@ -22,6 +25,8 @@ from hybrid.training.adaptation.scoring import Faults, Score, fact_faults
 FOLDS, MOST_LESSONS = 4, 500
 AMOUNTS = (1.0, 0.6, 0.3)  # a correction that does harm is tried again, weaker
 MOST_FORGOTTEN = 0.02  # of the old scenes' facts
+CHANCE = 1  # a change by this many mistakes shows nothing
+NO_RISE = 1e6
 NO_BETTER = "it did no better"
 # No gain elsewhere makes up for a loss in one of these.
 HARMS = {
@@ -40,7 +45,7 @@ class TriedCorrection:
     """The corrections from all the lessons, and how such corrections did on held-out ones."""
 
     corrections: Sequence[Correction]
-    amount: float
+    tuning: Mapping[str, float]  # the fields of each correction that the trial chose
     scores: Mapping[str, Score]
     objection: str | None  # why they should not be used
 
@@ -74,11 +79,11 @@ class Trials:
         self._base, self._current, self._rulebook = base, current, rulebook
 
     def corrections(
-        self, part: Part, lessons: Sequence[LabelledLook], amount: float
+        self, part: Part, lessons: Sequence[LabelledLook], **tuning: float
     ) -> list[Correction]:
         """What these lessons teach, untried."""
         fit = self.adapter.for_facts if part == "facts" else self.adapter.for_contacts
-        return _weighed(fit(lessons), amount)
+        return _weighed(fit(lessons), **tuning)
 
     def model(self, corrections: Sequence[Correction], notes: Mapping[str, Any]) -> bytes:
         """The base with these corrections, and with more notes on its training."""
@@ -92,23 +97,23 @@ class Trials:
         """Each group of `tested` is scored by a model that learnt all the other lessons."""
         before = fact_faults(self._current, self._rulebook, [*chain.from_iterable(tested)])
         if before and not _total(before):
-            return TriedCorrection((), 0, scoring.scores(before, before), "it gets them all right")
+            return TriedCorrection((), {}, scoring.scores(before, before), "it gets them all right")
         whole, remembered = self.adapter.for_facts(lessons), self._forgotten(self._current)
         for amount in AMOUNTS:
-            after = self._forgotten(self._detector(_weighed(whole, amount)))
-            kept = scoring.scores(remembered, after).values()
-            # One loss among a few is chance.
-            forgets = any(it.after - it.before > max(MOST_FORGOTTEN * it.count, 1) for it in kept)
+            after = self._forgotten(self._detector(_weighed(whole, amount=amount)))
+            forgets = any(map(_is_forgotten, scoring.scores(remembered, after).values()))
             if not forgets:
                 break
         report(1, len(tested) + 1)
         for done, fold in enumerate(tested, 2):
-            learnt = self.corrections("facts", _without(lessons, fold), amount)
+            learnt = self.corrections("facts", _without(lessons, fold), amount=amount)
             after += fact_faults(self._detector(learnt), self._rulebook, fold)
             report(done, len(tested) + 1)
         scores = scoring.scores(before + remembered, after)
         objection = "it did worse on what it knew before" if forgets else _objection(scores)
-        return TriedCorrection(_weighed(whole, amount), amount, scores, objection)
+        return TriedCorrection(
+            _weighed(whole, amount=amount), {"amount": amount}, scores, objection
+        )
 
     def of_contacts(
         self, lessons: Sequence[LabelledLook], tested: Folds, report: Report
@@ -125,30 +130,51 @@ class Trials:
             (fold, adapter.for_contacts(_without(lessons, fold))[0])
             for fold in reported(tested, len(tested), report)
         ]
+
+        def tried(**how: Any) -> dict[str, Score]:
+            changes = (adapter.rescoring(fold, replace(it, **how)) for fold, it in learnt)
+            return scoring.scores(before, faults(chain.from_iterable(changes)))
+
+        # A rise lists things that nobody has judged, so it must find more of the held-out contacts.
+        missed = tried().get(scoring.MISSED)
+        rises = missed and missed.before - missed.after > CHANCE
+        idle = learnt[0][1].idle if rises else NO_RISE
         for amount in AMOUNTS:
-            changes = (adapter.rescoring(fold, replace(it, amount=amount)) for fold, it in learnt)
-            scores = scoring.scores(before, faults(chain.from_iterable(changes)))
-            if not (objection := _harm(scores)):
+            if not (objection := _harm(scores := tried(amount=amount, idle=idle))):
                 break
         # A few false alarms may be all unlike, so that none foretells another. Each may still
         # come again, so it is enough to do no harm on the others and to mend some of its own.
-        whole = replace(adapter.for_contacts(lessons)[0], amount=amount)
+        whole = replace(adapter.for_contacts(lessons)[0], amount=amount, idle=idle)
         if _total(faults(adapter.rescoring(judged, whole))) >= _total(before):
             objection = objection or NO_BETTER
-        return TriedCorrection([whole], amount, scores, objection)
+        return TriedCorrection([whole], {"amount": amount, "idle": idle}, scores, objection)
 
     def _forgotten(self, detector: Detector) -> Faults:
         scenes = [replace(each, maps={}) for each in self._rehearsal().checked]
         faults = fact_faults(detector, self._rulebook, scenes)
-        named = fact_faults(detector, self._rulebook, self._rehearsal().unlisted)
         old = [(scoring.OLD_SCENES, size) for name, size in faults if name != scoring.CLEARED]
-        return old + [(scoring.NAMED, size) for _, size in named]
+        listed = ordered_map(partial(self._is_listed, detector), self._rehearsal().unlisted)
+        return old + [(scoring.NAMED, each) for each in listed]
+
+    def _is_listed(self, detector: Detector, sighting: LabelledLook) -> bool:
+        """A close look's facts count towards its strength, so what is learnt of them does too."""
+        view, base = sighting.view(detector), self._base
+        now, first = (
+            logit(contact_strength(each, replace(each.observe(view), rescoring=0.0), 0.5))
+            for each in (detector, base)
+        )
+        return rescored(sighting.strength or 0, now - first) >= base.settings.listed_from
 
     def _detector(self, corrections: Sequence[Correction]) -> Detector:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.onnx")
             path.write_bytes(self.model(corrections, {}))
             return Detector(path, self._base.vocabulary)
+
+
+def _is_forgotten(score: Score) -> bool:
+    allowed = 0 if score.name == scoring.NAMED else max(MOST_FORGOTTEN * score.count, CHANCE)
+    return score.after - score.before > allowed
 
 
 def _harm(scores: Mapping[str, Score]) -> str | None:
@@ -162,11 +188,11 @@ def _objection(scores: Mapping[str, Score]) -> str | None:
     own = [it for name, it in scores.items() if name not in (scoring.NAMED, scoring.OLD_SCENES)]
     if not own:
         return "it could not be tested"
-    return None if sum(each.after - each.before for each in own) < 0 else NO_BETTER
+    return None if sum(each.before - each.after for each in own) > CHANCE else NO_BETTER
 
 
-def _weighed(corrections: Sequence[Correction], amount: float) -> list[Correction]:
-    return [replace(each, amount=amount) for each in corrections]
+def _weighed(corrections: Sequence[Correction], **tuning: Any) -> list[Correction]:
+    return [replace(each, **tuning) for each in corrections]
 
 
 def _without(lessons: Sequence[LabelledLook], fold: Sequence[LabelledLook]) -> list[LabelledLook]:
