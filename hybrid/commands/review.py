@@ -64,7 +64,7 @@ def command(
 
     teaches, reviewer = export is None and is_teachable(folder), reviewer or getpass.getuser()
     if domain and not teaches:
-        raise click.UsageError("--domain is for a workspace. A run knows its own domains.")
+        raise click.UsageError(f'A run knows its own domains. Leave out --domain "{domain}".')
     with workspace_run(folder, domain) if teaches else Run.open(folder) as run:
         if teaches:
             session: ReviewSession = WorkspaceSession(run, reviewer=reviewer)

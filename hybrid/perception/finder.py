@@ -43,8 +43,9 @@ def evened(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """
     logs = (PER_LOG * np.log(np.arange(256) + FLOOR)).astype(np.float32)
     ground = cv2.LUT(cv2.blur(grey, (9, 129), borderType=cv2.BORDER_REFLECT), logs)
-    usual = float(np.percentile(ground[::8, ::8], 70))
     contrast = cv2.addWeighted(cv2.LUT(grey, logs), 1, ground, -1, FLAT, dtype=cv2.CV_8U)
+    grainy = ground[::8, ::8][contrast[::8, ::8] != FLAT]  # a panel or a border is no ground
+    usual = float(np.percentile(grainy if grainy.size else ground, 70))
     return np.asarray(cv2.merge([contrast, cv2.add(ground, FLAT - usual, dtype=cv2.CV_8U)]))
 
 

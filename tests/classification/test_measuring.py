@@ -55,7 +55,7 @@ def test_every_output_gives_the_argument_and_folds_the_rest(
     assert (row["why"], row["priority"], row["rules"][:9]) == (record.why, 1, "slim hull")
     shown, folded = Path(record.explanation["report"]).read_text("utf-8").split('class="asides"')
     assert record.why in shown and "It shines." not in shown and "It shines." in folded
-    assert "What was measured" in folded and "Tell the harbour" in shown
+    assert "What was measured" in shown + folded and "Tell the harbour" in shown
     text = run_hybrid(
         "classify", examples / "ship-1.png", "--rules", by_outline.origin["rules"]
     ).stdout

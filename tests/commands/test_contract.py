@@ -9,6 +9,8 @@ import click
 import pytest
 
 from hybrid.commands import cli
+from hybrid.runs import Run
+from hybrid.runs.reviews import add_review
 
 RULE = "sunk: Image(?i) ^ moss_level(?i, three) -> Mossy(?i)"
 # A quick job for each command, in a folder that the fixture `desk` fills.
@@ -18,6 +20,7 @@ JOBS = {
     "scan": "wrecks --out survey",
     "monitor": "cameras.csv --out drains",
     "review": "run --export reviewed",
+    "learn": "run",
     "rules show": "",
     "rules check": "--workspace roofs",
     "rules add": f"'{RULE}' --workspace roofs",
@@ -51,6 +54,7 @@ SHOWS = {
     "scan": "box",
     "monitor": "work_list",
     "review": "files",
+    "learn": "lessons",
     "rules table": "status",
     "test": "passed",
     "new": "classes",
@@ -89,8 +93,11 @@ def desk(run_hybrid, tmp_path, repository, name):
     job = JOBS[name]
     if "roofs" in job:
         run_hybrid("new", "roofs", "--cues", "moss", "--classes", "Mossy,Sound")
-    if job.startswith("run "):
+    if job.split()[:1] == ["run"]:
         run_hybrid("classify", "wrecks", "--out", "run")
+    if name == "learn":
+        with Run.open(tmp_path / "run") as run:
+            add_review(run, 1, reviewer="analyst", action="accept")
     return shlex.split(job)
 
 
