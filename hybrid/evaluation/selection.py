@@ -135,11 +135,15 @@ def _held_out(model: TestedModel, choice: Choice, search: bool) -> Dataset:
                     label=source.label or each.label,
                     facts={**dict.fromkeys(source.absent, LEVELS[0]), **source.facts, **each.facts},
                 )
-    if not found:
-        why = "are not where they were" if held else "are not listed in its model"
+    if not held:
         raise HybridError(
-            f"The images held out from training {model.name} {why}. Name a folder or a CSV file "
-            "of labelled images."
+            f"The model of {model.name} lists no images as held out from training. Name a folder "
+            "or a CSV file of labelled images, or label more images in full and train again."
+        )
+    if not found:
+        raise HybridError(
+            f"The images held out from training {model.name} are not where they were. Name a "
+            "folder or a CSV file of labelled images."
         )
     lost = [f"{image}: this held-out image is gone." for image in held.keys() - found.keys()]
     findings += [LabelProblem("error", "missing", message) for message in sorted(lost)]

@@ -92,8 +92,8 @@ def fit_facts(
         bias.step(total[None], pace)
         for layer_weights, basis, mean, gathered in zip(layers, bases, means, slopes, strict=True):
             layer_weights.step(basis.T @ (gathered - np.outer(mean, total)), pace)
-        for name, pull in pulls.items():
-            heads[name].step(pull, pace)
+        for name, summed in pulls.items():
+            heads[name].step(summed, pace)
     return FittedCorrection(*plain(), {f"fact_{name}": each.value for name, each in heads.items()})
 
 
