@@ -230,7 +230,7 @@ def test_look_correct_make_a_fixture_and_export(page, folder):
     page.keyboard.press("+")
     page.wait_for_function("w => picture.getBoundingClientRect().width > w", arg=1.99 * width)
     page.keyboard.press("l")
-    expect(page.locator("#lime")).to_contain_text("stability")
+    expect(page.locator("#lime")).to_contain_text("Stability")
     expect(page.locator("#lime-layer")).to_be_visible()
 
     press(page, "f", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "Enter")
