@@ -6,6 +6,6 @@ from hybrid.training.adaptation import fitting, rehearsal
 @pytest.fixture(autouse=True)
 def brief_learning(monkeypatch):
     """Fewer scenes and steps than a user gets, so that the tests are quick."""
-    monkeypatch.setattr(rehearsal, "SCENES", 12)
-    monkeypatch.setattr(fitting, "STEPS", 30)
-    monkeypatch.setattr(fitting, "MAP_RATE", 3 * fitting.MAP_RATE)
+    monkeypatch.setattr(rehearsal, "SCENES", 24)
+    monkeypatch.setattr(fitting, "STEPS", 45)
+    monkeypatch.setattr(fitting, "MAP_RATE", 2 * fitting.MAP_RATE)

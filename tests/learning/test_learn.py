@@ -37,7 +37,7 @@ def petals(folder, count, seed):
 
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
-    return petals(tmp_path_factory.mktemp("taught"), 12, 0)
+    return petals(tmp_path_factory.mktemp("taught"), 18, 0)
 
 
 @pytest.fixture(scope="module")
@@ -73,12 +73,12 @@ def test_classes_alone_teach_a_copy_of_a_built_in_model_which_can_be_put_back(
 
     learnt = learn(run_hybrid, "--workspace", "ours")
     classes = learnt["scores"][0]
-    assert learnt["replaced"] and learnt["lessons"]["classes"] == classes["count"] == 12
+    assert learnt["replaced"] and learnt["lessons"]["classes"] == classes["count"] == 18, str(learnt)
     assert classes["after"] < classes["before"]
     ours = hybrid.load(workspace="ours")
     assert Path(learnt["model"]) == ours.model and shipped.model.read_bytes() == original
     assert wrong(ours, unseen) < wrong(shipped, unseen)
-    assert len(model_history.kept_lessons(ours, [])) == 12
+    assert len(model_history.kept_lessons(ours, [])) == 18
 
     again = run_hybrid("classify", photos, "-d", "drain", "-o", "run", "--format", "json")
     assert {it["provenance"]["model"] for it in json.loads(again.stdout)} == {ours.detector.sha256}
