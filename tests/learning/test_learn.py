@@ -73,7 +73,7 @@ def test_classes_alone_teach_a_copy_of_a_built_in_model_which_can_be_put_back(
 
     learnt = learn(run_hybrid, "--workspace", "ours")
     classes = learnt["scores"][0]
-    assert learnt["replaced"] and learnt["lessons"]["classes"] == classes["count"] == 18, str(learnt)
+    assert learnt["replaced"] and learnt["lessons"]["classes"] == classes["count"] == 18
     assert classes["after"] < classes["before"]
     ours = hybrid.load(workspace="ours")
     assert Path(learnt["model"]) == ours.model and shipped.model.read_bytes() == original
