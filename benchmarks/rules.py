@@ -8,6 +8,7 @@ Times are processor seconds, Java's included. Each is the median of a few runs o
 import json
 import os
 import random
+import re
 import statistics
 import sys
 import tempfile
@@ -112,7 +113,8 @@ def main(repeats: int = 3) -> None:
 
         text = hybrid.load("drain").files.rules.read_text("utf-8")
         edited = folder / "edited.owl"
-        edited.write_text(text.replace("#Fully_Blocked", "#Partially_Blocked", 1), "utf-8")
+        head = r"(classPredicate [^>]*#)Fully_Blocked"
+        edited.write_text(re.sub(head, r"\1Partially_Blocked", text, count=1), "utf-8")
         used = command(
             folder, repeats, "reason", "-d", "drain", "--rules", edited, *DRAIN, "--format=json"
         )
