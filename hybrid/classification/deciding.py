@@ -66,7 +66,7 @@ def _decide_each(
         for at, (each, more) in enumerate(pairs)
         if not each.failure
     }
-    verdicts = dict(zip(facts, rulebook.decide_many(list(facts.values())), strict=True))
+    verdicts = dict(zip(facts, rulebook.decide_completed([*facts.values()]), strict=True))
     vocabulary = rulebook.vocabulary
     stamps = {"rules": rulebook.sha256, "cuts": cuts_digest(vocabulary), "version": __version__}
 

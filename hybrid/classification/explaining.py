@@ -1,22 +1,27 @@
 """A record with its explanation: LIME, what would change the verdict, and the report."""
 
+from __future__ import annotations
+
 import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from hybrid.classification.classifier import Classifier
 from hybrid.classification.evidence import Case
 from hybrid.classification.observing import observe_again
 from hybrid.core.errors import HybridError
 from hybrid.core.record import Record, plain
-from hybrid.explanation.lime import Explanation, explain
 from hybrid.explanation.options import LimeOptions
-from hybrid.explanation.probe import ClassProbabilities
 from hybrid.images.encode import encode
 from hybrid.reasoning.rulebook import Rulebook
 from hybrid.runs import Run
+
+if TYPE_CHECKING:
+    from hybrid.explanation.probe import ClassProbabilities
+    from hybrid.explanation.result import Explanation
 
 STEM_BYTES = 200  # file systems allow 255
 
@@ -74,6 +79,8 @@ def figure_of(domain: Classifier, record: Record) -> bytes | None:
 
 def surrogates(domain: Classifier, case: Case, lime: LimeOptions | None = None) -> Explanation:
     """LIME on the model that decided: the detector, then the rules, with given facts held."""
+    from hybrid.explanation.lime import explain
+
     assert case.view and case.observation
     classes, label = classes_by_rules(domain.rulebook, case.record), case.record.label
     return explain(domain.detector, case.view, case.observation, classes, label=label, options=lime)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,7 +21,7 @@ def as_paths(paths: Iterable[PathLike] | PathLike) -> list[Path]:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{secrets.token_hex(6)}.part{path.suffix}")
+    scratch = path.with_name(f".{os.urandom(6).hex()}.part{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as written:

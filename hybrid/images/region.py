@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from hybrid.core.errors import HybridError, UsageError
 from hybrid.images.picture import Picture
@@ -55,6 +55,8 @@ def in_fractions(polygon: Polygon, picture: Picture) -> NDArray[np.float64]:
 
 def polygon_mask(polygon: Polygon, picture: Picture) -> NDArray[np.bool_]:
     """A mask that spans the picture."""
+    from PIL import ImageDraw  # which loads FreeType
+
     mask = Image.new("1", (MASK_SIDE, MASK_SIDE))
     points = (in_fractions(polygon, picture) * MASK_SIDE).clip(max=MASK_SIDE - 1)
     ImageDraw.Draw(mask).polygon(points.ravel().tolist(), fill=1)

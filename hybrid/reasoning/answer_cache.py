@@ -30,9 +30,8 @@ def shipped_path(root: Path, domain: str) -> Path:
 def find(source: OntologyFiles, root: Path) -> Answers | None:
     """The answers that come with the domain, else those in the user's cache."""
     key = _key(source)
-    shipped = (shipped_path(folder, source.domain) for folder in (root, BUILT_IN))
-    found = (_read(path, source, key) for path in (*shipped, _cache_path(key)))
-    return next(filter(None, found), None)
+    shipped = (_read(shipped_path(it, source.domain), source, key) for it in (root, BUILT_IN))
+    return next(filter(None, shipped), None) or _read(_cache_path(key), source, key)
 
 
 def cached_answers(

@@ -88,7 +88,11 @@ class Rulebook:
 
     def decide_many(self, many: Sequence[Facts]) -> list[Verdict]:
         """As `decide`, with all that is missing asked of Pellet together."""
-        questions = [self._question(facts) for facts in many]
+        return self.decide_completed(list(map(self.complete, many)))
+
+    def decide_completed(self, many: Sequence[Facts]) -> list[Verdict]:
+        """As `decide_many`, of facts that `complete` gave."""
+        questions = list(map(self.answers.question, many))
         direct = self._ask_directly(questions)
         pairs = list(zip(questions, direct, strict=True))
         self._prepare(
