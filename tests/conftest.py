@@ -1,9 +1,12 @@
 """Fixtures for every test folder."""
 
+import errno
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -56,6 +59,32 @@ def run_hybrid(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[...,
         return result
 
     return run
+
+
+class Killed(BaseException):
+    """Nothing catches it, as nothing outlives a kill."""
+
+
+@pytest.fixture(params=[Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=repr)
+def stopped_at_each_write(request: pytest.FixtureRequest) -> Callable[..., Iterator[None]]:
+    """Run a job until it gets through, and yield after each time that a later write stops it."""
+
+    def attempts(job: Callable[[], object]) -> Iterator[None]:
+        for stop in count():
+            writes = count()
+
+            def fsync(file: int, writes: Iterator[int] = writes, stop: int = stop) -> None:
+                if next(writes) >= stop:
+                    raise request.param
+
+            with pytest.MonkeyPatch.context() as patch, suppress(type(request.param)):
+                patch.setattr(os, "fsync", fsync)
+                job()
+                assert stop, "it wrote nothing"
+                return
+            yield
+
+    return attempts
 
 
 @pytest.fixture(scope="session")

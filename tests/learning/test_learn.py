@@ -129,7 +129,9 @@ def test_only_what_people_said_and_stand_by_is_a_lesson(run_hybrid, photos):
     assert not few.replaced and "4 new reviews" in few.message
 
 
-def test_outlines_teach_a_linear_model_a_cue_that_it_never_had(run_hybrid):
+@pytest.fixture
+def outlined_moss(run_hybrid):
+    """A run of a model that knows only rust, with moss outlined in five of its six pictures."""
     rng = np.random.default_rng(0)
 
     def draw(path, colours):
@@ -158,10 +160,27 @@ def test_outlines_teach_a_linear_model_a_cue_that_it_never_had(run_hybrid):
         for id, drawing in enumerate(drawings[:5], 1):
             shutil.copy(f"new/{id - 1}.png", folder / f"{id}.png")
             (folder / f"{id}.json").write_text(drawing.replace(f"{id - 1}.png", f"{id}.png"))
+
+
+def test_outlines_teach_a_linear_model_a_cue_that_it_never_had(outlined_moss):
     learnt = hybrid.learn("run")
     assert learnt.replaced and learnt.lessons["outlines"] == 5
     facts = hybrid.load(workspace="roofs").classify("new/5.png").facts
     assert facts["moss"].coverage == pytest.approx((30 / 96) ** 2, rel=0.35)
+
+
+def test_learning_that_is_stopped_leaves_the_old_model_and_can_be_run_again(
+    outlined_moss, stopped_at_each_write
+):
+    model = hybrid.load(workspace="roofs").model
+    old = model.read_bytes()
+    for _ in stopped_at_each_write(lambda: hybrid.learn("run")):
+        assert model.read_bytes() == old
+    new = model.read_bytes()
+    assert len(model_history.kept_lessons(hybrid.load(workspace="roofs"), [])) == 5
+    for _ in stopped_at_each_write(lambda: hybrid.learn("run", undo=True)):
+        assert model.read_bytes() == new
+    assert model.read_bytes() == old != new
 
 
 def test_rejected_contacts_weaken_their_like_and_a_later_run_does_not_undo_that(run_hybrid, sonar):

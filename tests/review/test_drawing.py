@@ -11,7 +11,9 @@ import hybrid
 from hybrid.annotations import load
 from hybrid.review.app import create_app
 from hybrid.review.session import ReviewSession
+from hybrid.review.teaching.drawing_session import DrawingSession
 from hybrid.review.teaching.pictures import key_of
+from hybrid.review.teaching.strokes import SentStroke
 from hybrid.review.teaching.workspace import WorkspaceSession, is_teachable, workspace_run
 from hybrid.runs.outlines import outlined
 from tests.review.roofs import roof
@@ -69,6 +71,22 @@ def test_each_picture_keeps_its_own_marks_and_undo_spares_another_programs_edit(
     app.post(f"{first}/strokes", json=DAB | {"tool": "eraser", "width": 0.3})
     stored = json.loads((root / "a.json").read_text())
     assert (stored["shapes"], stored["note"]) == ([], "from labelme")
+
+
+def test_a_stroke_or_an_undo_that_is_stopped_loses_no_mark(root, stopped_at_each_write):
+    with workspace_run(root, None) as run:
+        session = WorkspaceSession(run, reviewer="me")
+        client = TestClient(create_app(session, "t"), "http://127.0.0.1")
+        client.post("/teach/start?token=t", json={"name": "roofs", "cues": "moss"})
+        drawing, key = DrawingSession(session, "roofs"), key_of(root / "a.png")
+        drawing.draw(key, SentStroke(**DAB))
+        first, stroke = (root / "a.json").read_bytes(), DAB | {"points": [[0.8, 0.2]]}
+        for _ in stopped_at_each_write(lambda: drawing.draw(key, SentStroke(**stroke))):
+            assert (root / "a.json").read_bytes() == first
+            assert len(drawing.pictures.annotation(key).shapes) == 1
+        for _ in stopped_at_each_write(lambda: drawing.pictures.undo(key)):
+            assert len(drawing.pictures.annotation(key).shapes) == 2
+        assert (root / "a.json").read_bytes() == first
 
 
 @pytest.mark.parametrize(
