@@ -19,6 +19,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import cycle, islice, product
@@ -33,6 +34,7 @@ import hybrid
 from hybrid.core.facts import LEVELS
 
 domain = cache(hybrid.load)
+OPEN = ExitStack()  # what stays open until the process ends
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ OWN, RUN = (inputs.ontology, 20, "rules"), (inputs.run, 1000, "records")
 LINE, BED = (inputs.recording, 100, "metres"), (inputs.seabed, 1, "megapixel")
 CAMERAS = inputs.cameras, 30, "cameras"
 CREWS, SURVEY = (inputs.crews, 100, "photos"), (inputs.survey, 2, "lines")
+TAUGHT = inputs.taught, 20, "outlined pictures"
+STROKE = {"tool": "brush", "points": [[0.3, 0.5], [0.6, 0.6]], "cue": "object"}
 VIEW = "west=-2&south=52&east=-1&north=54"
 OLD = "-d drain --rules {input}/old.swrl"
 ADDED = "'more: Image(?i) ^ mud_level(?i, three) ^ water_level(?i, three) -> Fully_Blocked(?i)'"
@@ -152,6 +156,13 @@ ROWS = [
     Row("simulate", None, 20, "scenes", simulate),
     Row("annotate", *IMAGES, "annotate {input} -d sonar --no-open", changes=True),
     Row("load annotations", *IMAGES, load_annotations),
+    Row("train", *TAUGHT, "train --workspace {input}", changes=True),
+    Row("teach: page", *TAUGHT, "GET /teach"),
+    Row("teach: picture", *TAUGHT, "GET /draw/{picture}"),
+    Row("teach: stroke", *TAUGHT, "POST /draw/{picture}/strokes", STROKE, changes=True),
+    Row("teach: first map", *TAUGHT, "GET /draw/{picture}/map?source=marks"),
+    Row("teach: first choice", *TAUGHT, "POST /draw/{picture}/next", {"keys": []}),
+    Row("learn", inputs.reviewed, 20, "reviews", "learn {input} -d drain", changes=True),
     Row("evaluate", *IMAGES, "evaluate {input} -d sonar --out out"),
     Row("audit", inputs.images, 3, "images", "audit {input} -d sonar --out out"),
     Row("fuse a table", inputs.opinions, 1000, "items", "fuse {input}/opinions.csv --format json"),
@@ -218,19 +229,24 @@ def request(row: Row, folder: Path) -> Callable[[], object]:
     from hybrid.review.app import create_app
     from hybrid.review.rule_editor import open_draft
     from hybrid.review.session import ReviewSession
+    from hybrid.review.teaching.pictures import key_of
+    from hybrid.review.teaching.workspace import WorkspaceSession, workspace_run
 
     photo = folder / "photo.jpg"
     about = domain("drain").origin if photo.exists() else None
-    session = ReviewSession(
-        hybrid.Run.open(Path() if about else folder, create=True, about=about), reviewer=""
-    )
-    opened = session.domain(session.names[0])
-    assert opened.detector  # a running app has read its model
+    if row.make is inputs.taught:
+        session = WorkspaceSession(OPEN.enter_context(workspace_run(folder, None)), reviewer="")
+    else:
+        run = hybrid.Run.open(Path() if about else folder, create=True, about=about)
+        session = ReviewSession(run, reviewer="")
+        opened = session.domain(session.names[0])
+        assert opened.detector  # a running app has read its model
     body = {"content": photo.read_bytes()} if about else {"json": row.body}
     if row.body is EDIT:
         body = {"json": {**EDIT, "version": open_draft(opened).sha256}}
     client = TestClient(create_app(session, "t"), "http://127.0.0.1")
-    method, path = row.job.format(first=next((it.id for it in session.run.entries()), 0)).split()
+    first = next((it.id for it in session.run.entries()), 0)
+    method, path = row.job.format(first=first, picture=key_of(folder / "images/own/0.jpg")).split()
     client.get("/?token=t")
     path += "&token=t" if "?" in path else "?token=t"
     return lambda: client.request(method, path, **body).raise_for_status()

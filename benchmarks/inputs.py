@@ -50,6 +50,29 @@ def experts(folder: Path, count: int) -> None:
         _outline(path, rng.choice(["rock", "ripple"]), rng)
 
 
+def taught(folder: Path, count: int) -> None:
+    """A workspace of one's own, with so many outlined pictures and as many that have no marks."""
+    hybrid.new("own", cues=["object"], classes=["Seen", "None_Seen"], workspace=folder)
+    (pictures := folder / "images/own").mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(0)
+    for number, (_, pixels) in zip(range(2 * count), cycle(_scenes())):
+        path = pictures / f"{number}.jpg"
+        Image.fromarray(pixels + rng.integers(0, 8, pixels.shape, np.uint8)).save(path, quality=85)
+        if number % 2:
+            _outline(path, "object", rng)
+
+
+def reviewed(folder: Path, count: int) -> None:
+    """A run of simulated drains, each with a reviewer's class. One in four is by chance."""
+    cost(*HYBRID, "simulate", "-d", "drain", "--count", count, "--out", folder / "scenes")
+    records = list(hybrid.load("drain").classify_many(folder / "scenes", out=folder))
+    rng, classes = random.Random(0), hybrid.load("drain").vocabulary.classes
+    with Run.open(folder) as opened, opened.transaction():
+        for id, record in enumerate(records, 1):
+            label = record.label if record.label and id % 4 else rng.choice(classes)
+            add_review(opened, id, reviewer="ann", action="relabel", label=label)
+
+
 def opinions(folder: Path, items: int) -> None:
     rng, lines = random.Random(0), ["item,annotator,label,mass"]
     for item, expert in product(range(items), "abc"):
