@@ -12,6 +12,7 @@ from hybrid.images.region import Region
 from hybrid.perception.detector import Detector
 
 SURE = 0.95  # a domain with a weaker claim to a picture lets the next one see it too
+DESPITE_MARKS = 0.97  # a gate this sure outweighs a few stray colours, such as a drawn arrow's
 LEAD = 0.25  # a claim that leads by less is a close call, which the run's own domain wins
 FIRM = 0.6  # and so is a claim under this, however weak its rivals
 
@@ -87,7 +88,7 @@ def _claim(detector: Detector, evidence: Evidence, photo: float) -> float:
         return 0.0
     usable = evidence.observation.usable
     if detector.vocabulary.palette:
-        return usable * (1 - photo / 2)
+        return usable if usable >= DESPITE_MARKS and photo < 1 else usable * (1 - photo / 2)
     if usable >= SURE:  # a camera may well be grey, and a street nearly so
         return usable
     # "Glare hides the drain" is a claim too.

@@ -41,6 +41,15 @@ def test_a_wreck_in_a_photos_colours_is_never_decided(sonar, examples):
     assert record.status == "unusable" or "colours" in [doubt.kind for doubt in record.doubts]
 
 
+def test_a_plain_wreck_with_coloured_marks_needs_no_second_model(shared_data):
+    sonar, drain = candidates(None)
+    marked = shared_data / "sonar/val/ship/ship-v001.jpg"
+    assert 0.1 < photo_likeness(read_image(marked).pixels) < 1
+    drain.model = drain.model.with_name("absent.onnx")
+    (record,) = classify_all([sonar, drain], [marked], Request())
+    assert (record.label, record.status) == ("Ship", "decided")
+
+
 def test_a_sonar_image_that_its_gate_doubts_is_not_decided_as_a_drain(classify, shared_data):
     (record,) = classify(shared_data / "sonar/val/ship/ship-v102.jpg")
     assert record.domain == "sonar" or record.status != "decided"
