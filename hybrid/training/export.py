@@ -5,6 +5,7 @@ import logging
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from hybrid.core.errors import HybridError
 from hybrid.core.formats import check_format
 from hybrid.perception.settings import FINDER_KEY, METADATA_KEY, Settings
 from hybrid.training.optimising import at_half_precision, optimised
+from hybrid.training.recipe import Recipe
 
 WEIGHTS_FORMAT = 1
 
@@ -91,10 +93,12 @@ def finder_weights(path: Path) -> list[NDArray[Any]]:
         return [stored[key] for key in stored if key.startswith(f"{FINDER_KEY}/")]
 
 
-def stored_depth(path: Path) -> int:
-    """The recipe's `depth` with which the weights in a file were trained."""
+def fitting_stored(recipe: Recipe, path: Path) -> Recipe:
+    """The recipe with a width and depth at which all the weights in a file are of use."""
     with np.load(path, allow_pickle=False) as stored:
-        return sum(key.startswith("refine_4_") and key.endswith("/kernel") for key in stored)
+        depth = sum(key.startswith("refine_4_") and key.endswith("/kernel") for key in stored)
+        width = len(stored["deep/bias"]) if "deep/bias" in stored else recipe.width
+    return replace(recipe, width=width, depth=max(recipe.depth, depth))
 
 
 def load_weights(path: Path, whole: keras.Model, settings: Settings) -> None:

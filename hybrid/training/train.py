@@ -123,9 +123,8 @@ def train(
 def _start(plan: Plan) -> Network:
     recipe = plan.recipe
     keras.utils.set_random_seed(recipe.seed)
-    if recipe.start is not None:  # the layers after one that was left out would be of no use
-        stored = export.stored_depth(starting_weights(recipe.start))
-        recipe = replace(recipe, depth=max(recipe.depth, stored))
+    if recipe.start is not None:
+        recipe = export.fitting_stored(recipe, starting_weights(recipe.start))
     pretrained = recipe.start is None and recipe.weights != "random"
     network = build_network(recipe, plan.settings, pretrained=pretrained)
     if recipe.start is not None:

@@ -51,7 +51,6 @@ def test_tuning_starts_where_the_built_in_model_is(sonar, tmp_path):
     text = f"""start = "sonar"
         backbone = "{built_in.backbone}"
         size = {built_in.size}
-        width = {built_in.width}
         grey = true
         focus = "object"
         steps = 1
