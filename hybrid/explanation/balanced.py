@@ -15,7 +15,7 @@ from hybrid.explanation.sampling import balanced_blocks, ridge, stability
 FIRST_BLOCKS = 2  # one block leaves nothing over to measure the noise with
 MOST_BLOCKS = 3
 BUDGET = 192  # samples; small blocks go on until this is spent
-SETTLED = 0.9
+SETTLED = 0.8
 BATCH = 4  # small batches stay in the processor's cache
 
 
